@@ -1,31 +1,47 @@
 """Fill secure_exec_cli/_built with all that the installed product needs."""
 
+import os
 import shutil
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from builder import engine, fetch, guest, intl, notices, snapshot, typecheck
 from builder.cache import PROJECT
 
 BUILT = PROJECT / "secure_exec_cli" / "_built"
+# With more, nothing ends sooner: QuickJS and the patterns of dates each take one core for a long time.
+_MOST_WORKERS = 4
 
 
 def build() -> None:
-    image = snapshot.make_snapshot(engine.compile_engine(), guest.bundle("main.ts"))
-    checker = snapshot.make_snapshot(engine.compile_engine(), typecheck.bundle())
-    files = {
-        "runtime.cwasm": image / "image.cwasm",
-        "runtime.portable": image / "image.portable",
-        "typescript.cwasm": checker / "image.cwasm",
-        "typescript.portable": checker / "image.portable",
-        "esbuild": fetch.esbuild(),
-    }
-    BUILT.mkdir(exist_ok=True)
-    for name, source in files.items():
-        _install(source, BUILT / name)
-    shutil.rmtree(BUILT / "intl", ignore_errors=True)
-    for service, folder in intl.record_services().items():
-        shutil.copytree(folder, BUILT / "intl" / service)
-    (BUILT / "NOTICES.txt").write_text(notices.collect_notices(), encoding="utf-8")
+    """The path from QuickJS to the snapshots is the longest, so it keeps a worker. Intl has the rest."""
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
+    try:
+        guests = pool.submit(_bundle_guests)
+        snapshots = pool.submit(_make_snapshots, guests)
+        services = {service: pool.submit(intl.record, service) for service in intl.services()}
+
+        BUILT.mkdir(exist_ok=True)
+        for name, folder in snapshots.result().items():
+            for form in ("cwasm", "portable"):
+                _install(folder / f"image.{form}", BUILT / f"{name}.{form}")
+        _install(fetch.esbuild(), BUILT / "esbuild")
+        shutil.rmtree(BUILT / "intl", ignore_errors=True)
+        for service, recording in services.items():
+            shutil.copytree(recording.result(), BUILT / "intl" / service)
+        (BUILT / "NOTICES.txt").write_text(notices.collect_notices(), encoding="utf-8")
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _bundle_guests() -> dict[str, Path]:
+    """The script that each snapshot boots, by the snapshot's name."""
+    return {"runtime": guest.bundle("main.ts"), "typescript": typecheck.bundle()}
+
+
+def _make_snapshots(guests: Future[dict[str, Path]]) -> dict[str, Path]:
+    module = engine.compile_engine()
+    return {name: snapshot.make_snapshot(module, script) for name, script in guests.result().items()}
 
 
 def _install(source: Path, target: Path) -> None:

@@ -33,7 +33,7 @@ def cached(step: str, inputs: Iterable[str | Path], make: Callable[[Path], objec
     with open(f"{folder}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
-            print(f"secure-exec build: {step}", file=sys.stderr, flush=True)
+            sys.stderr.write(f"secure-exec build: {step}\n")  # in one piece, since steps run at once
             draft = Path(f"{folder}.draft")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()

@@ -4,14 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 
-from builder import engine_edits, fetch
-from builder.cache import PROJECT, cache_root, cached, run
+from builder import engine_edits, fetch, zig
+from builder.cache import PROJECT, cached
 
 ENGINE = PROJECT / "engine"
-TARGET = ["-target", "wasm32-wasi", "-O2", "-s"]
 CALL_FOR_COPIES = "-mno-bulk-memory-opt"  # engine/copy.c says why
 COMPILE = [
-    *TARGET,
+    "-O2",
     CALL_FOR_COPIES,
     "-DNDEBUG",
     "-D_GNU_SOURCE",
@@ -19,7 +18,7 @@ COMPILE = [
     "-Werror=implicit-function-declaration",
 ]
 STACK_BYTES = 5 << 20  # at the bottom of memory, so that overflowing it traps
-LINK = [*TARGET, "-mexec-model=reactor", f"-Wl,-z,stack-size={STACK_BYTES}"]
+LINK = ["-O2", "-nostdlib", "-lcompiler_rt", "-mexec-model=reactor", f"-Wl,-z,stack-size={STACK_BYTES}"]
 
 
 def compile_engine() -> Path:
@@ -29,9 +28,13 @@ def compile_engine() -> Path:
         *(quickjs / name for name in ("libregexp.c", "libunicode.c", "dtoa.c")),
     ]
     with ThreadPoolExecutor() as pool:
-        objects = list(pool.map(lambda unit: _compile_unit(unit, quickjs), units))
+        library = pool.submit(zig.c_library)
+        compiled = pool.map(lambda unit: _compile_unit(unit, quickjs), units)
+        objects = [*library.result(), *compiled]
     return (
-        cached("link", [*LINK, *objects], lambda folder: _zig(*LINK, *objects, "-o", folder / "engine.wasm"))
+        cached(
+            "link", [*LINK, *objects], lambda folder: zig.cc(*LINK, *objects, "-o", folder / "engine.wasm")
+        )
         / "engine.wasm"
     )
 
@@ -46,15 +49,9 @@ def _compile_unit(unit: Path, quickjs: Path) -> Path:
     def make(folder: Path) -> None:
         if includes_quickjs:
             (folder / "quickjs.c").write_text(engine_edits.apply_edits((quickjs / "quickjs.c").read_text()))
-        _zig(*COMPILE, "-I", folder, "-I", quickjs, "-c", unit, "-o", folder / "unit.o")
+        zig.cc(*COMPILE, "-I", folder, "-I", quickjs, "-c", unit, "-o", folder / "unit.o")
 
     return (
         cached(f"compile-{unit.stem}", [*COMPILE, fetch.QUICKJS, version("ziglang"), *inputs], make)
         / "unit.o"
     )
-
-
-def _zig(*arguments: str | Path) -> None:
-    zig_cache = str(cache_root() / "zig")
-    zig = fetch.package_folder("ziglang") / "zig"
-    run([zig, "cc", *arguments], env={"ZIG_GLOBAL_CACHE_DIR": zig_cache, "ZIG_LOCAL_CACHE_DIR": zig_cache})

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from secure_exec_cli.batch.results import JobResult, Mismatch
+    from secure_exec_cli.cancel import Cancel
     from secure_exec_cli.errors import FunctionError, PolicyError, SecureExecError, UsageError
-    from secure_exec_cli.policy import Policy
+    from secure_exec_cli.policy.policy import Policy
     from secure_exec_cli.result import Access, Diagnostic, ErrorInfo, Result, Usage
-    from secure_exec_cli.runtime.cancel import Cancel
     from secure_exec_cli.sandbox import Sandbox, evaluate, evaluate_async, execute, execute_async
     from secure_exec_cli.session import Session
 
@@ -37,9 +37,9 @@ __all__ = [
 _HOMES = {
     "batch.results": ("JobResult", "Mismatch"),
     "errors": ("FunctionError", "PolicyError", "SecureExecError", "UsageError"),
-    "policy": ("Policy",),
+    "policy.policy": ("Policy",),
     "result": ("Access", "Diagnostic", "ErrorInfo", "Result", "Usage"),
-    "runtime.cancel": ("Cancel",),
+    "cancel": ("Cancel",),
     "sandbox": ("Sandbox", "evaluate", "evaluate_async", "execute", "execute_async"),
     "session": ("Session",),
 }

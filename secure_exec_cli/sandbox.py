@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypedDict, Unpack, get_args
 
-from secure_exec_cli.compiler import Language
+from secure_exec_cli.cancel import Cancel
+from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.ops.process import ValueMode
-from secure_exec_cli.policy import Policy
+from secure_exec_cli.gates.basics.lifecycle import ValueMode
+from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Access, Diagnostic, Result
-from secure_exec_cli.runtime.cancel import Cancel
 from secure_exec_cli.runtime.request import WASM_MAGIC, Request, Source
 from secure_exec_cli.runtime.run import Run
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from secure_exec_cli.batch.jobs import Line
     from secure_exec_cli.batch.results import JobResult
-    from secure_exec_cli.ops.function.interface import Collection
+    from secure_exec_cli.gates.functions.interface import Collection
     from secure_exec_cli.session import Session
 
 _LANGUAGES = get_args(Language)
@@ -95,7 +95,7 @@ class Sandbox(Runner):
         self._functions = functions
         self._collections: Mapping[str, Collection] = {}
         if functions is not None or self._policy.functions or self._policy.mcp:
-            from secure_exec_cli.ops.function.gather import gather
+            from secure_exec_cli.gates.functions.gather import gather
 
             self._collections = gather(self._policy, functions)
 
@@ -139,7 +139,7 @@ class Sandbox(Runner):
         cancel: Cancel | None = None,
     ) -> list[Diagnostic]:
         """Find syntax and type errors, and imports and URLs that would be refused. Nothing is run."""
-        from secure_exec_cli.checker import check_source
+        from secure_exec_cli.advice.check.checker import check_source
 
         request = to_request(source, "none", {"filename": filename, "language": language})
         declarations = self.declarations() if types else ""
@@ -148,7 +148,7 @@ class Sandbox(Runner):
 
     def declarations(self) -> str:
         """The host functions as TypeScript declarations, with their docstrings. Empty if there are none."""
-        from secure_exec_cli.ops.function.declarations import declare
+        from secure_exec_cli.advice.declarations import declare
 
         return declare(self._collections)
 

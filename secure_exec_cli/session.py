@@ -4,10 +4,10 @@ import threading
 from collections.abc import Callable
 from typing import Self
 
+from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.result import ErrorInfo, Result, Usage
 from secure_exec_cli.runtime import verdict
-from secure_exec_cli.runtime.cancel import Cancel
 from secure_exec_cli.runtime.request import Request
 from secure_exec_cli.runtime.session_call import SessionCall, SessionState
 from secure_exec_cli.sandbox import Runner

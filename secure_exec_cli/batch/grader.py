@@ -11,12 +11,12 @@ from typing import NamedTuple
 from secure_exec_cli.batch.expect import find_mismatches
 from secure_exec_cli.batch.jobs import BadJob, Entry, Job, parse
 from secure_exec_cli.batch.results import JobResult, errored, weight_of
+from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import SecureExecError, UsageError
-from secure_exec_cli.ops.confined import ConfinedFolder, LeavesFolder
-from secure_exec_cli.ops.process import ValueMode
-from secure_exec_cli.policy import Policy
-from secure_exec_cli.policy.field import quote
-from secure_exec_cli.runtime.cancel import Cancel
+from secure_exec_cli.gates.basics.lifecycle import ValueMode
+from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
+from secure_exec_cli.policy.load.field import quote
+from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.sandbox import Sandbox, to_request
 
 # Past either, a worker hands back the rest of its chunk, for any worker to take.

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, NoReturn
 
 from secure_exec_cli.ops.values import CannotCross, encode_value
-from secure_exec_cli.policy.field import nearest, quote
+from secure_exec_cli.policy.load.field import nearest, quote
 
 JobId = str | int
 

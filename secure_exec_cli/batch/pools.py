@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from typing import Protocol
 
-from secure_exec_cli.batch.child import Child, WorkerDied
 from secure_exec_cli.batch.grader import Graded, Grader, grade_chunk, lend
 from secure_exec_cli.batch.jobs import Entry, size_of
+from secure_exec_cli.batch.worker_process import Child, WorkerDied
 
 CHUNK_BYTES = 1 << 20
 

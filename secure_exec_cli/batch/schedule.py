@@ -14,8 +14,8 @@ from secure_exec_cli.batch.intake import Intake
 from secure_exec_cli.batch.jobs import Entry, parse, size_of
 from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, Pool, usable_cores
 from secure_exec_cli.batch.results import JobResult, errored
+from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import SecureExecError, UsageError
-from secure_exec_cli.runtime.cancel import Cancel
 from secure_exec_cli.sandbox import Sandbox
 
 _JOBS_AHEAD_PER_WORKER = 256

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from secure_exec_cli.cli.inert import inert_text, json_line
-from secure_exec_cli.compiler import code_frame
+from secure_exec_cli.compiler.frame import code_frame
 from secure_exec_cli.result import SCHEMA, Diagnostic
 
 _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from secure_exec_cli.checker import Checked, check_source
-from secure_exec_cli.checker.files import find_sources
+from secure_exec_cli.advice.check.checker import Checked, check_source
+from secure_exec_cli.advice.check.files import find_sources
 from secure_exec_cli.cli import check_formats
 from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.policy import Policy
+from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Diagnostic
 from secure_exec_cli.sandbox import to_request
 

@@ -3,10 +3,10 @@
 import os
 
 from secure_exec_cli import Policy, Result, UsageError
+from secure_exec_cli.advice.suggestion import suggest_policy
 from secure_exec_cli.cli.dry_report import caveats
 from secure_exec_cli.cli.invocation import Invocation
 from secure_exec_cli.cli.report import print_problem
-from secure_exec_cli.policy.suggestion import suggest_policy
 
 
 class SuggestionFile:

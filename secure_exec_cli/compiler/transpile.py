@@ -3,16 +3,16 @@
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from secure_exec_cli.compiler import decorators, names, returns
-from secure_exec_cli.compiler.cache import Cache
-from secure_exec_cli.compiler.esbuild import Options, Output, Problem, Rejected, transform
+from secure_exec_cli.compiler.esbuild.transform import Options, Output, Problem, Rejected, transform
+from secure_exec_cli.compiler.fixups import decorators, names, returns
 from secure_exec_cli.compiler.program import Format, Language, Program
 from secure_exec_cli.compiler.text import Edit, EditedText, Text, unused_name
 from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.limits import MIB, Budget
+from secure_exec_cli.system.lru import Cache
 
 if TYPE_CHECKING:
-    from secure_exec_cli.compiler.completion import Completion
+    from secure_exec_cli.compiler.fixups.completion import Completion
 
 _LONGEST_MESSAGE = 500
 _VALUE_IMPORT = r"""import(?:\s*+[{*"']|\s++[\w$]++\s*+(?:,|from\b))"""
@@ -106,7 +106,7 @@ class _Job:
 
     def _protect_completion(self, *, always: bool = False) -> None:
         if self._wants_last_expression and not self._completion:
-            from secure_exec_cli.compiler import completion
+            from secure_exec_cli.compiler.fixups import completion
 
             if always or completion.is_at_risk(self.source.value):
                 self._completion = completion.Completion(self.source.value, self._marker, self._budget)

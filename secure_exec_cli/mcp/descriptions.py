@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from secure_exec_cli.limits import Limits, format_duration, format_size
 from secure_exec_cli.mcp.replies import MOST_CHARACTERS
-from secure_exec_cli.policy import Policy
 from secure_exec_cli.policy.network import NetworkRule
+from secure_exec_cli.policy.policy import Policy
 
 _RUN = f"""\
 Run TypeScript or JavaScript in a sandbox, and get its output and its value: the last expression, a \

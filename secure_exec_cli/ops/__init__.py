@@ -1,1 +1,1 @@
-"""Ops: the only way out of a VM. `table.py` declares them, and each other module is one capability."""
+"""The framework of ops, which are the only way out of a VM. `gates/` and `compute/` hold the ops."""

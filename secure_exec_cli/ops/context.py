@@ -8,7 +8,7 @@ from typing import TypeVar
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.tasks import Tasks
-from secure_exec_cli.policy import Policy
+from secure_exec_cli.policy.policy import Policy
 
 
 class Capability:

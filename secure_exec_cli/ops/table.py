@@ -15,27 +15,27 @@ from secure_exec_cli.errors import OpError
 if TYPE_CHECKING:
     from secure_exec_cli.ops.context import RunContext
 
-# The op `area.verb` lives in the module `ops.area`, which is imported when the guest first needs it.
-AREAS = (
-    "clock",
-    "crypto",
-    "fs",
-    "function",
-    "held",
-    "intl",
-    "keypair",
-    "loop",
-    "module",
-    "net",
-    "process",
-    "program",
-    "session",
-    "stdio",
-    "text",
-    "tool",
-    "url",
-    "zlib",
-)
+# The module that declares the ops `area.*`. It is imported when the guest first needs one of them.
+AREAS = {
+    "clock": "gates.basics.clock",
+    "loop": "gates.basics.loop",
+    "process": "gates.basics.lifecycle",
+    "program": "gates.basics.sources",
+    "session": "gates.basics.session",
+    "stdio": "gates.basics.stdio",
+    "fs": "gates.files.ops",
+    "function": "gates.functions.ops",
+    "module": "gates.modules.ops",
+    "net": "gates.net.ops",
+    "tool": "gates.tools.ops",
+    "crypto": "compute.crypto",
+    "intl": "compute.intl",
+    "keypair": "compute.keys",
+    "text": "compute.text",
+    "url": "compute.url",
+    "zlib": "compute.zlib",
+    "held": "ops.handles",
+}
 
 _EXACT_TYPES = (str, bytes, bool, types.NoneType)
 # JSON can spell an integer that JavaScript has not, and that overflows whatever it is given to.
@@ -80,7 +80,7 @@ def find_op(name: str) -> Op:
     if name not in _ops:
         area = name.partition(".")[0]
         if area in AREAS:
-            importlib.import_module(f"{__package__}.{area}")
+            importlib.import_module(f"secure_exec_cli.{AREAS[area]}")
         if name not in _ops:
             raise _bad_call(f"There is no op named {name[:80]!r}")
     return _ops[name]
@@ -88,7 +88,7 @@ def find_op(name: str) -> Op:
 
 def all_ops() -> list[Op]:
     for area in AREAS:
-        importlib.import_module(f"{__package__}.{area}")
+        importlib.import_module(f"secure_exec_cli.{AREAS[area]}")
     return [_ops[name] for name in sorted(_ops)]
 
 

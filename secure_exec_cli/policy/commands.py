@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from secure_exec_cli.policy.secrets import Secrets
 
 if TYPE_CHECKING:
-    from secure_exec_cli.policy.sections.env import Variables
+    from secure_exec_cli.policy.load.sections.env import Variables
 
 TOOL_NAME = r"[A-Za-z0-9_./:-]{1,128}"
 _INHERITED = ("HOME", "LANG", "LC_ALL", "LOGNAME", "TMPDIR", "USER")

@@ -7,8 +7,8 @@ import contextvars
 from collections.abc import Callable
 from functools import partial
 
+from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.result import Result
-from secure_exec_cli.runtime.cancel import Cancel
 
 
 async def off_the_loop(run: Callable[[Cancel], Result], callers_cancel: Cancel | None) -> Result:

@@ -5,11 +5,11 @@ import threading
 
 from secure_exec_cli import vm
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.gates.basics.sources import WORKSPACE
+from secure_exec_cli.gates.basics.stdio import Stdio
+from secure_exec_cli.gates.tools.wasi.host import run_tool
+from secure_exec_cli.gates.tools.wasi.modules import load_module
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.program import WORKSPACE
-from secure_exec_cli.ops.stdio import Stdio
-from secure_exec_cli.ops.wasi import run_tool
-from secure_exec_cli.ops.wasi.modules import load_module
 from secure_exec_cli.runtime import verdict
 from secure_exec_cli.runtime.request import Request
 

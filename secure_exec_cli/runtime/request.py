@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from secure_exec_cli.compiler import Language, decode_source
+from secure_exec_cli.compiler.compile import decode_source
+from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
+from secure_exec_cli.gates.basics.lifecycle import ValueMode
+from secure_exec_cli.gates.basics.stdio import OutputCallback, read_stream
 from secure_exec_cli.limits import Budget, Quota
-from secure_exec_cli.ops.process import ValueMode
-from secure_exec_cli.ops.stdio import OutputCallback, read_stream
 from secure_exec_cli.result import Access
 
 if TYPE_CHECKING:

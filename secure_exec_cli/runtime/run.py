@@ -6,26 +6,27 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from secure_exec_cli import vm
-from secure_exec_cli.compiler import Program, compile_source
+from secure_exec_cli.cancel import Cancel
+from secure_exec_cli.compiler.compile import compile_source
+from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import RunStopped, SecureExecError, SourceSyntaxError
+from secure_exec_cli.gates.basics.clock import Clock, VirtualClock
+from secure_exec_cli.gates.basics.lifecycle import Ended, Process, memory_limit
+from secure_exec_cli.gates.basics.sources import Programs
+from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
-from secure_exec_cli.ops.clock import Clock, VirtualClock
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.process import Ended, Process, memory_limit
-from secure_exec_cli.ops.program import Programs
-from secure_exec_cli.ops.stdio import Stdio
 from secure_exec_cli.ops.table import find_op
 from secure_exec_cli.ops.tasks import Task
-from secure_exec_cli.policy import Policy
+from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Result, Usage
 from secure_exec_cli.runtime import verdict
-from secure_exec_cli.runtime.cancel import Cancel
 from secure_exec_cli.runtime.request import Request, read_program
 from secure_exec_cli.runtime.supervisor import supervise
 
 if TYPE_CHECKING:
-    from secure_exec_cli.ops.function.interface import Collection
+    from secure_exec_cli.gates.functions.interface import Collection
 
 T = TypeVar("T")
 
@@ -58,7 +59,7 @@ class Run:
             context.provide(VirtualClock(context), Clock)
         self._host_errors: list[BaseException] = []
         if collections:
-            from secure_exec_cli.ops.function import Functions
+            from secure_exec_cli.gates.functions.ops import Functions
 
             context.provide(functions := Functions(context, collections, request.loop))
             self._process.collections = list(collections)
@@ -131,7 +132,7 @@ class Run:
         request, budget = self._request, self._budget
         budget.check()
         if self._context.policy.secrets and not self._context.is_dry:
-            from secure_exec_cli.ops.vault import Vault
+            from secure_exec_cli.gates.basics.vault import Vault
 
             self._context.get(Vault).unlock()
         source = read_program(request, budget)
@@ -186,7 +187,7 @@ class Run:
         if not context.policy.module_roots:
             context.get(Programs).add_entry(program)
             return
-        from secure_exec_cli.ops.module import Modules
+        from secure_exec_cli.gates.modules.ops import Modules
 
         path = os.fspath(source) if isinstance(source, os.PathLike) else self._request.source_path
         modules = Modules(context, path)

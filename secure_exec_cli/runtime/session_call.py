@@ -6,21 +6,22 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from secure_exec_cli import vm
-from secure_exec_cli.compiler import Program, kind_of
+from secure_exec_cli.compiler.compile import kind_of
+from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.gates.basics.clock import Clock
+from secure_exec_cli.gates.basics.session import CallFacts
+from secure_exec_cli.gates.basics.sources import Programs
+from secure_exec_cli.gates.files.file_system import FileSystem
+from secure_exec_cli.gates.files.kept import KeptFiles
 from secure_exec_cli.limits import MIB
-from secure_exec_cli.ops.clock import Clock
-from secure_exec_cli.ops.fs.kept import KeptFiles
-from secure_exec_cli.ops.fs.system import FileSystem
-from secure_exec_cli.ops.held import Held
-from secure_exec_cli.ops.program import Programs
-from secure_exec_cli.ops.session import CallFacts
-from secure_exec_cli.policy import Policy
+from secure_exec_cli.ops.handles import Held
+from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runtime.request import Request
 from secure_exec_cli.runtime.run import Run
 
 if TYPE_CHECKING:
-    from secure_exec_cli.ops.function.interface import Collection
+    from secure_exec_cli.gates.functions.interface import Collection
 
 # Sources are kept only to place errors, so the oldest can go.
 _KEPT_SOURCE_BYTES = 16 * MIB

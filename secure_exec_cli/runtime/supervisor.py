@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 
 from secure_exec_cli import vm
+from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import Budget
-from secure_exec_cli.runtime.cancel import Cancel
 
 _TICK_S = 0.004
 _STRAGGLER_TICK_S = 0.1

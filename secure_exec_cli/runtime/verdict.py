@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
-from secure_exec_cli.compiler import code_frame
+from secure_exec_cli.compiler.frame import code_frame
 from secure_exec_cli.errors import OpError, RunStopped, SourceSyntaxError
+from secure_exec_cli.gates.basics.lifecycle import Ending, Thrown
+from secure_exec_cli.gates.basics.sources import Programs
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.process import Ending, Thrown
-from secure_exec_cli.ops.program import Programs
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, STOP_OUTCOMES, AccessKind, ErrorInfo, Outcome
 
 _MOST_FRAMES = 50

@@ -9,24 +9,7 @@ from secure_exec_cli.vm.pool import copy_instance, discard_instance, take_instan
 from secure_exec_cli.vm.scarcity import explain_scarcity, is_system_tighter, system_limits
 from secure_exec_cli.vm.threads import start_on_guest_thread
 
-if TYPE_CHECKING:
-    from secure_exec_cli.vm.command import Command
-    from secure_exec_cli.vm.command_instance import CommandHost, CommandInstance
-else:
-
-    def __getattr__(name):
-        """Only a run that uses a tool pays for loading these."""
-        if name not in __all__:
-            raise AttributeError(name)
-        from secure_exec_cli.vm import command, command_instance
-
-        return getattr(command if name == "Command" else command_instance, name)
-
-
 __all__ = [
-    "Command",
-    "CommandHost",
-    "CommandInstance",
     "Host",
     "Image",
     "Instance",

@@ -4,7 +4,7 @@ import os
 import threading
 from ctypes import byref, c_void_p
 
-from secure_exec_cli.assets import asset_path
+from secure_exec_cli.system.assets import asset_path
 from secure_exec_cli.vm import capi
 from secure_exec_cli.vm.engine import ENGINE, precompile
 from secure_exec_cli.vm.instance import IMPORTS
@@ -50,7 +50,7 @@ def _load(name: str) -> Image:
 
 def _load_recompiled(name: str) -> Image:
     """For a machine that cannot use the wheel's machine code: compile once, into the user's cache."""
-    from secure_exec_cli.user_cache import load_cached
+    from secure_exec_cli.system.user_cache import load_cached
     from secure_exec_cli.vm import portable
 
     with open(asset_path(f"{name}.portable"), "rb") as file:

@@ -4,7 +4,7 @@ import _thread
 import os
 import threading
 
-from secure_exec_cli.thread_pool import Job, ThreadPool
+from secure_exec_cli.system.threads import Job, ThreadPool
 from secure_exec_cli.vm.engine import WASM_STACK_BYTES
 
 # Ops run on the same stack, above the guest's frames.

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from secure_exec_cli import Policy, Sandbox
-from secure_exec_cli.ops.explain import explain_path, explain_url
+from secure_exec_cli.advice.explain import explain_path, explain_url
 
 SEEDS = range(8)
 CASES = 40

@@ -7,8 +7,8 @@ import pytest
 from jsonschema import Draft7Validator
 
 from secure_exec_cli import Policy, PolicyError
-from secure_exec_cli.policy.describe import json_schema
-from secure_exec_cli.policy.sections import all_sections
+from secure_exec_cli.advice.describe import json_schema
+from secure_exec_cli.policy.load.sections.table import all_sections
 
 RULE = {"url": "a.example", "methods": ["GET"]}
 EVERY_KEY = {

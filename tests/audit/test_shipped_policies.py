@@ -8,7 +8,7 @@ import tomli
 from jsonschema import validate
 
 from secure_exec_cli import Policy, evaluate
-from secure_exec_cli.policy.describe import json_schema, warnings
+from secure_exec_cli.advice.describe import json_schema, warnings
 
 POLICIES = Path(__file__).parents[2] / "policies"
 

@@ -1,9 +1,9 @@
 import pytest
 
 from secure_exec_cli import Policy
-from secure_exec_cli.assets import asset_path
-from secure_exec_cli.checker.types import check_types
+from secure_exec_cli.advice.check.types import check_types
 from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.system.assets import asset_path
 
 FS_AND_FETCH = """
 import { readFileSync } from "node:fs";

@@ -67,11 +67,14 @@ SLOW_TO_IMPORT = {
     *("ada_url", "cryptography", "pydantic", "rich", "typer", "urllib3", "wasmtime"),
     *("asyncio", "dataclasses", "decimal", "hashlib", "inspect", "ipaddress", "logging", "pathlib"),
     *("json", "random", "shutil", "signal", "socket", "subprocess", "tempfile", "traceback"),
-    *(f"secure_exec_cli.{name}" for name in ("batch", "checker", "session", "compiler.completion")),
-    *(f"secure_exec_cli.ops.{name}" for name in ("fs", "function", "module", "net", "tool", "values")),
+    *(
+        f"secure_exec_cli.{name}"
+        for name in ("advice", "batch", "session", "compiler.fixups.completion", "ops.values")
+    ),
+    *(f"secure_exec_cli.gates.{name}" for name in ("files", "functions", "modules", "net", "tools")),
     "secure_exec_cli.policy.commands",
 }
-ONLY_FOR_A_POLICY = {"tomli", "secure_exec_cli.policy.documents", "secure_exec_cli.policy.network"}
+ONLY_FOR_A_POLICY = {"tomli", "secure_exec_cli.policy.load.documents", "secure_exec_cli.policy.network"}
 DEFAULT_POLICY = Path(__file__).parents[2] / "policies" / "default.toml"
 
 

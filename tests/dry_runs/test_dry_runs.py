@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from secure_exec_cli import Policy, evaluate
-from secure_exec_cli.policy.suggestion import suggest_policy
+from secure_exec_cli.advice.suggestion import suggest_policy
 from secure_exec_cli.result import Access
 
 HOSTILE = '\x1b[31m[bold]\n::error::x ##[error]"\\\u202e\n[network]'

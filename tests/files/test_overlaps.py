@@ -5,7 +5,6 @@ import os
 import pytest
 
 from secure_exec_cli import Policy
-from secure_exec_cli.ops.fs import system
 
 DENIED = "ERR_ACCESS_DENIED"
 

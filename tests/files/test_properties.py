@@ -6,8 +6,8 @@ import random
 
 import pytest
 
-from secure_exec_cli.ops.confined import ConfinedFolder
-from secure_exec_cli.ops.fs.gate import check_text
+from secure_exec_cli.gates.files.confined import ConfinedFolder
+from secure_exec_cli.gates.files.gate import check_text
 
 PLAY = """
 inputs.calls.map(([name, ...args]) => {

@@ -6,9 +6,10 @@ import os
 
 import pytest
 
-from secure_exec_cli import Policy, assets
-from secure_exec_cli.ops.fs import volume
-from secure_exec_cli.ops.fs.mounted import Mounted
+from secure_exec_cli import Policy
+from secure_exec_cli.gates.files import volume
+from secure_exec_cli.gates.files.mounted import Mounted
+from secure_exec_cli.system import assets
 
 DENIED = "ERR_ACCESS_DENIED"
 CHANGES = [
@@ -179,7 +180,7 @@ def trusting(data, monkeypatch):
     (data / "named.toml").symlink_to("sub/policy.toml")
     os.link(data / "sub/policy.toml", data / "hard.toml")
     os.link(data / "sub/installed/code.py", data / "hard.py")
-    monkeypatch.setattr("secure_exec_cli.user_cache.cache_path", lambda: str(data / "sub/cache"))
+    monkeypatch.setattr("secure_exec_cli.system.user_cache.cache_path", lambda: str(data / "sub/cache"))
     monkeypatch.setattr("site.getsitepackages", lambda: [str(data / "sub/installed")])
     return Policy.load(data / "named.toml")
 

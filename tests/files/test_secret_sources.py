@@ -6,10 +6,10 @@ import pickle
 import pytest
 
 from secure_exec_cli import Policy, PolicyError, evaluate
+from secure_exec_cli.gates.basics.vault import Vault
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.vault import Vault
 
 VALUE = "made-up-7Hq2Lx"
 FROM_ENV = {"from_env": "MADE_UP", "hosts": ["api.test"]}

@@ -10,7 +10,7 @@ import pytest
 from pydantic import AfterValidator
 
 from secure_exec_cli import Policy, Sandbox
-from secure_exec_cli.ops.function import Functions
+from secure_exec_cli.gates.functions.ops import Functions
 
 
 class Level(enum.IntEnum):

@@ -8,10 +8,11 @@ from fuzz.values import FRACTIONS, JSON_TEXT, Arguments, damage
 from fuzz.world import PATHS
 from wasmtime import wat2wasm
 
-from secure_exec_cli import vm
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.ops.table import all_ops
-from secure_exec_cli.vm import command, preview1, wire
+from secure_exec_cli.vm import wire
+from secure_exec_cli.vm.wasi import module, preview1
+from secure_exec_cli.vm.wasi.module import Command
 
 OPS = [op for op in all_ops() if op.name.startswith(("fs.", "stdio.write", "url.", "program.", "process."))]
 SLOTS, INBOX, HEAP = 1024, 2048, 4096
@@ -141,7 +142,7 @@ def test_a_damaged_module_loads_or_is_refused(world, rounds):
         wasm[chance.randrange(len(wasm))] = chance.choice([0, 1, 2, 3, 0x7F, 0x80, 0xFF])
         wasm = damage(chance, intact) if chance.random() < 0.3 else bytes(wasm)
         try:
-            command.check_header(wasm)
-            vm.Command(command.compile_command(wasm))
+            module.check_header(wasm)
+            Command(module.compile_command(wasm))
         except OpError as error:
             assert error.code in ("ERR_SYNTAX", "ERR_UNSUPPORTED") and error.message.isprintable()

@@ -13,13 +13,13 @@ from fuzz.world import PATHS
 from secure_exec_cli import Policy, PolicyError, Sandbox
 from secure_exec_cli.batch import jobs
 from secure_exec_cli.cli.inert import json_line
-from secure_exec_cli.compiler import protocol
+from secure_exec_cli.compiler.esbuild import protocol
+from secure_exec_cli.compiler.fixups.statements import find_statements
+from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.compiler.sourcemap import SourceMap
-from secure_exec_cli.compiler.statements import find_statements
-from secure_exec_cli.compiler.tokens import tokenize
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.ops.module.package import Package
-from secure_exec_cli.ops.module.scan import commonjs_exports, find_import
+from secure_exec_cli.gates.modules.package import Package
+from secure_exec_cli.gates.modules.scan import commonjs_exports, find_import
 from secure_exec_cli.policy.mounts import normalise
 
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")

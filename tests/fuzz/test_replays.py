@@ -5,7 +5,7 @@ from fuzz.values import Arguments, damage, damage_tree
 from fuzz.world import SOURCE
 
 from secure_exec_cli import vm
-from secure_exec_cli.checker import types
+from secure_exec_cli.advice.check import types
 from secure_exec_cli.ops.table import Op
 
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")

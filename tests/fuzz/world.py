@@ -12,14 +12,14 @@ from wasmtime import wat2wasm
 
 import secure_exec_cli
 from secure_exec_cli import Policy, Sandbox, vm
+from secure_exec_cli.advice.suggestion import suggest_policy
 from secure_exec_cli.batch.expect import find_mismatches
 from secure_exec_cli.cli.dry_report import caveats, print_dry_run
 from secure_exec_cli.cli.inert import inert_text, json_line
 from secure_exec_cli.cli.report import print_failure
 from secure_exec_cli.errors import OpError, RunStopped
+from secure_exec_cli.gates.basics.lifecycle import Ended
 from secure_exec_cli.mcp import replies
-from secure_exec_cli.ops.process import Ended
-from secure_exec_cli.policy.suggestion import suggest_policy
 from secure_exec_cli.result import EXIT_CODES
 from secure_exec_cli.vm.wire import BadCall, encode_answer
 

@@ -132,7 +132,7 @@ def test_a_bad_policy_stops_the_start(cli, policy, problem):
 
 
 def test_without_the_extra(cli):
-    program = "import sys; sys.modules['mcp'] = None; from secure_exec_cli.cli import main; main()"
+    program = "import sys; sys.modules['mcp'] = None; from secure_exec_cli.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", program, "mcp"], input=b"", capture_output=True, env=cli.env)
     assert (done.returncode, done.stdout) == (2, b"")
     assert b"pip install 'secure-exec-cli[mcp]'" in done.stderr

@@ -2,7 +2,7 @@
 
 import tracemalloc
 
-from secure_exec_cli.ops.module import scan
+from secure_exec_cli.gates.modules import scan
 
 
 def test_a_package_json_is_charged_as_parsed(project):

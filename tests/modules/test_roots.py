@@ -7,10 +7,10 @@ import pytest
 
 from secure_exec_cli import evaluate
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.gates.modules.layout import Layout
+from secure_exec_cli.gates.modules.resolver import BareTarget, Resolver
+from secure_exec_cli.gates.modules.tree import OutsideRoots, Tree
 from secure_exec_cli.limits import Budget, Limits
-from secure_exec_cli.ops.module.layout import Layout
-from secure_exec_cli.ops.module.resolver import BareTarget, Resolver
-from secure_exec_cli.ops.module.tree import OutsideRoots, Tree
 
 DECOY = "module.exports = 'decoy'"
 

@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from secure_exec_cli.ops.net import MAX_OPEN_REQUESTS
-from secure_exec_cli.ops.net.messages import MAX_BODY_BYTES
+from secure_exec_cli.gates.net.messages import MAX_BODY_BYTES
+from secure_exec_cli.gates.net.ops import MAX_OPEN_REQUESTS
 
 
 def test_a_response(value_of, server):

@@ -1,7 +1,7 @@
 """Requests end with the call of a session that made them."""
 
 from secure_exec_cli import Policy, Sandbox
-from secure_exec_cli.ops.net import MAX_OPEN_REQUESTS
+from secure_exec_cli.gates.net.ops import MAX_OPEN_REQUESTS
 
 
 def test_unread_responses_fail_loudly_and_free_their_places(server):

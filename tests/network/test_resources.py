@@ -7,8 +7,8 @@ import weakref
 import pytest
 
 from secure_exec_cli import Policy
+from secure_exec_cli.gates.net import ops
 from secure_exec_cli.limits import Budget
-from secure_exec_cli.ops import net
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.tasks import MAX_OPEN_TASKS
@@ -75,7 +75,7 @@ def test_a_listener_that_raises_leaves_nothing_open(fence, server):
     run = context(["slow.test", server.authority], listener)
     other = run.get(Other)
     for handle, url in enumerate(["http://slow.test/1", "http://slow.test/2", f"{server.url}/hang"]):
-        net.request(run, handle, "GET", url, [], None, "follow", True)
+        ops.request(run, handle, "GET", url, [], None, "follow", True)
     assert arrived.wait(5)
     with contextlib.suppress(BrokenPipeError):  # unless the workers log first
         run.close()

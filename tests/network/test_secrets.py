@@ -8,7 +8,7 @@ import random
 import pytest
 
 from secure_exec_cli import Policy, evaluate, vm
-from secure_exec_cli.ops.net.redaction import Redactor, spellings
+from secure_exec_cli.gates.net.redaction import Redactor, spellings
 
 VALUE = "made-up/Zq81+xK4v9Tn07Lw"
 MARK = "secure-exec-secret-TOKEN-placeholder"

@@ -10,7 +10,7 @@ import pytest
 import tomli
 
 from secure_exec_cli import Cancel, Policy, PolicyError, Sandbox
-from secure_exec_cli.policy.describe import effective_document, warnings
+from secure_exec_cli.advice.describe import effective_document, warnings
 
 CATCH = "await shop.run({}).catch((error) => error.message)"
 # Starts a grandchild, tells its id, and never answers.

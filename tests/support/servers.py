@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl
 
 import trustme
 
-from secure_exec_cli.ops.net import sockets
+from secure_exec_cli.gates.net import sockets
 
 # Only ever an answer of the fence's resolver: no packet is sent to it.
 PUBLIC_ADDRESS = "93.184.215.14"

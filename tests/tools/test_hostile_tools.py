@@ -6,9 +6,9 @@ import pytest
 from wasmtime import wat2wasm
 
 from secure_exec_cli import Policy, Sandbox, vm
-from secure_exec_cli.ops.tool.child import Child
-from secure_exec_cli.ops.wasi.host import _Host
-from secure_exec_cli.vm.tables import most_table_bytes
+from secure_exec_cli.gates.tools.started import Child
+from secure_exec_cli.gates.tools.wasi.host import _Host
+from secure_exec_cli.vm.wasi.tables import most_table_bytes
 
 SAY_AND_WAIT = """
     (i32.store (i32.const 4) (i32.const 1))

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from secure_exec_cli.user_cache import load_cached
+from secure_exec_cli.system.user_cache import load_cached
 
 
 def load(path):

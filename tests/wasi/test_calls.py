@@ -7,17 +7,17 @@ import pytest
 
 from secure_exec_cli import Policy
 from secure_exec_cli.errors import AccessDenied, RunStopped
+from secure_exec_cli.gates.basics.clock import Clock, VirtualClock
+from secure_exec_cli.gates.basics.stdio import Stdio
+from secure_exec_cli.gates.tools.wasi.abi import Memory
+from secure_exec_cli.gates.tools.wasi.descriptors import Table
+from secure_exec_cli.gates.tools.wasi.files import FileCalls
+from secure_exec_cli.gates.tools.wasi.process import ProcessCalls
+from secure_exec_cli.gates.tools.wasi.tool import Tool
 from secure_exec_cli.limits import Budget, Limits
 from secure_exec_cli.ops.access import AccessLog
-from secure_exec_cli.ops.clock import Clock, VirtualClock
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.stdio import Stdio
-from secure_exec_cli.ops.wasi.abi import Memory
-from secure_exec_cli.ops.wasi.descriptors import Table
-from secure_exec_cli.ops.wasi.files import FileCalls
-from secure_exec_cli.ops.wasi.process import ProcessCalls
-from secure_exec_cli.ops.wasi.tool import Tool
-from secure_exec_cli.vm.preview1 import PARAMETERS
+from secure_exec_cli.vm.wasi.preview1 import PARAMETERS
 
 SMALL = [*range(9), 16, 64, 66, 255, 256, 2**31, 2**32 - 1]
 WIDE = [0, 1, 66, 2**31, 2**63 - 1, 2**63, 2**64 - 1]

@@ -5,7 +5,7 @@ import { codedError } from "../coded-error.ts";
 const PARTS = ["protocol", "host", "hostname", "port", "username", "password", "pathname", "search", "hash", "href"] as const;
 type Part = (typeof PARTS)[number];
 
-/** A URL's text and where its parts lie, as ops/url.py gives them. */
+/** A URL's text and where its parts lie, as compute/url.py gives them. */
 type Parsed = readonly [href: string, components: readonly number[]];
 const HOST_START = 2;
 const HOST_END = 3;

@@ -17,7 +17,7 @@ export interface Codec {
   continuesWith?(next: number): boolean;
 }
 
-// As in ops/zlib.py.
+// As in compute/zlib.py.
 const MAX_INPUT_BYTES = 64 * 1024;
 const [WANTS_INPUT, HAS_OUTPUT, ENDED] = [0, 1, 2];
 const TRAILER_BYTES = 5;

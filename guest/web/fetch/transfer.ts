@@ -3,7 +3,7 @@
 import { call, start, type Task, tasks } from "../../core/ops.ts";
 import type { TaskOps } from "../../generated/ops.ts";
 
-// As in ops/net, which enforces both.
+// As in gates/net, which enforces both.
 const MAX_OPEN = 64;
 const MAX_BODY_BYTES = 64 << 20;
 

@@ -7,11 +7,12 @@ from typing import Annotated
 
 import typer
 
+from secure_exec_cli.advice import describe
 from secure_exec_cli.cli.inert import inert_text, inert_toml, json_line
 from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.policy import Policy, describe
-from secure_exec_cli.policy.field import quote
+from secure_exec_cli.policy.load.field import quote
+from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import EXIT_DENIED
 
 _STARTER = os.path.join(os.path.dirname(describe.__file__), "starter.toml")
@@ -77,7 +78,7 @@ def explain(
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each target.")] = False,
 ) -> None:
     """Print the verdict and deciding rule for each target. Exits 0 if all are allowed, else 3."""
-    from secure_exec_cli.ops.explain import explain_path, explain_url
+    from secure_exec_cli.advice.explain import explain_path, explain_url
 
     policy = Policy.load(file)
     if write and all(map(_is_url, targets)):

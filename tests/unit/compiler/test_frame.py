@@ -1,6 +1,6 @@
 import pytest
 
-from secure_exec_cli.compiler import code_frame
+from secure_exec_cli.compiler.frame import code_frame
 
 
 def test_shows_the_lines_around_the_position():

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from secure_exec_cli import assets
-from secure_exec_cli.compiler import compile_source, process, service, shut_down, warm_up
+from secure_exec_cli.compiler.compile import compile_source, shut_down, warm_up
+from secure_exec_cli.compiler.esbuild import process, service
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import MIB, Budget, Limits
+from secure_exec_cli.system import assets
 
 BRACES = "{" * 400_000 + "}" * 400_000
 numbers = itertools.count()
@@ -26,8 +27,8 @@ def assert_compiles():
 def start_python(script):
     prelude = (
         "import os, sys\n"
-        "from secure_exec_cli.compiler import *\n"
-        "from secure_exec_cli.compiler import service\n"
+        "from secure_exec_cli.compiler.compile import *\n"
+        "from secure_exec_cli.compiler.compile import service\n"
         "from secure_exec_cli.limits import Budget, Limits\n"
         "def code(source): return compile_source(source, 'a.ts', Budget(Limits(memory=None))).code\n"
     )

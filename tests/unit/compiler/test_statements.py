@@ -1,7 +1,7 @@
 import itertools
 import random
 
-from secure_exec_cli.compiler import completion, statements, tokens
+from secure_exec_cli.compiler.fixups import completion, statements, tokens
 
 PIECES = [*"()[]{}()[]{};;,\n/`'\"", "=", "=>", "x", "-1", "if", "class", "${", "')'", "/*]*/", "a.b", "else"]
 

@@ -11,12 +11,13 @@ import brotli
 import pytest
 
 from secure_exec_cli.errors import OpError, RunStopped
+from secure_exec_cli.gates.net import messages, sockets
+from secure_exec_cli.gates.net.ops import MAX_OPEN_REQUESTS
 from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.net import MAX_OPEN_REQUESTS, messages, sockets
 from secure_exec_cli.ops.table import find_op
-from secure_exec_cli.policy import Policy
+from secure_exec_cli.policy.policy import Policy
 
 PATIENCE_S = 20
 

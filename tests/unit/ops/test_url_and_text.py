@@ -1,8 +1,8 @@
 import pytest
 
 from secure_exec_cli import evaluate
+from secure_exec_cli.compute import text, url
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.ops import text, url
 
 
 def test_a_url_past_the_limit_is_a_range_error():

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from secure_exec_cli.errors import PolicyError
-from secure_exec_cli.policy import Policy
+from secure_exec_cli.policy.policy import Policy
 
 SAMPLE = '# café\n[limits]\ntimeout = "2s"\n[network]\nallow = ["a.example"]\n[env.set]\nA = """é\nb"""\n'
 

@@ -7,8 +7,8 @@ import pytest
 
 from secure_exec_cli.errors import PolicyError
 from secure_exec_cli.limits import Limits
-from secure_exec_cli.policy import Policy
-from secure_exec_cli.policy.sections import all_sections
+from secure_exec_cli.policy.load.sections.table import all_sections
+from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.urls import parse_url
 
 ROOT = Path(__file__).parents[3]

@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from secure_exec_cli.limits import format_size
-from secure_exec_cli.policy.units import parse_duration, parse_size
+from secure_exec_cli.policy.load.units import parse_duration, parse_size
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,12 @@ import threading
 import pytest
 from wasmtime import wat2wasm
 
-from secure_exec_cli import user_cache, vm
+from secure_exec_cli import vm
 from secure_exec_cli.errors import OpError, RunStopped
+from secure_exec_cli.gates.tools.wasi import modules
 from secure_exec_cli.limits import MIB, Budget, Limits
-from secure_exec_cli.ops.wasi import modules
+from secure_exec_cli.system import user_cache
+from secure_exec_cli.vm.wasi.instance import CommandInstance
 
 PAGE = 1 << 16
 MEMORY = '(memory (export "memory") 1)'
@@ -69,7 +71,7 @@ def load(wasm, /, **limits):
 
 def run(wasm, host=None, limit=MIB):
     """The instance's memory when it has ended."""
-    instance, outcome = vm.CommandInstance(load(wasm), limit), queue.SimpleQueue()
+    instance, outcome = CommandInstance(load(wasm), limit), queue.SimpleQueue()
 
     def job():
         try:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from secure_exec_cli.assets import asset_path
+from secure_exec_cli.system.assets import asset_path
 from secure_exec_cli.vm import portable
 
 

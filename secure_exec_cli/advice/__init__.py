@@ -1,0 +1,1 @@
+"""What we tell people of a policy or a source. Nothing here decides access."""

@@ -1,0 +1,1 @@
+"""Finding what would go wrong in a source, without running it."""

@@ -1,0 +1,71 @@
+"""From a source to a `Program`. What plain JavaScript does not need is imported on first use."""
+
+from secure_exec_cli.compiler.program import Format, Language, Program
+from secure_exec_cli.limits import Budget
+
+_ENDINGS: dict[str, tuple[Language, Format]] = {
+    "js": ("js", "detect"),
+    "mjs": ("js", "module"),
+    "cjs": ("js", "commonjs"),
+    "jsx": ("jsx", "detect"),
+    "mts": ("ts", "module"),
+    "cts": ("ts", "commonjs"),
+    "tsx": ("tsx", "detect"),
+}
+_TYPESCRIPT: tuple[Language, Format] = ("ts", "detect")
+
+
+def decode_source(data: bytes, filename: str) -> str:
+    """The text of a file, without its BOM. As in Node, a bad byte becomes U+FFFD."""
+    is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return (
+        data.decode("utf-16", "replace")
+        if is_utf16
+        else data.decode("utf-8", "replace").removeprefix("\ufeff")
+    )
+
+
+def kind_of(filename: str) -> tuple[Language, Format]:
+    """What a file's ending says of it."""
+    _, dot, ending = filename.rpartition(".")
+    return _ENDINGS.get(ending, _TYPESCRIPT) if dot else _TYPESCRIPT
+
+
+def compile_source(
+    source: str,
+    filename: str,
+    budget: Budget,
+    *,
+    language: Language | None = None,
+    wants_last_expression: bool = False,
+    is_in_session: bool = False,
+) -> Program:
+    """Raises `SourceSyntaxError`, or `RunStopped` through the budget. Plain JavaScript is not parsed here.
+
+    With `wants_last_expression`, the code's completion value is that of the source as written.
+    """
+    source = source.removeprefix("\ufeff")
+    usual_language, format = kind_of(filename)
+    language = language or usual_language
+    if language == "js":
+        return Program(source, format, source, filename)
+
+    from secure_exec_cli.compiler.transpile import Request, transpile
+
+    return transpile(
+        Request(source, language, format, wants_last_expression, is_in_session), filename, budget
+    )
+
+
+def warm_up() -> None:
+    """Start esbuild without waiting for it, so that it loads while Python does."""
+    from secure_exec_cli.compiler.esbuild import service
+
+    service.warm_up()
+
+
+def shut_down() -> None:
+    """End and reap every esbuild process. Only a caller of `os._exit` needs this: it also runs at exit."""
+    from secure_exec_cli.compiler.esbuild import service
+
+    service.shut_down()

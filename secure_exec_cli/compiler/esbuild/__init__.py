@@ -1,0 +1,1 @@
+"""The esbuild process, and what is sent to it."""

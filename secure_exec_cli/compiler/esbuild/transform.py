@@ -1,0 +1,123 @@
+"""One call of esbuild's transform API, with every position traced to the source as written."""
+
+import re
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from secure_exec_cli.compiler.esbuild import service
+from secure_exec_cli.compiler.program import Language
+from secure_exec_cli.compiler.sourcemap import SourceMap
+from secure_exec_cli.compiler.text import Edit, EditedText, Text
+from secure_exec_cli.limits import Budget
+
+# Indentation grows with the square of the depth: 40 kB of nested braces took 6 GB.
+_DEEPEST_INDENTED = 200
+_MAX_PROBLEMS = 1000
+_BYTES_PER_EDIT = 400
+
+
+class Options(NamedTuple):
+    language: Language
+    is_module: bool
+    legacy_decorators: bool = False
+    keep_names: bool = False
+    keep_unused_imports: bool = False
+    keep_unused_values: bool = False  # as `keep_unused_imports`, but an import of only types still goes
+    top_level_this: str | None = None  # a name to write in its place
+
+
+class Problem(NamedTuple):
+    message: str
+    offset: int
+
+
+class Rejected(Exception):
+    """esbuild found errors. They are in the order of the source."""
+
+    def __init__(self, problems: list[Problem]) -> None:
+        self.problems = problems
+
+
+class Output(NamedTuple):
+    input: EditedText
+    code: Text
+    map: SourceMap
+
+    def source_offset(self, code_offset: int) -> int:
+        position = self.map.lookup(*self.code.position(code_offset))
+        return self.input.offset_before(self.input.offset(*position))
+
+
+def transform(source: Text, edits: list[Edit], options: Options, budget: Budget) -> Output:
+    """Transform `source` with `edits` made to it. Raises `Rejected`."""
+    text = EditedText(source, edits + _make_safe(source.value, budget))
+    request = {
+        "command": "transform",
+        "flags": _flags(options, text.value),
+        "inputFS": False,
+        "input": text.value.encode(),
+    }
+    response = service.call(request, budget)
+    if errors := response["errors"]:
+        problems = []
+        for error in errors[:_MAX_PROBLEMS]:
+            budget.check()
+            problems.append(Problem(error["text"], text.offset_before(_offset(text, error["location"]))))
+        raise Rejected(sorted(problems, key=lambda problem: problem.offset))
+    return Output(text, Text(response["code"]), SourceMap(response["map"]))
+
+
+def _flags(options: Options, source: str) -> list[str]:
+    flags = [*service.FLAGS, f"--loader={options.language}"]
+    if options.is_module:
+        flags.append("--sourcefile=source.mjs")
+    if options.keep_names:
+        flags.append("--keep-names")
+    if options.top_level_this:
+        flags.append(f"--define:this={options.top_level_this}")
+    if _is_deeply_nested(source):
+        flags.append("--minify-whitespace")
+    settings: list[str] = []
+    if options.legacy_decorators:
+        # A field that is defined, not assigned, would hide the accessor that its decorator installs.
+        settings += '"experimentalDecorators":true', '"useDefineForClassFields":false'
+    if options.keep_unused_imports:
+        settings.append('"verbatimModuleSyntax":true')
+    if options.keep_unused_values:
+        settings.append('"preserveValueImports":true')
+    if settings:
+        flags.append('--tsconfig-raw={"compilerOptions":{' + ",".join(settings) + "}}")
+    return flags
+
+
+def _make_safe(source: str, budget: Budget) -> list[Edit]:
+    edits: list[Edit] = []
+    if not source.isascii():
+        # UTF-8 cannot carry a lone surrogate, but an escape can. A backslash before one means nothing.
+        for found in re.finditer(r"\\\\|\\?([\ud800-\udfff])", source):
+            budget.check()
+            budget.check_size("memory", len(edits) * _BYTES_PER_EDIT)
+            if found[1]:
+                edits.append(Edit(*found.span(), f"\\u{ord(found[1]):04x}"))
+    if "sourceMappingURL=" in source:
+        # esbuild would merge the source's own map into ours. It heeds only the last such comment.
+        edits.append(Edit(len(source), len(source), "\n//# sourceMappingURL=none:"))
+    return edits
+
+
+def _is_deeply_nested(source: str) -> bool:
+    """An estimate, as brackets in strings count too. The memory cap stops what it misses."""
+    if source.count("{") + source.count("[") <= _DEEPEST_INDENTED:
+        return False
+    steps = bytes.maketrans(b"{[}]", b"\x01\x01\xff\xff")
+    others = bytes(set(range(256)) - set(b"{[}]"))
+    return max(accumulate(memoryview(source.encode().translate(steps, others)).cast("b"))) > _DEEPEST_INDENTED
+
+
+def _offset(text: Text, location: dict[str, Any] | None) -> int:
+    """esbuild's columns count bytes."""
+    if location is None:
+        return 0
+    start, end = text.line_span(location["line"])
+    size: int = location["column"]
+    return start + len(text.value[start : min(end, start + size)].encode()[:size].decode(errors="ignore"))

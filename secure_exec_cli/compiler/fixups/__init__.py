@@ -1,0 +1,1 @@
+"""Undoing what esbuild changes in a program's meaning or its names."""

@@ -1,0 +1,202 @@
+"""Compression streams. Each op takes and gives a bounded amount, so a bomb can fill only the VM's memory."""
+
+import struct
+import zlib
+from typing import Any, Literal
+
+from secure_exec_cli.errors import OpError
+from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.ops.handles import Held
+from secure_exec_cli.ops.table import op
+from secure_exec_cli.ops.work import check_range, slices
+
+MAX_INPUT_BYTES = 64 << 10
+MAX_OUTPUT_BYTES = 256 << 10
+MAX_DICTIONARY_BYTES = 1 << 20
+
+# The state that ends each answer of `zlib.write`, with the number of input bytes past the stream's end.
+_WANTS_INPUT, _HAS_OUTPUT, _ENDED = range(3)
+_TRAILER = struct.Struct("<BI")
+
+_BROTLI_FLUSH, _BROTLI_FINISH = 1, 2
+# At its best qualities brotli saves up megabytes, and then works on them for seconds in one call.
+_BROTLI_SLOW_QUALITY, _BROTLI_SLOW_BLOCK_BYTES = 10, 128 << 10
+
+
+class _Stream:
+    def write(self, data: bytes, flush: int) -> tuple[bytes, int, int]:
+        """The output, the state, and the number of bytes left unused."""
+        raise NotImplementedError
+
+
+class _Deflater(_Stream):
+    """Python lacks `deflateParams`. So a raw stream carries on from a flush, and the ending is made here."""
+
+    def __init__(self, engine: "zlib._Compress", window_bits: int, memory_level: int) -> None:
+        self._engine = engine
+        self._wanted: tuple[int, int] | None = None  # a level and a strategy
+        self._is_retuned = False
+        self._window_bits = window_bits
+        self._memory_level = memory_level
+        self._is_gzip = window_bits > zlib.MAX_WBITS
+        self._sum = zlib.crc32 if self._is_gzip else zlib.adler32
+        self._checksum = self._sum(b"")
+        self._size = 0
+
+    def retune(self, level: int, strategy: int) -> None:
+        check_range("The level", level, zlib.Z_DEFAULT_COMPRESSION, zlib.Z_BEST_COMPRESSION)
+        check_range("The strategy", strategy, zlib.Z_DEFAULT_STRATEGY, zlib.Z_FIXED)
+        self._wanted = level, strategy
+
+    def write(self, data: bytes, flush: int) -> tuple[bytes, int, int]:
+        output = b""
+        if self._wanted:
+            (level, strategy), raw_bits = self._wanted, -max(abs(self._window_bits) % 16, 9)
+            output = self._engine.flush(zlib.Z_SYNC_FLUSH)
+            self._engine = _compressor(level, raw_bits, self._memory_level, strategy)
+            self._wanted, self._is_retuned = None, True
+        self._checksum = self._sum(data, self._checksum)
+        self._size += len(data)
+        output += self._engine.compress(data) + self._engine.flush(flush)
+        if flush == zlib.Z_FINISH and self._is_retuned and self._window_bits > 0:
+            gzip_ending = struct.pack("<II", self._checksum, self._size % 2**32)
+            output += gzip_ending if self._is_gzip else struct.pack(">I", self._checksum)
+        return output, _ENDED if flush == zlib.Z_FINISH else _WANTS_INPUT, 0
+
+
+class _Inflater(_Stream):
+    def __init__(self, engine: "zlib._Decompress") -> None:
+        self._engine = engine
+
+    def write(self, data: bytes, flush: int) -> tuple[bytes, int, int]:
+        engine = self._engine
+        data = engine.unconsumed_tail + data
+        check_range("The length of unread input", len(data), 0, MAX_INPUT_BYTES)
+        output = engine.decompress(data, MAX_OUTPUT_BYTES)
+        if engine.eof:
+            return output, _ENDED, len(engine.unused_data)
+        return output, _HAS_OUTPUT if len(output) == MAX_OUTPUT_BYTES else _WANTS_INPUT, 0
+
+
+class _BrotliEncoder(_Stream):
+    def __init__(self, engine: Any, is_slow: bool) -> None:
+        self._engine = engine
+        self._is_slow = is_slow
+        self._saved_bytes = 0
+
+    def write(self, data: bytes, flush: int) -> tuple[bytes, int, int]:
+        output = self._engine.process(data)
+        self._saved_bytes += len(data)
+        if flush == _BROTLI_FINISH:
+            return output + self._engine.finish(), _ENDED, 0
+        if flush == _BROTLI_FLUSH or (self._is_slow and self._saved_bytes >= _BROTLI_SLOW_BLOCK_BYTES):
+            output += self._engine.flush()
+            self._saved_bytes = 0
+        return output, _WANTS_INPUT, 0
+
+
+class _BrotliDecoder(_Stream):
+    def __init__(self) -> None:
+        import brotli
+
+        self._engine = brotli.Decompressor()
+
+    def write(self, data: bytes, flush: int) -> tuple[bytes, int, int]:
+        import brotli
+
+        try:
+            output = self._engine.process(data, output_buffer_limit=MAX_OUTPUT_BYTES)
+        except brotli.error:  # it does not say which of the decoder's errors
+            raise OpError("ERR__ERROR_FORMAT", "Decompression failed", errno=-1) from None
+        if self._engine.is_finished():
+            return output, _ENDED, 0
+        is_full = len(output) >= MAX_OUTPUT_BYTES or not self._engine.can_accept_more_data()
+        return output, _HAS_OUTPUT if output or is_full else _WANTS_INPUT, 0
+
+
+@op("zlib.deflater")
+def deflater(
+    run: RunContext, window_bits: int, level: int, memory_level: int, strategy: int, dictionary: bytes
+) -> int:
+    """The numbers are those of zlib's `deflateInit2`."""
+    check_range("The length of a dictionary", len(dictionary), 0, MAX_DICTIONARY_BYTES)
+    preset = (dictionary,) if dictionary else ()
+    engine = _compressor(level, window_bits, memory_level, strategy, *preset)
+    return run.get(Held).add(
+        _Deflater(engine, window_bits, memory_level), (136 << 10) + (512 << memory_level)
+    )
+
+
+@op("zlib.retune")
+def retune(run: RunContext, handle: int, level: int, strategy: int) -> None:
+    """Set how a deflater treats the input that follows."""
+    run.get(Held).find(handle, _Deflater).retune(level, strategy)
+
+
+@op("zlib.inflater")
+def inflater(run: RunContext, window_bits: int, dictionary: bytes) -> int:
+    check_range("The length of a dictionary", len(dictionary), 0, MAX_DICTIONARY_BYTES)
+    try:
+        engine = (
+            zlib.decompressobj(window_bits, dictionary) if dictionary else zlib.decompressobj(window_bits)
+        )
+    except (ValueError, OverflowError, zlib.error):
+        raise _failed_to_start() from None
+    return run.get(Held).add(_Inflater(engine), (40 << 10) + MAX_INPUT_BYTES + len(dictionary))
+
+
+@op("zlib.brotli_encoder")
+def brotli_encoder(run: RunContext, mode: Literal[0, 1, 2], quality: int, window_bits: int) -> int:
+    import brotli
+
+    check_range("Brotli's quality", quality, 0, 11)
+    check_range("Brotli's window", window_bits, 10, 24)
+    engine = brotli.Compressor(mode, quality, window_bits)
+    size = (4 << 20) + ((10 if quality >= 9 else 5) << window_bits)
+    return run.get(Held).add(_BrotliEncoder(engine, quality >= _BROTLI_SLOW_QUALITY), size)
+
+
+@op("zlib.brotli_decoder")
+def brotli_decoder(run: RunContext) -> int:
+    return run.get(Held).add(_BrotliDecoder(), 20 << 20)  # the stream may ask for a window of 16 MiB
+
+
+@op("zlib.write")
+def write(run: RunContext, handle: int, data: bytes, flush: Literal[0, 1, 2, 3, 4, 5]) -> bytes:
+    """The output and then a trailer. A stream that has ended is released."""
+    check_range("The length of a chunk", len(data), 0, MAX_INPUT_BYTES)
+    held = run.get(Held)
+    try:
+        output, state, unused = held.find(handle, _Stream).write(data, flush)
+    except zlib.error as error:
+        raise _as_node_error(str(error)) from None
+    if state == _ENDED:
+        held.release(handle)
+    return output + _TRAILER.pack(state, unused)
+
+
+@op("zlib.crc32")
+def crc32(run: RunContext, data: bytes, value: int) -> int:
+    for piece in slices(run, data):
+        value = zlib.crc32(piece, value)
+    return value
+
+
+def _compressor(level: int, bits: int, memory_level: int, strategy: int, *preset: bytes) -> "zlib._Compress":
+    try:
+        return zlib.compressobj(level, zlib.DEFLATED, bits, memory_level, strategy, *preset)
+    except (ValueError, OverflowError, zlib.error):
+        raise _failed_to_start() from None
+
+
+def _failed_to_start() -> OpError:
+    return OpError("ERR_ZLIB_INITIALIZATION_FAILED", "Initialization failed")
+
+
+def _as_node_error(text: str) -> OpError:
+    """Python gives zlib's code and message only as "Error -3 while doing this: message"."""
+    if text.startswith("Error 2 "):
+        return OpError("Z_NEED_DICT", "Missing dictionary", errno=2)
+    if "setting zdict" in text:
+        return OpError("Z_NEED_DICT", "Bad dictionary", errno=2)
+    return OpError("Z_DATA_ERROR", text.rpartition(": ")[2], errno=-3)

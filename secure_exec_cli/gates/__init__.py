@@ -1,0 +1,1 @@
+"""All that has authority. Every effect of a snippet is an op that is answered here."""

@@ -1,0 +1,175 @@
+"""What a snippet is started with, and how it ends."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, NoReturn, TypedDict
+
+from secure_exec_cli import vm
+from secure_exec_cli.errors import OpError, RunStopped
+from secure_exec_cli.gates.basics.sources import Programs
+from secure_exec_cli.limits import Budget
+from secure_exec_cli.ops.context import Capability, RunContext
+from secure_exec_cli.ops.table import op
+
+ADDRESS_SPACE_BYTES = 1 << 32
+
+_CONTAINER_BYTES, _MEMBER_BYTES, _PARSE_S_PER_ITEM = 120, 32, 150e-9
+_PARSE_S_PER_CHARACTER = 2e-9
+_UTC_NAMES = ("", "UTC", "UTC0", "UCT", "GMT", "GMT0", "Universal", "Zulu")
+
+ValueMode = Literal["none", "declared", "last_expression", "last_expression_if_json", "parse_only"]
+FailureCode = Literal[
+    "ERR_SYNTAX",
+    "ERR_UNCAUGHT",
+    "ERR_ACCESS_DENIED",
+    "ERR_UNSUPPORTED",
+    "ERR_UNSETTLED",
+    "ERR_RESULT_NOT_JSON",
+]
+
+
+class Thrown(TypedDict):
+    """An error as the guest describes it. A frame is a function's name, a path, a line and a column."""
+
+    name: str
+    message: str
+    frames: list[tuple[str, str, int, int]]
+
+
+class Ending(NamedTuple):
+    """The guest's own account of how it ended. It cannot claim a limit or any other stop of the host's."""
+
+    exit_code: int
+    exited: bool = False
+    value_json: str | None = None
+    failure_code: FailureCode | None = None
+    thrown: Sequence[Thrown] = ()  # the error, then its causes
+
+
+class Ended(BaseException):
+    """Unwinds the VM, so that no `catch` or `finally` of the snippet runs after it has ended."""
+
+
+class Process(Capability):
+    def __init__(self, run: RunContext, args: Sequence[str], inputs_json: str, value_mode: ValueMode) -> None:
+        super().__init__(run)
+        self.args = args
+        self.inputs_json = inputs_json
+        self.value_mode = value_mode
+        self.collections: Sequence[str] = ()  # of host functions
+        self.is_in_session = False
+        self.ending: Ending | None = None
+
+    def end(self, ending: Ending) -> None:
+        self.ending = self.ending or ending
+
+
+@op("process.start")
+def start(run: RunContext) -> str:
+    """All that guest/node/run.ts starts from, joined by NULs: one crossing, and no JSON."""
+    variables = env(run)
+    if refusal := _time_zone_refusal(variables.get("TZ", "")):
+        fail(run, 1, "ERR_UNSUPPORTED", [Thrown(name="Error", message=refusal, frames=[])])
+    programs = run.get(Programs)
+    program = programs.get(programs.entry_path)
+    assert program is not None
+    process = run.get(Process)
+    collections = " ".join(process.collections)
+    format = "call" if process.is_in_session else program.format
+    fields = (process.value_mode, collections, str(len(variables)), format, programs.entry_path, program.code)
+    return "\0".join(fields)
+
+
+@op("process.args")
+def args(run: RunContext) -> list[str]:
+    return list(run.get(Process).args)
+
+
+@op("process.inputs")
+def inputs(run: RunContext) -> str:
+    return run.get(Process).inputs_json
+
+
+@op("process.env")
+def env(run: RunContext) -> dict[str, str]:
+    return run.policy.environment()
+
+
+@op("process.note_env_read")
+def note_env_read(run: RunContext, name: str) -> None:
+    """For the access list only: the guest holds no variable that the policy did not grant."""
+    is_granted = name in run.policy.environment()
+    is_secret = any(secret.name == name for secret in run.policy.secrets)
+    rule = f"secrets.{name}" if is_secret else f"env: {name}"
+    run.access.record("env", "read", name, allowed=is_granted, rule=rule if is_granted else None)
+
+
+@op("process.check_time_zone")
+def check_time_zone(run: RunContext, name: str) -> None:
+    if refusal := _time_zone_refusal(name):
+        raise OpError("ERR_UNSUPPORTED", refusal)
+
+
+@op("process.cpu_ms")
+def cpu_ms(run: RunContext) -> float:
+    run.charge_thread_cpu()
+    return run.budget.cpu_s * 1000
+
+
+@op("process.memory_limit")
+def memory_limit(run: RunContext) -> int:
+    """With no limit, all that a 32-bit VM can address."""
+    return min(run.budget.limits.memory or ADDRESS_SPACE_BYTES, ADDRESS_SPACE_BYTES)
+
+
+@op("process.finish")
+def finish(run: RunContext, exit_code: int, value_json: str | None) -> None:
+    """The event loop has run dry."""
+    if value_json is not None:
+        run.budget.charge("output", len(value_json))
+        check_parse_cost(run.budget, value_json, "its value")
+    run.get(Process).end(Ending(exit_code & 0xFF, value_json=value_json))
+
+
+@op("process.exit")
+def exit_now(run: RunContext, exit_code: int) -> NoReturn:
+    run.get(Process).end(Ending(exit_code & 0xFF, exited=True))
+    raise Ended
+
+
+@op("process.fail")
+def fail(run: RunContext, exit_code: int, code: FailureCode, thrown: list[Thrown]) -> NoReturn:
+    run.get(Process).end(Ending(exit_code & 0xFF or 1, failure_code=code, thrown=thrown))
+    raise Ended
+
+
+@op("process.out_of_memory")
+def out_of_memory(run: RunContext) -> NoReturn:
+    if vm.is_system_tighter(run.budget.limits.memory):
+        message = f"The run needed more memory than the system allows this process{vm.system_limits()}"
+        raise run.budget.stop(RunStopped("ERR_MEMORY_LIMIT", message))
+    run.budget.exceed("memory")
+
+
+@op("process.crash")
+def crash(run: RunContext, message: str, stack: str) -> NoReturn:
+    """An error escaped the guest runtime itself."""
+    raise run.budget.stop(
+        RunStopped("ERR_INTERNAL", f"The guest runtime failed: {message[:500]}\n{stack[:2000]}")
+    )
+
+
+def _time_zone_refusal(name: str) -> str | None:
+    """Local time is always UTC, so any other `TZ` would give wrong dates without a word."""
+    if name.removeprefix(":").removeprefix("Etc/") in _UTC_NAMES:
+        return None
+    return f"TZ={name[:80]} is not supported by secure-exec: local time is UTC. Pass a timeZone to Intl"
+
+
+def check_parse_cost(budget: Budget, value_json: str, what: str) -> None:
+    """Python's parser cannot be interrupted, and its objects outweigh their text, so both are paid first."""
+    containers, members = value_json.count("[") + value_json.count("{"), value_json.count(",")
+    if containers * _CONTAINER_BYTES + members * _MEMBER_BYTES > budget.remaining("memory"):
+        budget.exceed("memory", f" with the size of {what}")
+    budget.check_time_for(
+        (containers + members) * _PARSE_S_PER_ITEM + len(value_json) * _PARSE_S_PER_CHARACTER
+    )

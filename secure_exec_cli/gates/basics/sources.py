@@ -1,0 +1,76 @@
+"""The code that a run executes, and positions in it."""
+
+import posixpath
+
+from secure_exec_cli.compiler.program import Program
+from secure_exec_cli.ops.context import Capability, RunContext
+from secure_exec_cli.ops.table import op
+
+WORKSPACE = "/workspace"
+_RECORD_BYTES = 2048
+
+
+class Programs(Capability):
+    """Every file that the guest has been given, by the path that the guest knows it by."""
+
+    def __init__(self, run: RunContext) -> None:
+        super().__init__(run)
+        self.entry_path = ""
+        self._programs: dict[str, Program] = {}
+        self._size = 0
+        self._lines: dict[str, list[bytes]] = {}
+
+    def add_entry(self, program: Program, path: str | None = None) -> None:
+        # By default, only the last part of its name: the guest never learns a host path.
+        self.entry_path = path or f"{WORKSPACE}/{posixpath.basename(program.filename)}"
+        self.add(self.entry_path, program)
+
+    def add(self, path: str, program: Program) -> None:
+        self._forget(path)
+        self._programs[path] = program
+        self._size += _size_of(path, program)
+
+    def forget_oldest(self, most_bytes: int) -> None:
+        while self._size > most_bytes:
+            self._forget(next(iter(self._programs)))
+
+    def fork(self) -> "Programs":
+        twin = Programs(self.run)
+        twin._programs, twin._size = self._programs.copy(), self._size
+        return twin
+
+    def get(self, path: str) -> Program | None:
+        return self._programs.get(path)
+
+    def original_position(self, path: str, line: int, byte_column: int) -> tuple[int, int]:
+        """Where a position from QuickJS, which counts columns in bytes, is in the source as written."""
+        program = self._programs.get(path)
+        if program is None or line < 1 or byte_column < 1:
+            return line, byte_column
+        column = byte_column
+        if not program.code.isascii():
+            if path not in self._lines:
+                self._lines[path] = program.code.encode("utf-8", "surrogatepass").split(b"\n")
+            text = b"".join(self._lines[path][line - 1 : line])[: byte_column - 1].decode(errors="replace")
+            column = len(text.encode("utf-16-le")) // 2 + 1
+        return program.original_position(line, column)
+
+    def _forget(self, path: str) -> None:
+        if program := self._programs.pop(path, None):
+            self._size -= _size_of(path, program)
+            self._lines.pop(path, None)
+
+
+def _size_of(path: str, program: Program) -> int:
+    return _RECORD_BYTES + len(path) + len(program.source) + 2 * len(program.code)  # with its source map
+
+
+@op("program.source_line")
+def source_line(run: RunContext, path: str, line: int) -> str:
+    program = run.get(Programs).get(path)
+    return "".join(program.source.split("\n")[line - 1 : line]).rstrip("\r") if program else ""
+
+
+@op("program.locate")
+def locate(run: RunContext, path: str, line: int, column: int) -> tuple[int, int]:
+    return run.get(Programs).original_position(path, line, column)

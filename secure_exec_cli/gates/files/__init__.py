@@ -1,0 +1,1 @@
+"""Files: scratch in memory, and the host folders that the policy mounts."""

@@ -1,0 +1,69 @@
+"""The gate of a dry run: the same verdicts, but a denial is only recorded, and no write reaches a disk."""
+
+import contextlib
+from collections.abc import Iterator
+
+from secure_exec_cli.gates.files.gate import Gate, Target
+from secure_exec_cli.gates.files.mounted import Mounted
+from secure_exec_cli.gates.files.overlay import Overlay, StandIns
+from secure_exec_cli.gates.files.scratch import Scratch
+from secure_exec_cli.gates.files.volume import Quota
+from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.policy.mounts import Action, CheckedPath, Mount
+
+
+class DryGate(Gate):
+    def __init__(self, run: RunContext, scratch: Scratch, quota: Quota) -> None:
+        super().__init__(run, scratch, quota)
+        self._overlays: dict[Mount, Overlay] = {}
+        self._stand_ins = StandIns(quota, scratch.inodes)
+        self._refused: set[str] = set()  # paths in use that a real run would have been refused
+
+    @contextlib.contextmanager
+    def judge(self, path: str, action: Action, *, is_probe: bool = False) -> Iterator[CheckedPath]:
+        verdict = self._policy.decide(path, action)
+        if verdict.allowed or (is_probe and not self._stand_ins.holds(path)):
+            with super().judge(path, action, is_probe=is_probe) as checked:
+                yield checked
+        else:
+            if not is_probe:
+                self._record(action, path, verdict.rule, allowed=False)
+            yield CheckedPath(path, verdict.rule)
+
+    def close(self) -> None:
+        self._overlays.clear()
+        self._stand_ins.root.children.clear()
+        super().close()
+
+    def _record(self, action: Action, path: str, mount: Mount | None, *, allowed: bool) -> None:
+        super()._record(action, path, mount, allowed=allowed and path not in self._refused)
+        self._refused.discard(path)
+
+    def _target(self, checked: CheckedPath, action: Action) -> Target:
+        mount = checked.mount
+        if mount is None and not self._policy.decide(checked.path, action).allowed:
+            if action == "write":
+                self._stand_ins.make_way(checked.path)
+            return Target(checked, self._stand_ins)
+        if mount and action == "write" and mount not in self._overlays:
+            self._overlays[mount] = self._overlay(mount)
+        return super()._target(checked, action)
+
+    def _volume_of(self, mount: Mount) -> Mounted | Overlay:
+        return self._overlays.get(mount) or self._disk_of(mount)
+
+    def _disk_of(self, mount: Mount) -> Mounted:
+        """Read-only, whatever the policy says."""
+        return self._open_mount(mount._replace(write=False))
+
+    def _overlay(self, mount: Mount) -> Overlay:
+        def refuse(inside: str) -> None:
+            if mount.write:  # otherwise it is denied already
+                self._refused.add(mount.guest + inside)
+
+        def judge(inside: str) -> None:
+            if mount.write and self._open_mount(mount).would_refuse(inside):
+                refuse(inside)
+
+        disk, budget = self._disk_of(mount), self._run.budget
+        return Overlay(disk, self._quota, budget, self._scratch.inodes, judge=judge, refuse=refuse)

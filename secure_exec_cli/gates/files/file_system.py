@@ -1,0 +1,238 @@
+"""The files of one run. Methods take guest paths, and raise `OSError` or `AccessDenied`."""
+
+import contextlib
+import errno
+import os
+import posixpath
+import stat
+from collections.abc import Iterator
+
+from secure_exec_cli.errors import AccessDenied
+from secure_exec_cli.gates.basics.sources import Programs
+from secure_exec_cli.gates.basics.stdio import Stdio
+from secure_exec_cli.gates.files.confined import os_error, split
+from secure_exec_cli.gates.files.gate import Gate, Target, check_text
+from secure_exec_cli.gates.files.open_files import STREAMS, Descriptors, Device, Handle, device_mode
+from secure_exec_cli.gates.files.scratch import Scratch
+from secure_exec_cli.gates.files.volume import File, Flags, Quota, Status
+from secure_exec_cli.limits import MIB
+from secure_exec_cli.ops.context import Capability, RunContext
+from secure_exec_cli.policy.mounts import DEVICES, Action, CheckedPath, is_scratch, is_within
+
+_PERMISSIONS = 0o777  # never setuid, setgid or sticky
+_COPIED_BYTES_PER_S = 100 * MIB  # a slow disk's
+_CHANGING = frozenset(("write", "create", "truncate"))
+
+
+class FileSystem(Capability):
+    def __init__(self, run: RunContext) -> None:
+        super().__init__(run)
+        self.umask = 0o022
+        self._policy = run.policy.mounts
+        self.quota = Quota(run.budget)
+        self.scratch = Scratch(self.quota)
+        self.gate = _gate_type(run)(run, self.scratch, self.quota)
+        streams = [Target(CheckedPath(path, None), self.scratch) for path in STREAMS]
+        self.descriptors = Descriptors([self._open(stream, ("read", "write"), 0) for stream in streams])
+        self._furnish()
+
+    def open(self, path: str, flags: Flags, mode: int = 0o666) -> int:
+        with self._reach_to_open(path, flags) as target:
+            self.descriptors.check_room(target.checked)
+            return self.descriptors.add(self._open(target, flags, mode))
+
+    def read_file(self, path: str, flags: Flags = ("read",)) -> bytes:
+        with self._reach_to_open(path, flags) as target, self._opened(target, flags, 0o666) as handle:
+            return handle.read_rest()
+
+    def write_file(self, path: str, data: bytes, flags: Flags, mode: int = 0o666) -> None:
+        """Nothing is touched unless all of `data` fits the limit, and no limit interrupts the write."""
+        with self._reach_to_open(path, flags) as target:
+            if target.checked.path not in DEVICES:
+                self.quota.check_bytes(len(data))
+            with self._opened(target, flags, mode) as handle:
+                handle.write(data)
+
+    def copy_file(self, path: str, new_path: str, *, exclusive: bool = False) -> None:
+        flags: Flags = ("write", "create", "exclusive") if exclusive else ("write", "create")
+        with self.gate.reach(path, "read") as origin:
+            source = self._open(origin, ("read",), 0)
+        with contextlib.closing(source.file), self._reach_to_open(new_path, flags) as target:
+            status = source.file.status()
+            if not stat.S_ISREG(status.mode):
+                raise os_error(errno.EISDIR if stat.S_ISDIR(status.mode) else errno.EINVAL)
+            self.quota.check_bytes(status.size)
+            with self._opened(target, flags, status.mode) as copy:
+                self._copy(source, copy)
+
+    def status(self, path: str, *, follow: bool = True) -> Status:
+        with self.gate.reach(path, "read", follow=follow or path.endswith("/")) as target:
+            return target.volume.status(target.inside)
+
+    def probe(self, path: str) -> Status | None:
+        """The status, or None for a path that is missing or out of reach. That is not a denial."""
+        try:
+            with self.gate.reach(path, "read", is_probe=True) as target:
+                return target.volume.status(target.inside)
+        except (OSError, AccessDenied):
+            return None
+
+    def check_access(self, path: str, wanted: int) -> None:
+        with self.gate.reach(path, "read") as target:
+            mode = target.volume.status(target.inside).mode
+        if wanted & os.W_OK and not self._policy.decide(target.checked.path, "write").allowed:
+            raise os_error(errno.EROFS)
+        if wanted & ~(mode >> 6) & 0o7:
+            raise os_error(errno.EACCES)
+
+    def real_path(self, path: str) -> str:
+        with self.gate.reach(path, "read") as target:
+            target.volume.status(target.inside)
+            return target.checked.path
+
+    def change_folder(self, path: str) -> str:
+        if not stat.S_ISDIR(self.status(path).mode):
+            raise os_error(errno.ENOTDIR)
+        self.gate.working_folder = self.real_path(path)
+        return self.gate.working_folder
+
+    def entries(self, path: str) -> dict[str, int]:
+        with self.gate.reach(path, "read") as target:
+            found = target.volume.entries(target.inside)
+        here = target.checked.path
+        for mount in self._policy.mounts:
+            if mount.guest != here and is_within(mount.guest, here):
+                found[split(mount.guest)[len(split(here))]] = stat.S_IFDIR
+        return found
+
+    def make_folder(self, path: str, mode: int = 0o777) -> None:
+        with self.gate.reach(path, "write", follow=False) as target:
+            target.volume.make_folder(target.inside, mode & _PERMISSIONS & ~self.umask)
+
+    def remove(self, path: str, *, folder: bool) -> None:
+        with self._reach_to_move(path) as target:
+            if folder and posixpath.basename(path) in (".", ".."):
+                raise os_error(errno.EINVAL)
+            target.volume.remove(target.inside, folder=folder)
+
+    def rename(self, path: str, new_path: str) -> None:
+        with self._reach_to_move(path) as source, self._reach_to_move(new_path) as target:
+            if source.volume is not target.volume:
+                source.volume.status(source.inside)
+                raise os_error(errno.EXDEV)
+            source.volume.rename(source.inside, target.inside)
+
+    def link(self, path: str, new_path: str) -> None:
+        with (
+            self.gate.reach(path, "read", follow=False) as source,
+            self.gate.reach(new_path, "write", follow=False) as target,
+        ):
+            if not target.checked.mount and (source.checked.mount or not is_scratch(source.checked.path)):
+                raise os_error(errno.EXDEV)
+            target.volume.link(source.inside, target.inside)
+
+    def symlink(self, content: str, path: str) -> None:
+        with self.gate.reach(path, "write", follow=False) as target:
+            target.volume.symlink(check_text(content), target.inside)
+
+    def read_link(self, path: str) -> str:
+        with self.gate.reach(path, "read", follow=False) as target:
+            return target.volume.read_link(target.inside)
+
+    def set_mode(self, file: str | int, mode: int) -> None:
+        if isinstance(file, int):
+            with self._changing(file) as opened:
+                opened.set_mode(mode & _PERMISSIONS)
+        else:
+            with self.gate.reach(file, "write") as target:
+                target.volume.set_mode(target.inside, mode & _PERMISSIONS)
+
+    def set_times(self, file: str | int, accessed_ns: int, modified_ns: int, *, follow: bool = True) -> None:
+        if isinstance(file, int):
+            with self._changing(file) as opened:
+                opened.set_times(accessed_ns, modified_ns)
+        else:
+            with self.gate.reach(file, "write", follow=follow) as target:
+                target.volume.set_times(target.inside, accessed_ns, modified_ns)
+
+    def close(self) -> None:
+        with self.run.lock:
+            try:
+                self.descriptors.close_all()
+            finally:
+                self.gate.close()
+                self.scratch.root.children.clear()  # now, not when the cycle collector gets to the run
+
+    def _copy(self, source: Handle, copy: Handle) -> None:
+        status, old = source.file.status(), copy.file.status()
+        if (old.device, old.inode) == (status.device, status.inode):
+            return
+        if old.size:  # stop now or not at all, so that the old file is not half replaced
+            self.run.budget.check_time_for(status.size / _COPIED_BYTES_PER_S)
+        if not copy.is_device:
+            copy.file.set_mode(status.mode & _PERMISSIONS)
+            copy.resize(0)
+        for start in range(0, status.size, MIB):
+            if not old.size:
+                self.run.budget.check()
+            copy.write(source.read(min(MIB, status.size - start)))
+
+    def _furnish(self) -> None:
+        for folder in self._policy.fixed_folders():
+            self.scratch.provide(folder, stat.S_IFDIR | 0o755)
+        for device in DEVICES:
+            self.scratch.provide(device, device_mode(device))
+        programs = self.run.get(Programs)
+        path = programs.entry_path
+        if (entry := programs.get(path)) and is_scratch(path) and not self._policy.is_fixed(path):
+            source = entry.source.encode(errors="replace")
+            # Unlisted, so that a snippet that lists its working folder finds only what it put there.
+            self.scratch.provide(path, stat.S_IFREG | 0o644, source).is_listed = False
+
+    @contextlib.contextmanager
+    def _reach_to_open(self, path: str, flags: Flags) -> Iterator[Target]:
+        action: Action = "read" if _CHANGING.isdisjoint(flags) else "write"
+        follow = "no_follow" not in flags and not ("create" in flags and "exclusive" in flags)
+        with self.gate.reach(path, action, follow=follow) as target:
+            if "create" in flags and path.endswith("/"):
+                raise os_error(errno.EISDIR)
+            yield target
+
+    @contextlib.contextmanager
+    def _reach_to_move(self, path: str) -> Iterator[Target]:
+        with self.gate.reach(path, "write", follow=False) as target:
+            if self._policy.is_fixed(target.checked.path) or target.checked.path in DEVICES:
+                raise os_error(errno.EBUSY)
+            yield target
+
+    @contextlib.contextmanager
+    def _changing(self, descriptor: int) -> Iterator[File]:
+        handle = self.descriptors[descriptor]
+        if self.run.is_dry and handle.path.mount:  # it may be open on the disk itself
+            with self.gate.reach(handle.path.path, "write") as target:
+                yield target.volume.open(target.inside, (), 0)
+        else:
+            with self.gate.judge(handle.path.path, "write"):
+                yield handle.file
+
+    @contextlib.contextmanager
+    def _opened(self, target: Target, flags: Flags, mode: int) -> Iterator[Handle]:
+        handle = self._open(target, flags, mode)
+        with contextlib.closing(handle.file):
+            yield handle
+
+    def _open(self, target: Target, flags: Flags, mode: int) -> Handle:
+        file: File
+        if target.checked.path in DEVICES:
+            file = Device(target.checked.path, self.run.get(Stdio))
+        else:
+            file = target.volume.open(target.inside, flags, mode & _PERMISSIONS & ~self.umask)
+        return Handle(file, target.checked, flags, self.quota, self.run.budget)
+
+
+def _gate_type(run: RunContext) -> type[Gate]:
+    if not run.is_dry:
+        return Gate
+    from secure_exec_cli.gates.files.dry import DryGate
+
+    return DryGate

@@ -1,0 +1,200 @@
+"""From a path as the snippet wrote it to a volume: resolve its links, ask the policy, keep the log."""
+
+import contextlib
+import errno
+import stat
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from secure_exec_cli.errors import AccessDenied
+from secure_exec_cli.gates.files.confined import (
+    MAX_DEPTH,
+    MAX_LINKS,
+    LeavesFolder,
+    SpecialFile,
+    os_error,
+    split,
+)
+from secure_exec_cli.gates.files.scratch import Scratch
+from secure_exec_cli.gates.files.volume import Quota, Refused, Volume
+from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.policy.mounts import (
+    WORKSPACE,
+    Action,
+    CheckedPath,
+    Mount,
+    PathDenied,
+    is_scratch,
+    normalise,
+)
+
+if TYPE_CHECKING:
+    from secure_exec_cli.gates.files.mounted import Mounted
+    from secure_exec_cli.gates.files.overlay import Overlay
+    from secure_exec_cli.gates.files.protected import Protected
+
+MAX_PATH_BYTES = 4095
+MAX_NAME_BYTES = 255
+
+
+class Target(NamedTuple):
+    checked: CheckedPath
+    volume: Volume
+
+    @property
+    def inside(self) -> str:
+        return self.checked.inside
+
+
+class Gate:
+    def __init__(self, run: RunContext, scratch: Scratch, quota: Quota) -> None:
+        self.working_folder = WORKSPACE
+        self._run = run
+        self._policy = run.policy.mounts
+        self._scratch = scratch
+        self._quota = quota
+        self._mounted: dict[Mount, Mounted] = {}
+        self._devices: dict[int, int] = {}
+        self._protected: Protected | None = None
+
+    @contextlib.contextmanager
+    def reach(
+        self, path: str, action: Action, *, follow: bool = True, is_probe: bool = False
+    ) -> Iterator[Target]:
+        """Where `path` leads, for the block to use. Denying a probe is not recorded."""
+        path = check_text(path)
+        whole = path if path.startswith("/") else f"{self.working_folder}/{path}"
+        failure = None
+        try:
+            resolved = self._resolve(whole, follow)
+        except OSError as error:
+            resolved, failure = normalise(whole), error
+        with self.judge(resolved, action, is_probe=is_probe) as checked:
+            if failure:
+                raise failure
+            target = self._target(checked, action)
+            if path.endswith(("/", "/.")):
+                with contextlib.suppress(FileNotFoundError):
+                    if not stat.S_ISDIR(target.volume.status(target.inside).mode):
+                        raise os_error(errno.ENOTDIR)
+            yield target
+
+    @contextlib.contextmanager
+    def judge(self, path: str, action: Action, *, is_probe: bool = False) -> Iterator[CheckedPath]:
+        """Check a resolved path, and record how the block's use of it went."""
+        mount, reason, was_tried = self._policy.mount_of(path), None, True
+        try:
+            yield self._policy.check(path, action)
+        except PathDenied as denial:
+            reason = denial.verdict.reason
+        except Refused as refusal:
+            reason = refusal.reason
+        except LeavesFolder:
+            reason = "a link leads out of its mount. To allow it, --mount a folder that holds both ends"
+        except SpecialFile:
+            reason = "only regular files and folders can be opened"
+        except AccessDenied:
+            was_tried = False  # the other end of a rename or copy was denied
+            raise
+        finally:
+            if was_tried and (mount if reason is None else not is_probe):
+                self._record(action, path, mount, allowed=reason is None)
+        if reason is not None:
+            raise AccessDenied(f"{'Reading' if action == 'read' else 'Writing'} {path} is denied: {reason}")
+
+    def close(self) -> None:
+        while self._mounted:
+            self._mounted.popitem()[1].close()
+
+    def _record(self, action: Action, path: str, mount: Mount | None, *, allowed: bool) -> None:
+        self._run.access.record("file", action, path, allowed=allowed, rule=mount.text if mount else None)
+
+    def _target(self, checked: CheckedPath, action: Action) -> Target:
+        if checked.mount is None:
+            return Target(checked, self._scratch)
+        volume = self._volume_of(checked.mount)
+        # The entry file and the folders on the way to an inner mount show through where a mount has none.
+        if action == "read" and _has(self._scratch, checked.path) and not _has(volume, checked.inside):
+            return Target(CheckedPath(checked.path, None), self._scratch)
+        return Target(checked, volume)
+
+    def _volume_of(self, mount: Mount) -> "Mounted | Overlay":
+        return self._open_mount(mount)
+
+    def _open_mount(self, mount: Mount) -> "Mounted":
+        if mount not in self._mounted:
+            # Slow to import, and a run that uses only scratch needs neither.
+            from secure_exec_cli.gates.basics.vault import secret_file_test
+            from secure_exec_cli.gates.files.mounted import Mounted
+            from secure_exec_cli.gates.files.protected import Protected
+
+            is_secret = secret_file_test(self._run)
+            budget = self._run.budget
+            if mount.write and self._protected is None:
+                self._protected = Protected(self._policy, self._run.policy.module_roots, budget)
+            protected = self._protected if mount.write else None
+            self._mounted[mount] = Mounted(mount, self._devices, self._quota, budget, protected, is_secret)
+        return self._mounted[mount]
+
+    def _resolve(self, path: str, follow: bool) -> str:
+        """`path` without dots or links. Its last part need not exist."""
+        parts: list[str] = []
+        pending, links = split(path)[::-1], 0
+        while pending:
+            name = pending.pop()
+            if name == "..":
+                del parts[-1:]
+                self._run.budget.check()
+                continue
+            if len(parts) >= MAX_DEPTH:
+                raise os_error(errno.ENAMETOOLONG)
+            parts.append(name)
+            here = "/" + "/".join(parts)
+            if self._policy.is_fixed(here):
+                continue
+            if mount := self._policy.mount_of(here):
+                parts = self._resolve_in_mount(mount, parts, pending, follow)
+            elif is_scratch(here) and (pending or follow):
+                node = self._scratch.find(here)
+                if node and stat.S_ISLNK(node.mode):
+                    if (links := links + 1) > MAX_LINKS:
+                        raise os_error(errno.ELOOP)
+                    target = self._scratch.read_link(here)
+                    parts = [] if target.startswith("/") else parts[:-1]
+                    pending += split(target)[::-1]
+                elif pending and not (node and node.is_folder):
+                    raise os_error(errno.ENOTDIR if node else errno.ENOENT)
+        return "/" + "/".join(parts)
+
+    def _resolve_in_mount(
+        self, mount: Mount, parts: list[str], pending: list[str], follow: bool
+    ) -> list[str]:
+        """Take steps up to the next `..`, which may climb to the guest's folders but never to the host's."""
+        while pending and pending[-1] != "..":
+            parts.append(pending.pop())
+        top = split(mount.guest)
+        inside = "/".join(parts[len(top) :]) + ("/" if pending else "")
+        return top + self._volume_of(mount).resolve(inside, follow=follow)
+
+
+def check_text(path: str) -> str:
+    """`path` in the one spelling that its bytes have."""
+    if "\0" in path:
+        raise os_error(errno.EINVAL)
+    if not path:
+        raise os_error(errno.ENOENT)
+    try:
+        data = path[: MAX_PATH_BYTES + 1].encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        raise os_error(errno.EINVAL) from None
+    if len(data) > MAX_PATH_BYTES or max(map(len, data.split(b"/"))) > MAX_NAME_BYTES:
+        raise os_error(errno.ENAMETOOLONG)
+    return data.decode(errors="surrogateescape")
+
+
+def _has(volume: Volume, path: str) -> bool:
+    try:
+        volume.status(path)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,262 @@
+"""A host folder as a volume. Every use walks to its entry afresh, following no link."""
+
+import errno
+import os
+import posixpath
+import stat
+from collections.abc import Callable
+
+from secure_exec_cli.gates.basics.vault import FileTest
+from secure_exec_cli.gates.files.confined import (
+    ConfinedFolder,
+    LeavesFolder,
+    Place,
+    SpecialFile,
+    os_error,
+    split,
+)
+from secure_exec_cli.gates.files.protected import Identity, Protected, identity
+from secure_exec_cli.gates.files.volume import Flag, Flags, Quota, Refused, Status
+from secure_exec_cli.limits import Budget
+from secure_exec_cli.policy.mounts import Mount
+
+_NO_LINKS = "a snippet cannot make links in a mount"
+_FIRST_DEVICE = 2  # scratch has 1
+_LISTED_ENTRY_BYTES = 200  # what the host holds for each, besides its name
+_OPEN_FLAGS: dict[Flag, int] = {"create": os.O_CREAT, "exclusive": os.O_EXCL, "folder": os.O_DIRECTORY}
+
+# The guest's number for each host device. Mounts share it, so a file has one identity through all of them.
+Devices = dict[int, int]
+
+
+class MountedFile:
+    def __init__(
+        self, descriptor: int, devices: Devices, check_change: Callable[[os.stat_result], None]
+    ) -> None:
+        self._descriptor = descriptor
+        self._devices = devices
+        self._check_change = check_change
+
+    def status(self) -> Status:
+        return _to_status(os.fstat(self._descriptor), self._devices)
+
+    def read(self, length: int, position: int) -> bytes:
+        return os.pread(self._descriptor, length, position)
+
+    def write(self, data: bytes, position: int) -> None:
+        written = 0
+        while written < len(data):
+            written += os.pwrite(self._descriptor, memoryview(data)[written:], position + written)
+
+    def resize(self, size: int) -> None:
+        os.ftruncate(self._descriptor, size)
+
+    def set_mode(self, mode: int) -> None:
+        self._check_change(os.fstat(self._descriptor))
+        os.fchmod(self._descriptor, mode)
+
+    def set_times(self, accessed_ns: int, modified_ns: int) -> None:
+        self._check_change(os.fstat(self._descriptor))
+        os.utime(self._descriptor, ns=(accessed_ns, modified_ns))
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+
+class Mounted:
+    """A `Volume`. Without `protected` it is read-only."""
+
+    def __init__(
+        self,
+        mount: Mount,
+        devices: Devices,
+        quota: Quota,
+        budget: Budget,
+        protected: Protected | None,
+        is_secret: FileTest | None = None,
+    ):
+        self._guest = mount.guest
+        self._devices = devices
+        self._quota = quota
+        self._budget = budget
+        self._protected = protected
+        self._is_secret = is_secret
+        self._folder = ConfinedFolder(mount.host)
+        parts = split(self._folder.host_path) if protected else []
+        self._above = [identity(os.stat("/" + "/".join(parts[:depth]))) for depth in range(len(parts))]
+
+    def resolve(self, path: str, *, follow: bool) -> list[str]:
+        with self._folder.locate(path, follow=follow) as place:
+            return place.parts
+
+    def status(self, path: str) -> Status:
+        with self._locate(path) as place:
+            return _to_status(place.existing(), self._devices)
+
+    def open(self, path: str, flags: Flags, mode: int) -> MountedFile:
+        changes = "write" in flags or "truncate" in flags
+        host_flags = (os.O_RDWR if "read" in flags else os.O_WRONLY) if changes else os.O_RDONLY
+        host_flags |= sum(bit for flag, bit in _OPEN_FLAGS.items() if flag in flags)
+        if "append" in flags:
+            host_flags |= os.O_APPEND  # another process may be appending too
+        with self._locate(path) as place:
+            if place.status is None and "create" in flags:
+                self._check_place(place)
+                self._quota.charge_entry()
+            folders = self._folders_above(place) if self._protected else []
+            if changes:
+                self._guard().check_name(folders, place.name)
+            descriptor = place.open(host_flags, mode)
+        file = MountedFile(
+            descriptor, self._devices, lambda status: self._guard().check_change(folders, status)
+        )
+        try:
+            if self._is_secret and self._is_secret(os.fstat(descriptor)):
+                raise Refused("it holds a secret, which no policy can reveal")
+            if changes:  # judged by what was opened, and before it is emptied
+                self._guard().check_change(folders, os.fstat(descriptor))
+            if "truncate" in flags:
+                file.resize(0)
+        except BaseException:
+            file.close()
+            raise
+        return file
+
+    def check_write(self, path: str) -> None:
+        """Refuse what writing this file, or a new file in this folder, would refuse. Changes nothing."""
+        with self._locate(path) as place:
+            if place.status and stat.S_ISDIR(place.status.st_mode):
+                self._guard().check_create([*self._folders_above(place), identity(place.status)], "")
+                return
+            self._check_place(place)
+            if place.status and not stat.S_ISREG(place.status.st_mode):
+                raise SpecialFile
+
+    def entries(self, path: str) -> dict[str, int]:
+        with self._locate(path) as place:
+            descriptor = place.open(os.O_RDONLY | os.O_DIRECTORY)
+        found, size = {}, 0
+        try:
+            with os.scandir(descriptor) as entries:
+                for entry in entries:
+                    size += _LISTED_ENTRY_BYTES + len(entry.name)
+                    self._budget.check_size("memory", size)
+                    self._budget.check()
+                    found[entry.name] = _type_of(entry)
+        finally:
+            os.close(descriptor)
+        return found
+
+    def make_folder(self, path: str, mode: int) -> None:
+        with self._locate(path) as place:
+            if place.status:
+                raise os_error(errno.EEXIST)
+            self._check_place(place)
+            self._quota.charge_entry()
+            os.mkdir(place.name, mode, dir_fd=place.folder)
+
+    def remove(self, path: str, *, folder: bool) -> None:
+        with self._locate(path) as place:
+            if stat.S_ISDIR(place.existing().st_mode) and not folder:
+                raise os_error(errno.EISDIR)  # as Linux says; macOS says EPERM
+            self._check_place(place)
+            (os.rmdir if folder else os.unlink)(place.name, dir_fd=place.folder)
+        self._quota.refund_entry()
+
+    def rename(self, path: str, new_path: str) -> None:
+        with self._locate(path) as source, self._locate(new_path) as target:
+            moved = source.existing()
+            self._check_place(source)
+            self._check_place(target)
+            if not stat.S_ISREG(moved.st_mode):
+                self._guard().check_arrival(self._folders_above(source), self._folders_above(target))
+            os.rename(source.name, target.name, src_dir_fd=source.folder, dst_dir_fd=target.folder)
+            if target.status and identity(target.status) != identity(moved):
+                self._quota.refund_entry()
+
+    def link(self, path: str, new_path: str) -> None:
+        raise Refused(_NO_LINKS)
+
+    def symlink(self, target: str, path: str) -> None:
+        raise Refused(_NO_LINKS)
+
+    def read_link(self, path: str) -> str:
+        """The target in the guest's terms. One that leads out would name a host path, so it is refused."""
+        with self._locate(path) as place:
+            target = os.readlink(place.name, dir_fd=place.folder)
+        is_absolute = target.startswith("/")
+        way = self._folder.relative(target) if is_absolute else "/".join([*split(path)[:-1], target])
+        if posixpath.normpath(way).partition("/")[0] == "..":
+            raise LeavesFolder(errno.EACCES, "A link leads out of the folder")
+        return f"{self._guest}/{way}".rstrip("/") if is_absolute else target
+
+    def set_mode(self, path: str, mode: int) -> None:
+        with self._locate(path) as place:
+            place.existing()
+            self._check_place(place)
+            try:
+                os.chmod(place.name, mode, dir_fd=place.folder, follow_symlinks=False)
+            except (NotImplementedError, ValueError):  # an older C library cannot do that without following
+                descriptor = place.open(os.O_RDONLY)
+                try:
+                    os.fchmod(descriptor, mode)
+                finally:
+                    os.close(descriptor)
+
+    def set_times(self, path: str, accessed_ns: int, modified_ns: int) -> None:
+        with self._locate(path) as place:
+            place.existing()
+            self._check_place(place)
+            os.utime(place.name, ns=(accessed_ns, modified_ns), dir_fd=place.folder, follow_symlinks=False)
+
+    def would_refuse(self, path: str) -> bool:
+        """Whether a change at `path` would touch what the host trusts. Changes nothing."""
+        parts = split(path)
+        for depth in range(len(parts), -1, -1):  # a dry run's new folders are not on the disk
+            self._budget.check()
+            try:
+                with self._locate("/".join(parts[:depth])) as place:
+                    self._check_place(place)
+                    self._guard().check_name(self._folders_above(place), posixpath.basename(path))
+            except Refused:
+                return True
+            except OSError:
+                continue
+            break
+        return False
+
+    def close(self) -> None:
+        self._folder.close()
+
+    def _locate(self, path: str) -> Place:
+        return self._folder.locate(path, follow=False, max_links=0)
+
+    def _check_place(self, place: Place) -> None:
+        guard, folders = self._guard(), self._folders_above(place)
+        if place.status:
+            guard.check_change(folders, place.status)
+        else:
+            guard.check_create(folders, place.name)
+        guard.check_name(folders, place.name)
+
+    def _folders_above(self, place: Place) -> list[Identity]:
+        return [*self._above, *(identity(os.fstat(folder)) for folder in place.folders)]
+
+    def _guard(self) -> Protected:
+        if self._protected is None:
+            raise os_error(errno.EROFS)
+        return self._protected
+
+
+def _to_status(status: os.stat_result, devices: Devices) -> Status:
+    device = devices.setdefault(status.st_dev, _FIRST_DEVICE + len(devices))
+    times = (status.st_atime_ns, status.st_mtime_ns, status.st_ctime_ns)
+    return Status(status.st_mode, device, status.st_ino, status.st_nlink, status.st_size, *times, min(times))
+
+
+def _type_of(entry: os.DirEntry[str]) -> int:
+    if entry.is_symlink():
+        return stat.S_IFLNK
+    if entry.is_file():
+        return stat.S_IFREG
+    return stat.S_IFDIR if entry.is_dir() else stat.S_IFMT(entry.stat(follow_symlinks=False).st_mode)

@@ -1,0 +1,194 @@
+"""The ops behind `node:fs`. A `file` is a path or a descriptor. Walks of whole trees are the guest's job."""
+
+import errno
+import functools
+import math
+import struct
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar, cast
+
+from secure_exec_cli.errors import OpError
+from secure_exec_cli.gates.files.confined import os_error
+from secure_exec_cli.gates.files.file_system import FileSystem
+from secure_exec_cli.gates.files.volume import Flag, Flags, Status
+from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.ops.table import op
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_USER = 1000  # the same on every host
+_BLOCK_BYTES = 4096
+_NANOSECONDS = 10**9
+_LATEST_S = 2**43  # about the end of a Date
+_STAT_FIELDS = struct.Struct("<7qQ10q")
+
+
+def _file_op(name: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """An op of whose `OSError` only the code crosses. Its text may name a host path."""
+
+    def declare(function: Callable[P, T]) -> Callable[P, T]:
+        @functools.wraps(function)
+        def translated(*args: P.args, **kwargs: P.kwargs) -> T:
+            try:
+                with cast(RunContext, args[0]).lock:
+                    return function(*args, **kwargs)
+            except OSError as error:
+                code = errno.errorcode.get(error.errno or 0, "EIO")
+                raise OpError(code, code) from None
+
+        return op(name)(translated)
+
+    return declare
+
+
+@_file_op("fs.open")
+def open_file(run: RunContext, path: str, flags: list[Flag], mode: int) -> int:
+    return run.get(FileSystem).open(path, _distinct(flags), mode)
+
+
+@_file_op("fs.close")
+def close(run: RunContext, fd: int) -> None:
+    run.get(FileSystem).descriptors.close(fd)
+
+
+@_file_op("fs.read")
+def read(run: RunContext, fd: int, length: int, position: int | None) -> bytes:
+    return run.get(FileSystem).descriptors[fd].read(length, position)
+
+
+@_file_op("fs.write")
+def write(run: RunContext, fd: int, data: bytes, position: int | None) -> None:
+    run.get(FileSystem).descriptors[fd].write(data, position)
+
+
+@_file_op("fs.resize")
+def resize(run: RunContext, fd: int, size: int) -> None:
+    run.get(FileSystem).descriptors[fd].resize(size)
+
+
+@_file_op("fs.read_file")
+def read_file(run: RunContext, file: str | int, flags: list[Flag]) -> bytes:
+    files = run.get(FileSystem)
+    if isinstance(file, int):
+        return files.descriptors[file].read_rest()
+    return files.read_file(file, _distinct(flags))
+
+
+@_file_op("fs.write_file")
+def write_file(run: RunContext, path: str, data: bytes, flags: list[Flag], mode: int) -> None:
+    run.get(FileSystem).write_file(path, data, _distinct(flags), mode)
+
+
+@_file_op("fs.copy_file")
+def copy_file(run: RunContext, path: str, new_path: str, exclusive: bool) -> None:
+    run.get(FileSystem).copy_file(path, new_path, exclusive=exclusive)
+
+
+@_file_op("fs.stat")
+def stat(run: RunContext, file: str | int, follow: bool) -> bytes:
+    """Node's 18 fields, as 64-bit integers."""
+    files = run.get(FileSystem)
+    if isinstance(file, int):
+        return _pack(files.descriptors[file].file.status())
+    return _pack(files.status(file, follow=follow))
+
+
+@_file_op("fs.probe")
+def probe(run: RunContext, path: str) -> int | None:
+    """The mode of what is at `path`, if anything within reach is."""
+    status = run.get(FileSystem).probe(path)
+    return status.mode if status else None
+
+
+@_file_op("fs.access")
+def access(run: RunContext, path: str, wanted: int) -> None:
+    run.get(FileSystem).check_access(path, wanted)
+
+
+@_file_op("fs.real_path")
+def real_path(run: RunContext, path: str) -> str:
+    return run.get(FileSystem).real_path(path)
+
+
+@_file_op("fs.entries")
+def entries(run: RunContext, path: str) -> list[tuple[str, int]]:
+    """Names in order, each with its type as in a mode."""
+    return sorted(run.get(FileSystem).entries(path).items())
+
+
+@_file_op("fs.make_folder")
+def make_folder(run: RunContext, path: str, mode: int) -> None:
+    run.get(FileSystem).make_folder(path, mode)
+
+
+@_file_op("fs.remove")
+def remove(run: RunContext, path: str, folder: bool) -> None:
+    run.get(FileSystem).remove(path, folder=folder)
+
+
+@_file_op("fs.rename")
+def rename(run: RunContext, path: str, new_path: str) -> None:
+    run.get(FileSystem).rename(path, new_path)
+
+
+@_file_op("fs.link")
+def link(run: RunContext, path: str, new_path: str) -> None:
+    run.get(FileSystem).link(path, new_path)
+
+
+@_file_op("fs.symlink")
+def symlink(run: RunContext, target: str, path: str) -> None:
+    run.get(FileSystem).symlink(target, path)
+
+
+@_file_op("fs.read_link")
+def read_link(run: RunContext, path: str) -> str:
+    return run.get(FileSystem).read_link(path)
+
+
+@_file_op("fs.set_mode")
+def set_mode(run: RunContext, file: str | int, mode: int) -> None:
+    run.get(FileSystem).set_mode(file, mode)
+
+
+@_file_op("fs.set_times")
+def set_times(run: RunContext, file: str | int, accessed_s: float, modified_s: float, follow: bool) -> None:
+    run.get(FileSystem).set_times(file, _to_ns(accessed_s), _to_ns(modified_s), follow=follow)
+
+
+@_file_op("fs.change_folder")
+def change_folder(run: RunContext, path: str) -> str:
+    return run.get(FileSystem).change_folder(path)
+
+
+@_file_op("fs.set_umask")
+def set_umask(run: RunContext, mask: int) -> None:
+    run.get(FileSystem).umask = mask
+
+
+@_file_op("fs.space")
+def space(run: RunContext) -> tuple[int, int]:
+    """The `files` limit and what is left of it, in bytes."""
+    limit = run.budget.limits.files
+    return (2**40, 2**40) if limit is None else (limit, int(run.budget.remaining("files")))
+
+
+def _distinct(flags: list[Flag]) -> Flags:
+    return tuple(set(flags))  # an open file keeps them, and the list may be long
+
+
+def _to_ns(seconds: float) -> int:
+    if not math.isfinite(seconds) or abs(seconds) > _LATEST_S:
+        raise os_error(errno.EINVAL)
+    return round(seconds * 10**6) * 1000  # libuv keeps microseconds
+
+
+def _pack(status: Status) -> bytes:
+    blocks = -(-status.size // _BLOCK_BYTES) * (_BLOCK_BYTES // 512)
+    times = (status.accessed_ns, status.modified_ns, status.changed_ns, status.born_ns)
+    return _STAT_FIELDS.pack(
+        *(status.device, status.mode, status.links, _USER, _USER, 0, _BLOCK_BYTES),
+        *(status.inode, status.size, blocks),
+        *(part for time_ns in times for part in divmod(time_ns, _NANOSECONDS)),
+    )

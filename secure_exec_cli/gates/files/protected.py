@@ -1,0 +1,175 @@
+"""What the host trusts stays as it is, even inside a writable mount.
+
+Entries are known by device and inode, so no hard link, second mount or other spelling gets around this.
+"""
+
+import os
+import site
+import stat
+import sys
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from secure_exec_cli.gates.files.confined import MAX_LINKS, split
+from secure_exec_cli.gates.files.volume import Refused
+from secure_exec_cli.limits import Budget
+from secure_exec_cli.policy.load.sections.modules import Roots
+from secure_exec_cli.policy.mounts import Mount, MountPolicy, TrustedPath, is_within
+from secure_exec_cli.system import assets, user_cache
+
+Identity = tuple[int, int]
+
+_PYTHON_ENDINGS = (".py", ".pyc", ".so")
+_IMPORT_PATH = "the host's Python import path"
+
+
+def identity(status: os.stat_result) -> Identity:
+    return status.st_dev, status.st_ino
+
+
+def trusted_paths(policy: MountPolicy) -> Iterator[TrustedPath]:
+    """All that is protected. A policy section adds its own files through `Section.trusted`."""
+    yield from policy.trusted
+    yield TrustedPath(os.path.abspath(user_cache.cache_path()), "part of secure-exec's cache")
+    for path in _installation():
+        yield TrustedPath(os.path.abspath(path), "part of secure-exec's installation")
+    for mount in policy.mounts:
+        if _is_carved_out(mount, policy):
+            yield TrustedPath(mount.host, f"part of the read-only mount {mount.guest}")
+
+
+def _installation() -> list[str]:
+    paths = [os.path.dirname(assets.BUILT), os.path.dirname(os.__file__), *site.getsitepackages()]
+    if site.ENABLE_USER_SITE:
+        paths.append(site.getusersitepackages())
+    if sys.prefix != sys.base_prefix:
+        paths.append(sys.prefix)
+    if sys.argv and os.path.basename(sys.argv[0]) == "secure-exec":
+        paths.append(sys.argv[0])
+    return [*paths, sys.executable] if sys.executable else paths
+
+
+def _is_carved_out(mount: Mount, policy: MountPolicy) -> bool:
+    """Whether `mount` makes a part of a writable mount read-only, as for a checkout's `.git`."""
+    writable = [other for other in policy.mounts if other.write]
+    host = os.path.realpath(mount.host)
+    return any(is_within(mount.guest, other.guest) for other in writable) and not any(
+        is_within(os.path.realpath(other.host), host) for other in writable
+    )
+
+
+class Protected:
+    def __init__(self, policy: MountPolicy, module_roots: Roots, budget: Budget) -> None:
+        self._budget = budget
+        self._sealed: dict[Identity, str] = {}  # files, and folders with all that is in them
+        self._pinned: dict[Identity, str] = {}  # the folders and links on the way to those
+        self._reserved: dict[tuple[Identity, str], str] = {}  # names on the way that do not exist yet
+        self._unscanned: list[TrustedPath] = []
+        self._awaited: dict[TrustedPath, tuple[Identity, str]] = {}  # its reserved name: folder, path
+        for trusted in trusted_paths(policy):
+            self._seal(trusted)
+        for mount in policy.mounts:  # or a later run could be given another folder
+            self._pin_way(TrustedPath(mount.host, f"the folder of the mount {mount.guest}"))
+        for root in module_roots:
+            self._pin_way(TrustedPath(root.path, "a module root"))
+        self._import_folders: set[Identity] = set()
+        self._guard_import_path(policy)
+
+    def check_change(self, folders: Sequence[Identity], status: os.stat_result) -> None:
+        """Refuse to change, move or remove an entry. `folders` are all those above it."""
+        self._seal_arrivals(folders)
+        if status.st_nlink > 1 and stat.S_ISREG(status.st_mode):
+            self._seal_files_in_folders()
+        self._check_unsealed([*folders, identity(status)])
+        if what := self._pinned.get(identity(status)):
+            raise Refused(f"it leads to {what}, which no policy can make writable")
+
+    def check_create(self, folders: Sequence[Identity], name: str) -> None:
+        self._seal_arrivals(folders)
+        self._check_unsealed(folders)
+        if what := self._reserved.get((folders[-1], _fold(name))):
+            raise Refused(f"the name is kept for {what}, which no policy can make writable")
+
+    def check_name(self, folders: Sequence[Identity], name: str) -> None:
+        """Refuse a module that the host could import, as it does when an op is first used."""
+        if _fold(name).endswith(_PYTHON_ENDINGS) and not self._import_folders.isdisjoint(folders):
+            raise Refused(f"it would be a module on {_IMPORT_PATH}. Mount a folder that is not on sys.path")
+
+    def check_arrival(self, old_folders: Sequence[Identity], new_folders: Sequence[Identity]) -> None:
+        """Refuse to move a folder or link to where `check_name` would have refused what it holds."""
+        if self._import_folders.intersection(new_folders).difference(old_folders):
+            raise Refused(f"it could bring modules onto {_IMPORT_PATH}. Copy its files instead")
+
+    def _guard_import_path(self, policy: MountPolicy) -> None:
+        writable = [os.path.realpath(mount.host) for mount in policy.mounts if mount.write]
+        for entry in sys.path:
+            trusted = TrustedPath(os.path.abspath(entry), f"part of {_IMPORT_PATH}")
+            if not os.path.isdir(trusted.path):
+                self._seal(trusted)  # an archive, or a name that could become one
+                continue
+            status, real_path = self._pin_way(trusted), os.path.realpath(trusted.path)
+            if status and any(is_within(real_path, folder) for folder in writable):
+                self._import_folders.add(identity(status))
+
+    def _seal(self, trusted: TrustedPath) -> None:
+        if status := self._pin_way(trusted):
+            self._awaited.pop(trusted, None)
+            self._sealed.setdefault(identity(status), trusted.what)
+            if stat.S_ISDIR(status.st_mode):
+                self._unscanned.append(trusted)
+
+    def _seal_arrivals(self, folders: Sequence[Identity]) -> None:
+        """The host may have made a reserved name since the run began: a first tool makes the cache."""
+        for trusted, (folder, path) in list(self._awaited.items()):
+            if folder in folders and os.path.lexists(path):
+                self._seal(trusted)
+
+    def _check_unsealed(self, entries: Sequence[Identity]) -> None:
+        for entry in entries:
+            if what := self._sealed.get(entry):
+                raise Refused(f"it is {what}, which no policy can make writable")
+
+    def _pin_way(self, trusted: TrustedPath) -> os.stat_result | None:
+        """Follow the path as the system would. Gives its end, if that exists."""
+        folder, pending, links = "/", split(trusted.path)[::-1], 0
+        try:
+            while pending and links <= MAX_LINKS:
+                name = pending.pop()
+                path = os.path.normpath(os.path.join(folder, name))
+                if not os.path.lexists(path):
+                    parent = identity(os.stat(folder))
+                    self._reserved[parent, _fold(name)] = trusted.what
+                    self._awaited[trusted] = parent, path
+                    return None
+                status = os.lstat(path)
+                self._pinned.setdefault(identity(status), trusted.what)
+                if stat.S_ISLNK(status.st_mode):
+                    target = os.readlink(path)
+                    pending += split(target)[::-1]
+                    folder, links = "/" if target.startswith("/") else folder, links + 1
+                else:
+                    folder = path
+            return None if pending else os.stat(folder)
+        except OSError:
+            return None  # out of this user's reach, and so of the snippet's
+
+    def _seal_files_in_folders(self) -> None:
+        """Only a hard link reaches a file without passing its folder, so this waits until one is met."""
+        while self._unscanned:
+            path, what = self._unscanned.pop()
+            self._budget.check()
+            try:
+                device = os.stat(path).st_dev
+                with os.scandir(path) as entries:
+                    for entry in entries:
+                        if entry.is_dir(follow_symlinks=False):
+                            self._unscanned.append(TrustedPath(entry.path, what))
+                        else:
+                            self._sealed.setdefault((device, entry.inode()), what)
+            except OSError:
+                continue
+
+
+def _fold(name: str) -> str:
+    """macOS takes names that differ in case or composition for the same."""
+    return unicodedata.normalize("NFD", name).casefold()

@@ -1,0 +1,210 @@
+"""The files that live in the host's memory: /workspace, /tmp, and the folders that lead to mounts."""
+
+import errno
+import itertools
+import stat
+import time
+from collections.abc import Iterator
+
+from secure_exec_cli.gates.files.confined import os_error, split
+from secure_exec_cli.gates.files.volume import Flags, Quota, Status
+from secure_exec_cli.policy.mounts import is_within
+
+MAX_FILE_BYTES = 1 << 31  # matters only when the `files` limit is lifted
+_DEVICE = 1
+_FOLDER_BYTES = 4096
+
+
+class Node:
+    """A file, a folder or a link. It serves as its own open file."""
+
+    def __init__(self, inode: int, mode: int, content: bytes = b"") -> None:
+        self.inode = inode
+        self.mode = mode
+        self.content = bytearray(content)  # of a link, its target
+        self.children: dict[str, Node] = {}
+        self.links = 1
+        self.is_listed = True
+        self.accessed_ns = self.modified_ns = self.changed_ns = self.born_ns = time.time_ns()
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    def status(self) -> Status:
+        links, size = (2, _FOLDER_BYTES) if self.is_folder else (self.links, len(self.content))
+        times = (self.accessed_ns, self.modified_ns, self.changed_ns, self.born_ns)
+        return Status(self.mode, _DEVICE, self.inode, links, size, *times)
+
+    def read(self, length: int, position: int) -> bytes:
+        if self.is_folder:
+            raise os_error(errno.EISDIR)
+        return bytes(memoryview(self.content)[position : position + length])
+
+    def write(self, data: bytes, position: int) -> None:
+        if position + len(data) > MAX_FILE_BYTES:
+            raise os_error(errno.EFBIG)
+        if position > len(self.content):
+            self.resize(position)
+        self.content[position : position + len(data)] = data
+        self.touch()
+
+    def resize(self, size: int) -> None:
+        if size > MAX_FILE_BYTES:
+            raise os_error(errno.EFBIG)
+        del self.content[size:]
+        self.content += bytes(size - len(self.content))
+        self.touch()
+
+    def set_mode(self, mode: int) -> None:
+        self.mode = stat.S_IFMT(self.mode) | mode
+        self.changed_ns = time.time_ns()
+
+    def set_times(self, accessed_ns: int, modified_ns: int) -> None:
+        self.accessed_ns, self.modified_ns, self.changed_ns = accessed_ns, modified_ns, time.time_ns()
+
+    def touch(self) -> None:
+        self.modified_ns = self.changed_ns = time.time_ns()
+        self.is_listed = True
+
+    def close(self) -> None:
+        """Nothing is held."""
+
+
+class Scratch:
+    """A `Volume` whose paths are the guest's own. `root` is all of its content."""
+
+    def __init__(self, quota: Quota, inodes: Iterator[int] | None = None) -> None:
+        self._quota = quota
+        self.inodes = inodes or itertools.count(1)  # volumes in memory share them, as they do a device
+        self.root = Node(next(self.inodes), stat.S_IFDIR | 0o755)
+
+    def provide(self, path: str, mode: int, content: bytes = b"") -> Node:
+        """Put an entry of the host's in place, with its folders, at no charge."""
+        node = self.root
+        parts = split(path)
+        for depth, name in enumerate(parts, 1):
+            if name not in node.children:
+                kind = (mode, content) if depth == len(parts) else (stat.S_IFDIR | 0o755, b"")
+                node.children[name] = Node(next(self.inodes), *kind)
+            node = node.children[name]
+        return node
+
+    def find(self, path: str) -> Node | None:
+        folder, name = self._locate(path)
+        return folder.children.get(name) if name else folder
+
+    def status(self, path: str) -> Status:
+        return self._existing(path).status()
+
+    def open(self, path: str, flags: Flags, mode: int) -> Node:
+        node = self.find(path)
+        if node is None:
+            if "create" not in flags:
+                raise os_error(errno.ENOENT)
+            return self._add(path, Node(next(self.inodes), stat.S_IFREG | mode))
+        changes = "write" in flags or "truncate" in flags
+        if "create" in flags and "exclusive" in flags:
+            raise os_error(errno.EEXIST)
+        if stat.S_ISLNK(node.mode):
+            raise os_error(errno.ELOOP)
+        if node.is_folder and (changes or "create" in flags):
+            raise os_error(errno.EISDIR)
+        if "folder" in flags and not node.is_folder:
+            raise os_error(errno.ENOTDIR)
+        if (changes and not node.mode & stat.S_IWUSR) or ("read" in flags and not node.mode & stat.S_IRUSR):
+            raise os_error(errno.EACCES)
+        if "truncate" in flags:
+            node.resize(0)
+        return node
+
+    def entries(self, path: str) -> dict[str, int]:
+        folder = self._existing(path)
+        if not folder.is_folder:
+            raise os_error(errno.ENOTDIR)
+        return {name: stat.S_IFMT(node.mode) for name, node in folder.children.items() if node.is_listed}
+
+    def make_folder(self, path: str, mode: int) -> None:
+        self._add(path, Node(next(self.inodes), stat.S_IFDIR | mode))
+
+    def remove(self, path: str, *, folder: bool) -> None:
+        node = self._existing(path)
+        if node.is_folder != folder:
+            raise os_error(errno.ENOTDIR if folder else errno.EISDIR)
+        if node.children:
+            raise os_error(errno.ENOTEMPTY)
+        self._detach(path)
+        node.links -= 1
+        self._quota.refund_entry()
+
+    def rename(self, path: str, new_path: str) -> None:
+        replaced, node = self.find(new_path), self._existing(path)
+        if replaced is node:
+            return
+        if is_within(new_path, path):
+            raise os_error(errno.EINVAL)
+        if is_within(path, new_path):
+            raise os_error(errno.ENOTEMPTY)
+        if replaced:
+            self.remove(new_path, folder=node.is_folder)
+        self._detach(path)
+        self._attach(new_path, node)
+
+    def link(self, path: str, new_path: str) -> None:
+        node = self._existing(path)
+        if node.is_folder:
+            raise os_error(errno.EPERM)
+        self._add(new_path, node).links += 1
+
+    def symlink(self, target: str, path: str) -> None:
+        content = target.encode(errors="surrogateescape")
+        self._quota.charge_bytes(len(content))
+        self._add(path, Node(next(self.inodes), stat.S_IFLNK | 0o777, content))
+
+    def read_link(self, path: str) -> str:
+        node = self._existing(path)
+        if not stat.S_ISLNK(node.mode):
+            raise os_error(errno.EINVAL)
+        return node.content.decode(errors="surrogateescape")
+
+    def set_mode(self, path: str, mode: int) -> None:
+        self._existing(path).set_mode(mode)
+
+    def set_times(self, path: str, accessed_ns: int, modified_ns: int) -> None:
+        self._existing(path).set_times(accessed_ns, modified_ns)
+
+    def _locate(self, path: str) -> tuple[Node, str]:
+        """The folder that holds `path`, and its name there, which is empty for the root."""
+        *way, name = split(path) or [""]
+        folder = self.root
+        for part in way:
+            if part not in folder.children:
+                raise os_error(errno.ENOENT)
+            folder = folder.children[part]
+            if not folder.is_folder:
+                raise os_error(errno.ENOTDIR)
+        return folder, name
+
+    def _existing(self, path: str) -> Node:
+        node = self.find(path)
+        if node is None:
+            raise os_error(errno.ENOENT)
+        return node
+
+    def _add(self, path: str, node: Node) -> Node:
+        if self.find(path):
+            raise os_error(errno.EEXIST)
+        self._quota.charge_entry()
+        self._attach(path, node)
+        return node
+
+    def _attach(self, path: str, node: Node) -> None:
+        folder, name = self._locate(path)
+        folder.children[name] = node
+        node.is_listed = True
+        folder.touch()
+
+    def _detach(self, path: str) -> None:
+        folder, name = self._locate(path)
+        del folder.children[name]
+        folder.touch()

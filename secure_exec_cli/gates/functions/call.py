@@ -1,0 +1,172 @@
+"""One call of a host function, from its start to its answer."""
+
+import threading
+from collections.abc import Awaitable, Callable
+from contextvars import Context
+from typing import TYPE_CHECKING
+
+from secure_exec_cli.errors import FunctionError, OpError, RunStopped
+from secure_exec_cli.gates.functions import workers
+from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.ops.tasks import Task
+from secure_exec_cli.ops.values import CannotCross, TooLarge, encode_value
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+_LONGEST_MESSAGE_CHARS = 1 << 16
+
+
+class HostErrors:
+    """The exceptions that a snippet was not shown. A snippet decides how many there are, so few are kept."""
+
+    MOST = 10_000
+    _MOST_INPUT_CHARS = 32 << 20  # an exception may hold on to the input of its call
+
+    def __init__(self) -> None:
+        self.kept: list[BaseException] = []
+        self._input_chars = 0
+
+    def add(self, error: BaseException, input_chars: int) -> None:
+        if len(self.kept) < self.MOST and self._input_chars < self._MOST_INPUT_CHARS:
+            self._input_chars += input_chars
+            self.kept.append(error)
+
+
+class Call:
+    """Any thread may use it. Its first answer counts, and none does once it has been abandoned."""
+
+    def __init__(
+        self,
+        run: RunContext,
+        name: str,
+        input_chars: int,
+        task: Task[str],
+        errors: HostErrors,
+        loop: "AbstractEventLoop | None",
+        variables: Context,
+    ) -> None:
+        self.run = run
+        self.name = name  # as in "orders.list"
+        self.variables = variables
+        self._budget = run.budget
+        self._input_chars = input_chars
+        self._task = task
+        self._errors = errors
+        self._loop = loop
+        self._lock = threading.Lock()
+        self._is_over = False
+        self._is_abandoned = False
+        self._stoppers: list[Callable[[], object]] = []
+
+    @property
+    def is_over(self) -> bool:
+        return self._is_over
+
+    def answer_from_thread(self, work: Callable[[], object]) -> None:
+        """Do blocking `work` on another thread, and answer with what it returns or raises."""
+        workers.start_on_worker(lambda: self._perform(work))
+
+    def answer_from_loop(self, work: Callable[[], Awaitable[object]]) -> None:
+        """Await `work` on the caller's event loop, or else on ours. Abandoning the call cancels it."""
+        (self._loop or workers.shared_loop()).call_soon_threadsafe(self._begin_task, work)
+
+    def succeed(self, value: object) -> None:
+        """Answer with any value that `ops.values` can encode."""
+        try:
+            text = encode_value(value, "result", self._budget.remaining("payload"))
+        except TooLarge:
+            self._exceed_payload()
+        except CannotCross as error:
+            message = f"{self.name} returned what cannot enter the sandbox: {error}"
+            self._settle(OpError("ERR_FUNCTION_RESULT", message, name="TypeError"), TypeError(message))
+        except Exception as error:  # from the value's own code, such as a serializer
+            self.fail(error)
+        else:
+            self._settle(text)
+
+    def fail(self, error: BaseException) -> None:
+        """The snippet sees a `FunctionError` or an `OpError`. Anything else is for the caller alone."""
+        if isinstance(error, FunctionError):
+            self._settle(OpError("ERR_FUNCTION", str(error)[:_LONGEST_MESSAGE_CHARS], name="FunctionError"))
+        elif isinstance(error, OpError):
+            self._settle(error)
+        elif isinstance(error, RunStopped):
+            self._budget.stop(error)
+        else:
+            self._settle(OpError("ERR_FUNCTION_FAILED", f"{self.name} failed on the host"), error)
+
+    def fail_with(self, shown: OpError, hidden: BaseException) -> None:
+        """Give the snippet one error, and the caller another that says more."""
+        self._settle(shown, hidden)
+
+    def on_abandon(self, stop: Callable[[], object]) -> None:
+        """Call `stop` if the run ends before the answer, or now if it has. It must not block or raise."""
+        with self._lock:
+            if not self._is_over:
+                self._stoppers.append(stop)
+                return
+        if self._is_abandoned:
+            stop()
+
+    def abandon(self) -> None:
+        with self._lock:
+            if self._is_over:
+                return
+            self._is_over = self._is_abandoned = True
+            stoppers, self._stoppers = self._stoppers, []
+        for stop in stoppers:
+            stop()
+
+    def _perform(self, work: Callable[[], object]) -> None:
+        if self._is_over:
+            return
+        try:
+            value = self.variables.run(work)
+            if isinstance(value, Awaitable):  # as from a lambda around an async function
+                self.answer_from_loop(lambda: value)
+            else:
+                self.succeed(value)
+        except BaseException as error:
+            self.fail(error)
+
+    def _begin_task(self, work: Callable[[], Awaitable[object]]) -> None:
+        import asyncio
+
+        if self._is_over:
+            return
+        task = asyncio.get_running_loop().create_task(self._await(work), context=self.variables.copy())
+        self.on_abandon(lambda: workers.cancel_task(task))
+
+    async def _await(self, work: Callable[[], Awaitable[object]]) -> None:
+        try:
+            self.succeed(await work())
+        except BaseException as error:  # SystemExit too, which would end the loop
+            self.fail(error)
+            if isinstance(error, GeneratorExit | KeyboardInterrupt) and self._loop:
+                raise
+
+    def _exceed_payload(self) -> None:
+        if not self._is_over:
+            try:
+                self._budget.exceed("payload", f" with the result of {self.name}")
+            except RunStopped as reason:
+                reason.__traceback__ = reason.__context__ = None  # its frames hold the value
+
+    def _settle(self, answer: str | OpError, hidden: BaseException | None = None) -> None:
+        with self._lock:
+            if self._is_over:
+                return
+            self._is_over = True
+            self._stoppers.clear()
+        if hidden is not None:
+            _drop_locals(hidden)
+            self._errors.add(hidden, self._input_chars)
+        self._task.settle(answer)
+
+
+def _drop_locals(error: BaseException) -> None:
+    """The traceback still prints, but no longer holds all that the function held."""
+    import traceback
+
+    traceback.clear_frames(error.__traceback__)

@@ -1,0 +1,50 @@
+"""What a function answers in a dry run: the emptiest value that fits its schema."""
+
+from typing import Any
+
+from secure_exec_cli.gates.functions.interface import BYTES_SCHEMA, Schema
+from secure_exec_cli.gates.functions.schemas import choices_of, follow
+
+_MOST_VALUES = 2000  # a schema may come from a server, and may be endless
+_DEEPEST = 16
+_BY_FORMAT: dict[str, object] = {
+    BYTES_SCHEMA["format"]: b"",
+    "date-time": "1970-01-01T00:00:00Z",
+    "date": "1970-01-01",
+    "time": "00:00:00",
+    "duration": "PT0S",
+    "uuid": "00000000-0000-0000-0000-000000000000",
+}
+_BY_TYPE: dict[str, object] = {"string": "", "integer": 0, "number": 0, "boolean": False, "null": None}
+
+
+def stand_in(root: Schema) -> object:
+    room = _MOST_VALUES
+
+    def make(schema: Any, depth: int) -> object:
+        nonlocal room
+        room -= 1
+        if room < 0 or depth > _DEEPEST:
+            return None
+        if not isinstance(schema, dict):
+            return {}
+        if "$ref" in schema:
+            return make(follow(schema["$ref"], root), depth + 1)
+        if "const" in schema:
+            return schema["const"]
+        if isinstance(schema.get("enum"), list) and schema["enum"]:
+            return schema["enum"][0]
+        if choices := choices_of(schema):
+            # Something rather than null lets the snippet go on, but null is how a recursive type ends.
+            choices.sort(key=lambda each: (each == {"type": "null"}) == (depth < _DEEPEST // 2))
+            return make(choices[0], depth + 1)
+        for table, key in ((_BY_FORMAT, "format"), (_BY_TYPE, "type")):
+            if str(schema.get(key)) in table:
+                return table[schema[key]]
+        if schema.get("type") == "array":
+            items = schema.get("prefixItems")
+            return [make(item, depth + 1) for item in items] if isinstance(items, list) else []
+        members = schema.get("properties")
+        return {key: make(each, depth + 1) for key, each in members.items()} if type(members) is dict else {}
+
+    return make(dict(root), 0)

@@ -1,0 +1,1 @@
+"""Host functions that other programs answer: the policy's `[functions]` and `[mcp]`."""

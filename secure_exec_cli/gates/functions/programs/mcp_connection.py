@@ -1,0 +1,243 @@
+"""One process of an MCP server, and the thread that talks to it through the official SDK.
+
+The transport is ours: the SDK's reads lines of any length, adds to the environment, and hides the process.
+"""
+
+import asyncio
+import contextlib
+import json
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import Future, InvalidStateError
+from typing import Any, TypeVar
+
+import anyio
+from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+from mcp import ClientSession, MCPError, types
+from mcp.shared.message import SessionMessage
+
+from secure_exec_cli.gates.functions.programs.host_program import CHUNK_BYTES, Child, Stuck
+from secure_exec_cli.limits import format_size
+
+T = TypeVar("T")
+
+START_TIMEOUT_S = 20.0
+_PING_TIMEOUT_S = 1.0
+_EXIT_GRACE_S = 0.5
+_EXIT_POLL_S = 0.25
+_MAX_TOOL_PAGES = 100
+
+
+class Connection:
+    """Any thread may use it. Once it has ended, every request fails with the reason."""
+
+    def __init__(self, child: Child, max_bytes: int) -> None:
+        self._child = child
+        self._max_bytes = max_bytes
+        self._loop = asyncio.new_event_loop()
+        self._lock = threading.RLock()  # a finalizer may close it at any point
+        self._waiting: set[Future[Any]] = set()
+        self._ready, self._ending = asyncio.Event(), asyncio.Event()
+        self._problem: str | None = None
+        self._session: ClientSession
+        self._tools: dict[str, types.Tool] = {}
+        self._probe: asyncio.Task[None] | None = None
+        self._is_stuck = False
+        self._thread = threading.Thread(target=self._run, name="secure-exec-mcp", daemon=True)
+        self._thread.start()
+
+    @property
+    def is_usable(self) -> bool:
+        return self._problem is None and not self._is_stuck and self._child.status is None
+
+    @property
+    def is_running(self) -> bool:
+        return self._thread.is_alive()
+
+    def list_tools(self) -> Future[list[types.Tool]]:
+        async def listed() -> list[types.Tool]:
+            return list(self._tools.values())
+
+        return self._submit(listed)
+
+    def call_tool(
+        self, name: str, arguments: dict[str, Any], timeout_s: float | None
+    ) -> Future[types.CallToolResult]:
+        """Cancelling the future tells the server so."""
+
+        async def call() -> types.CallToolResult:
+            try:
+                async with asyncio.timeout(timeout_s):
+                    return await self._session.call_tool(name, arguments)
+            except (asyncio.CancelledError, TimeoutError):
+                if not self._ending.is_set():
+                    self._probe = self._probe or asyncio.create_task(self._check_alive())
+                raise
+
+        return self._submit(call)
+
+    def close(self, *, wait: bool) -> None:
+        with self._lock:
+            if not self._loop.is_closed():
+                self._loop.call_soon_threadsafe(self._end, "was closed")
+        if wait and threading.current_thread() is not self._thread:
+            self._thread.join()
+
+    def _submit(self, request: Callable[[], Awaitable[T]]) -> Future[T]:
+        answer: Future[T] = Future()
+
+        async def perform() -> None:
+            await self._ready.wait()
+            if self._probe:
+                await asyncio.shield(self._probe)
+            try:
+                if self._is_stuck:
+                    raise Stuck("stopped answering")
+                value = await request()
+            except Exception as error:
+                if not self._ending.is_set():  # else `_run` gives the cause
+                    _settle(answer, error)
+            else:
+                _settle(answer, value)
+
+        with self._lock:
+            if self._loop.is_closed():
+                _settle(answer, self._child.failure(self._problem or "was closed"))
+                return answer
+            self._waiting.add(answer)
+            running = asyncio.run_coroutine_threadsafe(perform(), self._loop)
+        answer.add_done_callback(lambda _: self._forget(answer, running))
+        return answer
+
+    def _forget(self, answer: Future[Any], running: Future[None]) -> None:
+        with self._lock:
+            self._waiting.discard(answer)
+            if self._loop.is_closed():
+                return
+            if answer.cancelled():
+                running.cancel()
+            if self._is_stuck and not self._waiting:
+                self._loop.call_soon_threadsafe(self._end, "stopped answering")
+
+    async def _check_alive(self) -> None:
+        """A call was given up. If that is because the server hangs, later runs must get a new one."""
+        try:
+            with contextlib.suppress(MCPError):  # a refusal is an answer too
+                await asyncio.wait_for(self._session.send_ping(), _PING_TIMEOUT_S)
+        except TimeoutError:
+            self._is_stuck = True
+            if not self._waiting:
+                self._end("stopped answering")
+        finally:
+            self._probe = None
+
+    def _end(self, problem: str) -> None:
+        self._problem = self._problem or problem
+        self._ending.set()
+
+    def _run(self) -> None:
+        try:
+            self._loop.run_until_complete(self._serve())
+        except Exception as error:
+            self._end(f"broke the protocol ({type(error).__name__})")
+        self._child.stdin.close()
+        self._child.wait(_EXIT_GRACE_S)
+        if self._child.status is not None and self._problem == "closed its output":
+            self._problem = self._child.describe_exit()
+        self._child.close()
+        with self._lock:
+            self._loop.run_until_complete(_cancel_other_tasks())
+            self._loop.close()
+            waiting = list(self._waiting)
+        for answer in waiting:
+            _settle(answer, self._child.failure(self._problem or "was closed"))
+
+    async def _serve(self) -> None:
+        to_session, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
+        outgoing, from_session = anyio.create_memory_object_stream[SessionMessage]()
+        with to_session, incoming, outgoing, from_session:
+            async with ClientSession(incoming, outgoing) as self._session, anyio.create_task_group() as group:
+                group.start_soon(self._receive, to_session)
+                group.start_soon(self._send, from_session)
+                group.start_soon(self._keep_stderr)
+                group.start_soon(self._watch_exit)
+                group.start_soon(self._start)
+                await self._ending.wait()
+                group.cancel_scope.cancel()
+
+    async def _start(self) -> None:
+        try:
+            with anyio.fail_after(START_TIMEOUT_S):
+                await self._session.initialize()
+                page = None
+                for _ in range(_MAX_TOOL_PAGES):
+                    listed = await self._session.list_tools(params=page)
+                    self._tools |= {tool.name: tool for tool in listed.tools}
+                    if not listed.next_cursor:
+                        break
+                    page = types.PaginatedRequestParams(cursor=listed.next_cursor)
+            self._ready.set()
+        except TimeoutError:
+            self._end(f"did not answer within {START_TIMEOUT_S:g}s of starting")
+        except MCPError as error:
+            self._end(f"refused to start a session (error {error.code})")
+
+    async def _receive(self, session: MemoryObjectSendStream[SessionMessage | Exception]) -> None:
+        async for line in self._lines():
+            try:
+                message = types.jsonrpc_message_adapter.validate_python(json.loads(line))
+            except (ValueError, RecursionError):
+                continue  # many servers print a banner
+            await session.send(SessionMessage(message))
+        self._end("closed its output")
+
+    async def _lines(self) -> AsyncIterator[bytearray]:
+        pending = bytearray()
+        while True:
+            await anyio.wait_readable(self._child.stdout)
+            if (chunk := self._child.stdout.read(CHUNK_BYTES)) == b"":
+                return
+            first, *others = (chunk or b"").split(b"\n")
+            pending += first
+            if len(pending) > self._max_bytes:
+                self._end(f"sent a message of more than {format_size(self._max_bytes)}")
+                return
+            for start in others:
+                yield pending
+                pending = bytearray(start)
+
+    async def _send(self, session: MemoryObjectReceiveStream[SessionMessage]) -> None:
+        async for item in session:
+            message = item.message.model_dump(by_alias=True, exclude_unset=True)
+            unsent = memoryview(f"{json.dumps(message)}\n".encode())
+            with contextlib.suppress(BrokenPipeError):  # its exit is reported instead
+                while unsent:
+                    await anyio.wait_writable(self._child.stdin)
+                    unsent = unsent[self._child.stdin.write(unsent[:CHUNK_BYTES]) or 0 :]
+
+    async def _keep_stderr(self) -> None:
+        while self._child.read_stderr():
+            await anyio.wait_readable(self._child.stderr)
+
+    async def _watch_exit(self) -> None:
+        """Something that the server started may hold its output open."""
+        while self._child.status is None:
+            await anyio.sleep(_EXIT_POLL_S)
+        await anyio.sleep(_EXIT_POLL_S)  # for its last answer to be read
+        self._end("closed its output")
+
+
+def _settle(future: Future[T], answer: T | Exception) -> None:
+    with contextlib.suppress(InvalidStateError):  # it was cancelled
+        if isinstance(answer, Exception):
+            future.set_exception(answer)
+        else:
+            future.set_result(answer)
+
+
+async def _cancel_other_tasks() -> None:
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in others:
+        task.cancel()
+    await asyncio.gather(*others, return_exceptions=True)
+    await asyncio.get_running_loop().shutdown_asyncgens()

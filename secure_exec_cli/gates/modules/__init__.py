@@ -1,0 +1,1 @@
+"""Imports from the module roots."""

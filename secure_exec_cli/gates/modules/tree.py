@@ -1,0 +1,129 @@
+"""The files that an import can reach, by their guest paths."""
+
+import os
+import stat
+from typing import TYPE_CHECKING, NamedTuple
+
+from secure_exec_cli.errors import OpError
+from secure_exec_cli.gates.basics.vault import FileTest
+from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
+from secure_exec_cli.gates.modules.layout import Layout, Root
+from secure_exec_cli.limits import Budget
+
+if TYPE_CHECKING:
+    from secure_exec_cli.gates.files.scratch import Node, Scratch
+
+LONGEST_PATH = 4096
+_MOST_REMEMBERED = 4096
+_CHUNK_BYTES = 1 << 20
+
+
+class OutsideRoots(Exception):
+    """The path is in no root, or a link leads it out of one."""
+
+
+class SecretFile(OutsideRoots):
+    """The file holds a secret, so no root includes it."""
+
+
+class Found(NamedTuple):
+    path: str  # with links resolved
+    is_folder: bool
+
+
+class Tree:
+    """Whatever it reads counts against `budget`. Close it after use."""
+
+    def __init__(self, layout: Layout, budget: Budget, is_secret: FileTest | None = None) -> None:
+        self.layout = layout
+        self.scratch: Scratch | None = None  # what the snippet wrote, which hides a root's file
+        self.budget = budget
+        self._is_secret = is_secret
+        self._folders: dict[Root, ConfinedFolder] = {}
+        self._found: dict[str, Found] = {}
+
+    def find(self, path: str) -> Found | None:
+        """Raises `OutsideRoots` for a link that leads out."""
+        self.budget.check()
+        if len(path) > LONGEST_PATH:
+            return None
+        node = self._written(path)
+        if node and not node.is_folder:
+            return Found(path, False)
+        return self._found.get(path) or self._find_in_root(path) or (Found(path, True) if node else None)
+
+    def read(self, path: str) -> bytes:
+        """The content of a file whose path `find` gave."""
+        if node := self._written(path):
+            self.budget.check_size("source", len(node.content))
+        data = bytes(node.content) if node else self._read_from_root(path)
+        self.budget.charge("memory", len(data))
+        return data
+
+    def is_written(self, path: str) -> bool:
+        return self._written(path) is not None
+
+    def close(self) -> None:
+        while self._folders:
+            self._folders.popitem()[1].close()
+
+    def _written(self, path: str) -> "Node | None":
+        try:
+            node = self.scratch.find(path) if self.scratch else None
+        except OSError:
+            return None
+        return node if node and (node.is_folder or (node.is_listed and stat.S_ISREG(node.mode))) else None
+
+    def _find_in_root(self, path: str) -> Found | None:
+        place = self.layout.place_of(path)
+        if place is None:
+            return None
+        root, rest = place
+        try:
+            with self._folder(root).locate(rest) as end:
+                mode = end.existing().st_mode
+                found = Found("/".join((root.guest, *end.parts)), stat.S_ISDIR(mode))
+        except LeavesFolder:
+            raise OutsideRoots from None
+        except (OSError, UnicodeError):
+            return None
+        if not found.is_folder and not stat.S_ISREG(mode):
+            return None
+        if len(self._found) >= _MOST_REMEMBERED:
+            self._found.clear()
+        self._found[path] = found
+        return found
+
+    def _read_from_root(self, path: str) -> bytes:
+        place = self.layout.place_of(path)
+        if place is None:
+            raise OutsideRoots
+        try:
+            # With no link followed, the name that was checked is the name of the file that is read.
+            with self._folder(place[0]).locate(place[1], max_links=0) as end:
+                descriptor = end.open(os.O_RDONLY)
+                size = end.existing().st_size
+            try:
+                if self._is_secret and self._is_secret(os.fstat(descriptor)):
+                    raise SecretFile
+                return self._read_all(descriptor, size)
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            reason = os.strerror(error.errno or 0)
+            raise OpError("ERR_MODULE_NOT_FOUND", f"Cannot read module '{path}': {reason}") from None
+
+    def _read_all(self, descriptor: int, expected_size: int) -> bytes:
+        self.budget.check_size("source", expected_size)
+        data = bytearray()
+        while chunk := os.read(descriptor, min(expected_size + 4096, _CHUNK_BYTES)):
+            data += chunk
+            self.budget.check_size("source", len(data))
+            self.budget.check_size("memory", len(data))
+            self.budget.check()
+        return bytes(data)
+
+    def _folder(self, root: Root) -> ConfinedFolder:
+        if root not in self._folders:
+            self._folders[root] = ConfinedFolder(root.host)
+        return self._folders[root]

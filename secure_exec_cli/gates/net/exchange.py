@@ -1,0 +1,229 @@
+"""One request, from the gate through its redirects to the last byte of its response."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from secure_exec_cli.errors import AccessDenied, OpError
+from secure_exec_cli.gates.net import messages
+from secure_exec_cli.gates.net.messages import Request, ResponseHead
+from secure_exec_cli.gates.net.pool import Pool
+from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.ops.tasks import Task
+from secure_exec_cli.policy.network import CheckedUrl, NetworkDenied, NetworkRule
+from secure_exec_cli.policy.urls import Url
+
+if TYPE_CHECKING:
+    from secure_exec_cli.gates.net.connection import Connection
+    from secure_exec_cli.gates.net.redaction import Redactor
+    from secure_exec_cli.gates.net.secrets import Carried, SecretGate
+
+T = TypeVar("T")
+
+
+class Exchange:
+    """The guest's thread starts each step and may abort it. One worker at a time does the waiting."""
+
+    def __init__(self, run: RunContext, pool: Pool, lookups: threading.Semaphore) -> None:
+        self.is_released = False
+        self.held_bytes = 0
+        self._run = run
+        self._pool = pool
+        self._lookups = lookups
+        self._connection: Connection | None = None
+        self._unlogged: CheckedUrl | None = None
+        self._secrets = _secret_gate(run)
+        self._carried: list[Carried] = []
+        self._redactor: Redactor | None = None
+        self._has_ended = False
+        self._received_bytes = 0
+        self._is_working = False
+        self._is_aborted = False
+        self._lock = threading.RLock()
+
+    def send(self, request: Request) -> Task[ResponseHead]:
+        checked = self._admit(request)
+        self.held_bytes = len(request.body or b"")
+        return self._start(lambda: self._follow(request, checked))
+
+    def read(self) -> Task[bytes]:
+        return self._start(self._read_chunk)
+
+    def abort(self) -> None:
+        with self._lock:
+            self._is_aborted = True
+            if not self._is_working:
+                self._release()
+            elif self._connection:
+                self._connection.interrupt()  # its worker will close it
+
+    def log_allowed(self) -> None:
+        """Log the current hop, unless it has its entry. This calls the listener, which may raise."""
+        with self._lock:
+            checked, self._unlogged = self._unlogged, None
+        if checked:
+            self._log(checked.method, checked.url, checked.rule, allowed=True)
+            if self._secrets:
+                self._secrets.log_allowed(self._carried)
+
+    def _admit(self, request: Request) -> CheckedUrl:
+        """The gate that every hop passes before its name is looked up."""
+        override = messages.overriding_method(request.headers)
+        try:
+            checked = self._run.policy.network.check_url(request.method, request.url, override)
+        except NetworkDenied as denial:
+            self._log(denial.method, request.url, denial.verdict.rule, allowed=False)
+            with contextlib.suppress(AccessDenied):
+                self._check_secrets(request)  # so that the log also tells of a secret sent astray
+            raise
+        self._check_secrets(request)
+        self._run.budget.charge("requests", 1)
+        # A name's verdict is not final until its addresses are checked, and a hop gets one entry.
+        self._unlogged = checked
+        if request.url.is_address:
+            self.log_allowed()
+        return checked
+
+    def _check_secrets(self, request: Request) -> None:
+        if self._secrets:
+            self._carried = self._secrets.check(request)
+
+    def _follow(self, request: Request, checked: CheckedUrl) -> ResponseHead:
+        for hop in range(messages.MAX_REDIRECTS + 1):
+            if hop:
+                checked = self._admit(request)
+            connection = self._connect(checked)
+            self._check_alive()
+            head = self._send_hop(connection, checked, request)
+            is_redirect = head["status"] in messages.REDIRECT_STATUSES
+            if is_redirect and request.redirect == "error":
+                raise OpError("ERR_UNEXPECTED_REDIRECT", "unexpected redirect")
+            location = next((value for name, value in head["headers"] if name.lower() == "location"), None)
+            if not is_redirect or request.redirect == "manual" or location is None:
+                head["redirected"] = hop > 0
+                self.held_bytes = 0
+                if not head["hasBody"]:
+                    self._release()
+                elif self._redactor and not (connection.is_plain or connection.is_compressed):
+                    message = "The response has a Content-Encoding that cannot be searched for secrets"
+                    raise OpError("ERR_UNSUPPORTED", message)
+                return head
+            self._drop_connection()
+            request = messages.redirected(request, head["status"], location)
+        raise OpError("ERR_TOO_MANY_REDIRECTS", "redirect count exceeded")
+
+    def _send_hop(self, connection: "Connection", checked: CheckedUrl, request: Request) -> ResponseHead:
+        self._redactor = self._secrets.redactor_for(request.url) if self._secrets else None
+        if not (self._secrets and self._redactor):
+            return connection.send(checked, messages.wire_headers(request), request.body, request.decompress)
+        from secure_exec_cli.gates.net.secrets import redacted_head
+
+        self._secrets.check_address(request.url, self._carried, connection.address)
+        sent = self._secrets.for_wire(request, self._carried)
+        head = connection.send(checked, messages.wire_headers(sent), sent.body, sent.decompress)
+        is_unpacked = connection.is_compressed and not request.decompress
+        return redacted_head(head, self._redactor, is_plain=connection.is_plain, is_unpacked=is_unpacked)
+
+    def _connect(self, checked: CheckedUrl) -> "Connection":
+        # Imported here so that a run which is only denied never loads them.
+        from secure_exec_cli.gates.net import sockets
+        from secure_exec_cli.gates.net.connection import Connection
+
+        url = checked.url
+        self._check_alive()
+        if idle := self._pool.take(url):
+            self._connection = idle
+            self._check_addresses(checked, [idle.address])  # another rule may have let it be opened
+            return idle
+        answers = (
+            [url.host] if url.is_address else sockets.look_up(url.host, self._lookups, self._check_alive)
+        )
+        addresses = self._check_addresses(checked, answers)
+        sock, address = sockets.connect_first(addresses, url.port, self._check_alive)
+        self._connection = connection = Connection(sock, address, url, self._run.policy.network.ca_file)
+        self._check_alive()
+        connection.shake_hands()
+        return connection
+
+    def _check_addresses(self, checked: CheckedUrl, answers: Sequence[str]) -> tuple[str, ...]:
+        try:
+            addresses = self._run.policy.network.check_addresses(checked, answers)
+        except NetworkDenied as denial:
+            self._unlogged = None
+            self._log(denial.method, checked.url, denial.verdict.rule, allowed=False)
+            raise
+        self.log_allowed()
+        return addresses
+
+    def _read_chunk(self) -> bytes:
+        chunk = b""
+        while not chunk and not self._has_ended:
+            chunk = self._receive()
+            self._has_ended = not chunk
+            if self._redactor:
+                chunk = self._redactor.feed(chunk, is_last=self._has_ended)
+        if not chunk:
+            self._release()
+        return chunk
+
+    def _receive(self) -> bytes:
+        assert self._connection is not None
+        chunk = self._connection.read()
+        self._check_alive()  # an interrupted socket looks like the end of the body
+        self._received_bytes += len(chunk)
+        limit = self._run.budget.limits.response
+        if limit is not None and self._received_bytes > limit:
+            self._run.budget.exceed("response", f" reading from {self._connection.origin}")
+        return chunk
+
+    def _start(self, step: Callable[[], T]) -> Task[T]:
+        with self._lock:
+            if self.is_released:
+                raise OpError("EBADF", "That request is not open")
+            if self._is_working:
+                raise OpError("EBUSY", "That request is already being waited for")
+            task = self._run.tasks.start(lambda: self._perform(step))
+            self._is_working = True
+            return task
+
+    def _perform(self, step: Callable[[], T]) -> T:
+        try:
+            return step()
+        except Exception:
+            self._release()
+            self.log_allowed()
+            self._check_alive()
+            raise
+        finally:
+            with self._lock:
+                self._is_working = False
+                if self._is_aborted:
+                    self._release()
+
+    def _check_alive(self) -> None:
+        self._run.budget.check()
+        with self._lock:
+            if self._is_aborted:
+                raise OpError("ABORT_ERR", "The request was aborted")
+
+    def _release(self) -> None:
+        self._drop_connection()
+        self.is_released = True
+
+    def _drop_connection(self) -> None:
+        with self._lock:
+            connection, self._connection = self._connection, None
+        if connection:
+            self._pool.give(connection)
+
+    def _log(self, method: str, url: Url, rule: NetworkRule | None, *, allowed: bool) -> None:
+        self._run.access.record("net", method, url.href, allowed=allowed, rule=rule.text if rule else None)
+
+
+def _secret_gate(run: RunContext) -> "SecretGate | None":
+    if not run.policy.secrets:
+        return None
+    from secure_exec_cli.gates.net.secrets import SecretGate
+
+    return run.get(SecretGate)

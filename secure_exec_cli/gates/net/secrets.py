@@ -1,0 +1,158 @@
+"""Secrets in requests: where a placeholder may go, the swap for its value, and what must not come back."""
+
+import base64
+import re
+import threading
+from typing import NamedTuple, NoReturn
+from urllib.parse import unquote
+
+from secure_exec_cli.errors import AccessDenied, OpError
+from secure_exec_cli.gates.basics.vault import Vault
+from secure_exec_cli.gates.net.messages import MAX_HEADER_BYTES, Request, ResponseHead, overriding_method
+from secure_exec_cli.gates.net.redaction import Redactor, Replacements, escapes, spellings
+from secure_exec_cli.limits import format_size
+from secure_exec_cli.ops.context import Capability, RunContext
+from secure_exec_cli.policy.addresses import is_loopback
+from secure_exec_cli.policy.network import Verdict
+from secure_exec_cli.policy.secrets import Secret
+from secure_exec_cli.policy.urls import Url
+
+# Every response is searched for each, so a snippet must not be able to make them without end.
+MAX_BASIC_CREDENTIALS = 64
+
+_RANGE_HEADERS = ("range", "request-range")
+_BASIC = re.compile(r"[ \t]*basic[ \t]+([A-Za-z0-9+/]+)={0,2}[ \t]*", re.IGNORECASE)
+
+
+class Carried(NamedTuple):
+    """A secret that one hop may take along."""
+
+    secret: Secret
+    rule: str
+
+
+class SecretGate(Capability):
+    """Only a run with secrets has one. Any thread may use it."""
+
+    def __init__(self, run: RunContext) -> None:
+        super().__init__(run)
+        self._secrets = run.policy.secrets
+        self._values = run.get(Vault).values
+        self._replacements = {
+            secret.name: dict.fromkeys(spellings(self._values[secret.name]), secret.placeholder.encode())
+            for secret in self._secrets
+            if secret.name in self._values
+        }
+        self._credentials: set[bytes] = set()
+        self._given_to: dict[str, Secret] = {}
+        self._lock = threading.Lock()
+
+    def check(self, request: Request) -> list[Carried]:
+        """The secrets that a hop carries. Records and raises a denial. It needs no value."""
+        url, carried = request.url, []
+        values = "\n".join(f"{value}\n{_decode_basic(value) or ''}" for _, value in request.headers)
+        methods = [overriding_method(request.headers) or request.method, request.method]
+        elsewhere = " ".join([unquote(url.href), *methods, *(name for name, _ in request.headers)])
+        for secret in self._secrets:
+            mark = secret.placeholder
+            if mark.lower() in elsewhere.lower() or mark.encode() in (request.body or b""):
+                reason = "a secret goes only in the value of a header, never in a method, a URL or a body"
+                self._deny(secret, secret.denial(url, reason))
+            if mark in values:
+                rules = [self._rule_for(secret, method, url) for method in methods]  # a server obeys either
+                carried.append(Carried(secret, rules[-1]))
+        holder = carried[0].secret if carried else self._given_to.get(url.host)
+        if holder and any(name.lower().replace("_", "-") in _RANGE_HEADERS for name, _ in request.headers):
+            reason = "Range is refused for a host that gets a secret, since it could fetch an echo in pieces"
+            self._deny(holder, holder.denial(url, reason))
+        if carried:
+            self._given_to[url.host] = carried[0].secret
+        return carried
+
+    def check_address(self, url: Url, carried: list[Carried], address: str) -> None:
+        if carried and url.scheme != "https" and not is_loopback(address):
+            secret = carried[0].secret
+            self._deny(secret, secret.denial(url, f"{url.host} does not resolve to a loopback address"))
+
+    def log_allowed(self, carried: list[Carried]) -> None:
+        for secret, rule in carried:
+            self.run.access.record("secret", "send", secret.name, allowed=True, rule=rule)
+
+    def for_wire(self, request: Request, carried: list[Carried]) -> Request:
+        """The hop as it is sent, to a host that knows a secret. Only the connection may see it."""
+        headers = request.headers
+        if carried:
+            headers, size = [("Accept-Encoding", "gzip, deflate" if request.decompress else "identity")], 0
+            for name, value in request.headers:
+                if name.lower() != "accept-encoding":
+                    headers.append((name, self._swap_header(value, carried)))
+                    size += len(name) + len(headers[-1][1])
+                    _check_size(size)
+        return request._replace(headers=headers, decompress=True)
+
+    def redactor_for(self, url: Url) -> Redactor | None:
+        """None for a host that is never given a secret: it could use what is replaced to test guesses."""
+        names = [secret.name for secret in self._secrets if secret.is_known_to(url)]
+
+        def replacements() -> Replacements:
+            with self._lock:
+                return {old: new for name in names for old, new in self._replacements[name].items()}
+
+        return Redactor(replacements) if names else None
+
+    def _rule_for(self, secret: Secret, method: str, url: Url) -> str:
+        verdict = secret.judge_url(method, url)
+        if not verdict.allowed or verdict.rule is None:
+            self._deny(secret, verdict)
+        return verdict.rule.text
+
+    def _swap_header(self, value: str, carried: list[Carried]) -> str:
+        credentials = _decode_basic(value) or ""
+        inside = [secret for secret, _ in carried if secret.placeholder in credentials]
+        if not inside:
+            return self._swap(value, carried)
+        token = base64.b64encode(self._swap(credentials, carried).encode("latin-1"))
+        with self._lock:
+            if token not in self._credentials and len(self._credentials) >= MAX_BASIC_CREDENTIALS:
+                message = f"A run may put secrets in {MAX_BASIC_CREDENTIALS} different Basic credentials"
+                raise OpError("ERR_REQUEST_TOO_LARGE", message, name="TypeError")
+            self._credentials.add(token)
+            as_written = base64.b64encode(credentials.encode("latin-1"))
+            for secret in inside:
+                self._replacements[secret.name] |= dict.fromkeys(escapes(token.decode()), as_written)
+        return f"Basic {token.decode()}"
+
+    def _swap(self, text: str, carried: list[Carried]) -> str:
+        values = {secret.placeholder: self._values[secret.name] for secret, _ in carried}
+        _check_size(len(text) + sum(text.count(mark) * (len(values[mark]) - len(mark)) for mark in values))
+        return re.sub("|".join(map(re.escape, values)), lambda match: values[match[0]], text)
+
+    def _deny(self, secret: Secret, verdict: Verdict) -> NoReturn:
+        self.run.access.record("secret", "send", secret.name, allowed=False, rule=None)
+        raise AccessDenied(verdict.message, name="TypeError")
+
+
+def redacted_head(
+    head: ResponseHead, redactor: Redactor, *, is_plain: bool, is_unpacked: bool
+) -> ResponseHead:
+    """`is_unpacked` says that the snippet expects the body as it was sent, but gets it decompressed."""
+    # A compressed size would tell how well a guess that is echoed beside the value matches it.
+    hidden = [] if is_plain else ["content-length"]
+    if is_unpacked:
+        hidden.append("content-encoding")
+    redact = redactor.redact_text
+    headers = [(redact(name), redact(value)) for name, value in head["headers"] if name.lower() not in hidden]
+    return {**head, "statusText": redact(head["statusText"]), "headers": headers}
+
+
+def _decode_basic(value: str) -> str | None:
+    match = _BASIC.fullmatch(value)
+    if not match or len(match[1]) % 4 == 1:
+        return None
+    return base64.b64decode(match[1] + "=" * (-len(match[1]) % 4)).decode("latin-1")
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_HEADER_BYTES:
+        message = f"A request's headers may hold {format_size(MAX_HEADER_BYTES)}, with its secrets in place"
+        raise OpError("ERR_REQUEST_TOO_LARGE", message, name="TypeError")

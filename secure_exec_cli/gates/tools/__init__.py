@@ -1,0 +1,1 @@
+"""The WASI programs that a snippet may start."""

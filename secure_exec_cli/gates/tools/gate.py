@@ -1,0 +1,141 @@
+"""The tools that one run has started: which may start, how many, and the thread of each."""
+
+import errno
+import os
+import re
+import stat
+import threading
+import time
+from functools import partial
+
+from secure_exec_cli import vm
+from secure_exec_cli.errors import AccessDenied, OpError, RunStopped
+from secure_exec_cli.gates.basics.clock import Clock
+from secure_exec_cli.gates.files.file_system import FileSystem
+from secure_exec_cli.gates.tools.started import SIGKILL, Child
+from secure_exec_cli.gates.tools.wasi.host import run_tool
+from secure_exec_cli.gates.tools.wasi.modules import load_module
+from secure_exec_cli.gates.tools.wasi.tool import Shared
+from secure_exec_cli.ops.context import Capability, RunContext
+from secure_exec_cli.policy.load.field import quote
+from secure_exec_cli.policy.load.sections.tools import NAME, Tool, key_of
+from secure_exec_cli.vm.wasi.module import Command
+
+MAX_CHILDREN = 32
+_UNWINDING_S = 0.25
+_TICK_S = 0.002
+_STRAGGLER_TICK_S = 0.1
+
+
+class Children(Capability):
+    def __init__(self, run: RunContext) -> None:
+        super().__init__(run)
+        # What tools share is made first: no two threads then make it, and it is closed after them.
+        self._files = run.get(FileSystem)
+        run.get(Clock)
+        run.get(Shared)
+        self._children: dict[int, Child] = {}
+        self._released: list[Child] = []
+        self._modules: dict[Tool, Command] = {}
+        self._last_pid = 1
+        run.budget.on_stop(self._kill_all)
+
+    def start(self, name: str, argv: list[str], env: list[str], cwd: str) -> int:
+        tool = self._grant(name)
+        if any("\0" in text for text in (*argv, *env)):
+            raise OpError("EINVAL", "An argument or a variable has a NUL character")
+        self._released = [child for child in self._released if not child.ended.is_set()]
+        if len(self._children) + len(self._released) >= MAX_CHILDREN:
+            raise OpError("EAGAIN", f"spawn {name} EAGAIN: at most {MAX_CHILDREN} tools can run at once")
+        child = Child()
+        if tool:
+            variables = {key: value for key, _, value in (pair.partition("=") for pair in env)}
+            folder = self._folder(cwd)
+            vm.start_on_guest_thread(
+                partial(self._run, child, name, self._load(tool), argv, variables, folder)
+            )
+        else:
+            child.end(0)  # a dry run's stand-in
+        self._last_pid += 1
+        self._children[self._last_pid] = child
+        return self._last_pid
+
+    def find(self, pid: int) -> Child:
+        if pid not in self._children:
+            raise OpError("ESRCH", "There is no such tool")
+        return self._children[pid]
+
+    def release(self, pid: int) -> None:
+        self.find(pid).kill(SIGKILL)
+        self._released.append(self._children.pop(pid))
+
+    def close(self) -> None:
+        """It waits a moment, so that what a tool has used and done is in the run's result."""
+        self._kill_all()
+        give_up_at = time.monotonic() + _UNWINDING_S
+        for child in (*self._children.values(), *self._released):
+            while not child.ended.wait(_TICK_S) and time.monotonic() < give_up_at:
+                vm.interrupt_all()
+            if not child.ended.is_set():
+                threading.Thread(target=_interrupt_until_ended, args=(child,), daemon=True).start()
+
+    def _kill_all(self) -> None:
+        for child in list(self._children.values()):
+            child.kill(SIGKILL)
+
+    def _grant(self, name: str) -> Tool | None:
+        tool = next((tool for tool in self.run.policy.tools if tool.name == name), None)
+        self.run.access.record("tool", "run", name, allowed=bool(tool), rule=tool.key if tool else None)
+        if tool or self.run.is_dry:
+            return tool
+        if re.fullmatch(NAME, name):
+            cure = f'To allow it, add [{key_of(name)}] with wasm = "{name}.wasm" to the policy'
+        else:
+            cure = "Name it without a path, and add [tools.NAME] with its wasm file to the policy"
+        raise AccessDenied(f"Running {quote(name)} is denied: only WebAssembly tools can run. {cure}")
+
+    def _folder(self, cwd: str) -> str:
+        try:
+            with self.run.lock:
+                if stat.S_ISDIR(self._files.status(cwd).mode):
+                    return self._files.real_path(cwd)
+            code = "ENOTDIR"
+        except OSError as error:
+            code = errno.errorcode.get(error.errno or errno.EIO, "EIO")
+        raise OpError(code, "The working folder cannot be used")
+
+    def _load(self, tool: Tool) -> Command:
+        if tool not in self._modules:
+            try:
+                with open(tool.wasm, "rb") as file:
+                    self.run.budget.check_size("wasm", os.fstat(file.fileno()).st_size)
+                    data = file.read()
+            except OSError as error:
+                raise OpError("ERR_INVALID_STATE", f"[{tool.key}] cannot be read: {error.strerror}") from None
+            try:
+                self._modules[tool] = load_module(data, self.run.budget)
+            except OpError as error:
+                raise OpError(error.code, f"[{tool.key}] cannot be loaded: {error}") from None
+        return self._modules[tool]
+
+    def _run(
+        self, child: Child, name: str, module: Command, argv: list[str], env: dict[str, str], cwd: str
+    ) -> None:
+        code, last_words = None, ""
+        try:
+            code = run_tool(self.run, module, argv, env, cwd, child, child.stop)
+        except vm.Trap as trap:
+            last_words = f"{name}: {trap}\n"
+        except RunStopped as reason:
+            if not child.stop.is_set():
+                self.run.budget.stop(reason)
+        except BaseException as error:
+            if not child.stop.is_set():
+                self.run.budget.stop(RunStopped("ERR_INTERNAL", f"{type(error).__name__}: {error}"))
+        child.end(code, last_words)
+
+
+def _interrupt_until_ended(child: Child) -> None:
+    """A thread that was held up may have missed every interrupt so far, and must not spin when it wakes."""
+    while not child.ended.wait(_STRAGGLER_TICK_S):
+        vm.interrupt_all()

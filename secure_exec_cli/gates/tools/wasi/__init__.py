@@ -1,0 +1,1 @@
+"""WASI preview 1, answered by the same gates and budgets as a snippet's ops."""

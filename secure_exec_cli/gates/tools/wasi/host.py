@@ -1,0 +1,84 @@
+"""One run of a tool: its instance, and the answers to its imports."""
+
+import contextlib
+import threading
+from collections.abc import Callable
+
+from secure_exec_cli.errors import AccessDenied, OpError
+from secure_exec_cli.gates.tools.wasi import abi
+from secure_exec_cli.gates.tools.wasi.descriptors import Table
+from secure_exec_cli.gates.tools.wasi.files import FileCalls
+from secure_exec_cli.gates.tools.wasi.process import Exited, ProcessCalls
+from secure_exec_cli.gates.tools.wasi.tool import Streams, Tool
+from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.vm.wasi.instance import CommandInstance
+from secure_exec_cli.vm.wasi.module import Command
+
+_BYTES_PER_STRING = 128  # two Python objects, and their places in lists
+
+
+def run_tool(
+    run: RunContext,
+    module: Command,
+    argv: list[str],
+    env: dict[str, str],
+    cwd: str,
+    streams: Streams,
+    stop: threading.Event,
+) -> int:
+    """Run a tool to its end on the calling guest thread, and give its exit code.
+
+    Raises `vm.Trap` or `RunStopped`. To end it with `Killed`, set `stop` and call `vm.interrupt_all`.
+    """
+    if "PWD" in env:  # Go believes it
+        env = {**env, "PWD": cwd}
+    tool = Tool(run, streams, stop)
+    table = Table(tool, cwd)
+    host = _Host(tool, module, FileCalls(tool, table), ProcessCalls(tool, table, argv, env))
+    string_bytes = sum(_BYTES_PER_STRING + 2 * len(text) for text in (*argv, *env, *env.values()))
+    other_bytes = module.table_bytes + string_bytes
+    try:
+        with contextlib.closing(host.instance), tool.shared.counting(host.instance, other_bytes):
+            host.instance.start(host)
+    except Exited as exited:
+        return exited.code
+    finally:
+        table.close_all()
+        tool.charge_cpu()
+    return 0
+
+
+class _Host:
+    def __init__(self, tool: Tool, module: Command, *families: object) -> None:
+        self._tool = tool
+        self.instance = CommandInstance(module, self._memory_limit)
+        self._calls: dict[str, Callable[..., None]] = {
+            name: getattr(family, name) for family in families for name in dir(family) if name[0] != "_"
+        }
+
+    def call_import(self, name: str, arguments: list[int]) -> int:
+        self._tool.check()
+        try:
+            self._calls[name](abi.Memory(self.instance.memory()), *arguments)
+        except OSError as error:
+            return abi.errno_of(error)
+        except AccessDenied:
+            return abi.ERRNO_BY_NAME["EACCES"]
+        except OpError as error:
+            return abi.ERRNO_BY_NAME.get(error.code, abi.ERRNO_BY_NAME["EIO"])
+        finally:
+            self._tool.check()
+        return 0
+
+    def on_interrupt(self) -> None:
+        self._tool.account()
+        self._tool.check()
+
+    def on_memory_denied(self) -> None:
+        self._tool.run.budget.exceed("memory")
+
+    def _memory_limit(self) -> int | None:
+        """The run's, less what the snippet and its other tools hold."""
+        limit = self._tool.run.budget.limits.memory
+        others = self._tool.shared.held_bytes() - self.instance.peak_bytes()
+        return None if limit is None else limit - others

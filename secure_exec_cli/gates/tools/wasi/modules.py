@@ -1,0 +1,112 @@
+"""From the untrusted bytes of a module to a command, by way of two caches and a child process."""
+
+import contextlib
+import hashlib
+import os
+import resource
+import sys
+import threading
+import time
+from collections.abc import Iterator
+
+from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.limits import MIB, Budget, format_size
+from secure_exec_cli.system import user_cache
+from secure_exec_cli.system.offload import ChildDied, call_in_child
+from secure_exec_cli.vm.capi import WasmtimeError
+from secure_exec_cli.vm.wasi.module import Command, check_header, compile_command, compiler_identity
+
+_CACHE_KIND = "tool"
+_MOST_STORED_BYTES = 1024 * MIB
+_MOST_LOADED_BYTES = 256 * MIB
+_MOST_LOADED = 16
+_COMPILER_BASE_BYTES = 1024 * MIB
+_COMPILER_BYTES_PER_BYTE = 128
+_MOST_COMPILER_THREADS = 16  # each adds to its memory
+_POLL_S = 0.01
+
+_loaded: dict[bytes, Command] = {}  # the least recently used comes first
+_loading: set[bytes] = set()
+_changed = threading.Condition()
+
+
+def load_module(data: bytes, budget: Budget) -> Command:
+    """Raises `OpError` for a module that cannot run, and `RunStopped` at a limit."""
+    budget.check_size("wasm", len(data))
+    check_header(data)
+    key = hashlib.sha256(data).digest() + compiler_identity()
+    with _turn_to_load(key, budget):
+        command = _loaded.get(key) or _load_stored(key) or _compile(key, data, budget)
+        _keep(key, command)
+    return command
+
+
+@contextlib.contextmanager
+def _turn_to_load(key: bytes, budget: Budget) -> Iterator[None]:
+    """Runs that want the same module wait for one compilation, each under its own deadline."""
+    with _changed:
+        while key in _loading:
+            budget.check()
+            _changed.wait(_POLL_S)
+        _loading.add(key)
+    try:
+        yield
+    finally:
+        with _changed:
+            _loading.discard(key)
+            _changed.notify_all()
+
+
+def _keep(key: bytes, command: Command) -> None:
+    with _changed:
+        _loaded.pop(key, None)
+        _loaded[key] = command
+        while len(_loaded) > _MOST_LOADED or sum(kept.size for kept in _loaded.values()) > _MOST_LOADED_BYTES:
+            del _loaded[next(iter(_loaded))]
+
+
+def _load_stored(key: bytes) -> Command | None:
+    if machine_code := user_cache.read_sealed(_CACHE_KIND, key):
+        with contextlib.suppress(WasmtimeError):
+            return Command(machine_code)
+    return None
+
+
+def _compile(key: bytes, data: bytes, budget: Budget) -> Command:
+    most_bytes = _COMPILER_BASE_BYTES + _COMPILER_BYTES_PER_BYTE * (len(data) // MIB) * MIB
+    try:
+        machine_code = call_in_child(budget, budget.check, _compile_within, data, most_bytes)
+    except ChildDied:
+        message = f"The WebAssembly module could not be compiled within {format_size(most_bytes)} of memory"
+        raise budget.stop(RunStopped("ERR_WASM_LIMIT", message)) from None
+    user_cache.write_sealed(_CACHE_KIND, key, machine_code, _MOST_STORED_BYTES)
+    return Command(machine_code)
+
+
+def _compile_within(data: bytes, most_bytes: int) -> bytes:
+    """The child's side. It dies if it needs more memory."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if (os.cpu_count() or 1) > _MOST_COMPILER_THREADS:
+        os.environ["RAYON_NUM_THREADS"] = str(_MOST_COMPILER_THREADS)
+    if sys.platform == "linux":
+        with contextlib.suppress(ValueError):  # it is lower already
+            resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
+    else:
+        threading.Thread(target=_exit_above, args=(most_bytes,), daemon=True).start()
+    return compile_command(data)
+
+
+def _exit_above(most_bytes: int) -> None:
+    """For macOS, which does not enforce a limit on memory."""
+    while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss <= most_bytes:
+        time.sleep(_POLL_S)
+    os._exit(1)
+
+
+def _after_fork() -> None:
+    global _changed
+    _changed = threading.Condition()
+    _loading.clear()
+
+
+os.register_at_fork(after_in_child=_after_fork)

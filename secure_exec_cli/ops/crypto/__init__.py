@@ -1,5 +1,0 @@
-"""The ops of node:crypto and Web Crypto. Those that need `cryptography` import it on first use."""
-
-from secure_exec_cli.ops.crypto import ciphers, derivation, hashes
-
-__all__ = ["ciphers", "derivation", "hashes"]

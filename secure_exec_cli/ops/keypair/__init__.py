@@ -1,5 +1,0 @@
-"""Public-key cryptography. The guest keeps each key, as PKCS #8 or SPKI in DER, and passes it to every op."""
-
-from secure_exec_cli.ops.keypair import formats, operations
-
-__all__ = ["formats", "operations"]

@@ -1,0 +1,141 @@
+"""What a section is written with: values that know where they came from, and so can explain a mistake."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Generic, NamedTuple, NoReturn, TypeVar
+
+from secure_exec_cli.errors import PolicyError
+from secure_exec_cli.policy.load.schema import Schema
+from secure_exec_cli.policy.mounts import TrustedPath
+
+T = TypeVar("T")
+
+_LONGEST_QUOTE = 80
+
+
+class Field(NamedTuple):
+    """One value of a policy. Each reader returns it as a checked type or raises `PolicyError`."""
+
+    value: object
+    origin: str  # the file as the user named it, or a flag
+    folder: str  # where relative paths start
+    key: str = ""
+    # Every key that a section declares, as `section.key`, to spot one in the wrong table.
+    known_keys: Callable[[], tuple[str, ...]] = tuple
+
+    def fail(self, problem: str) -> NoReturn:
+        raise PolicyError(": ".join(filter(None, (self.origin, self.key, problem)))) from None
+
+    def expected(self, what: str) -> NoReturn:
+        self.fail(f"expected {what}, got {describe(self.value)}")
+
+    def text(self, what: str = "a string") -> str:
+        if not isinstance(self.value, str):
+            self.expected(what)
+        if "\0" in self.value:
+            self.fail("a NUL character is not allowed")
+        return self.value
+
+    def parse(self, parser: Callable[[str], T], what: str = "a string") -> T:
+        """The string as read by `parser`, which raises `ValueError` with the cause."""
+        text = self.text(what)
+        try:
+            return parser(text)
+        except ValueError as error:
+            self.fail(str(error))
+
+    def path(self) -> str:
+        """An absolute path. Links and `..` are left for the system to resolve."""
+        field = self._replace(value=os.fspath(self.value)) if isinstance(self.value, os.PathLike) else self
+        if not (text := field.text("a path")):
+            self.expected("a path")
+        return os.path.join(os.path.realpath(self.folder), text)
+
+    def items(self) -> list["Field"]:
+        if isinstance(self.value, str):
+            self.expected(f"a list, such as [{quote(self.value)}]")
+        if not isinstance(self.value, list | tuple):
+            self.expected("a list")
+        return [self._replace(value=item, key=f"{self.key}[{at}]") for at, item in enumerate(self.value)]
+
+    def table(self, keys: Collection[str] | None = None) -> dict[str, "Field"]:
+        """The members of a table. With `keys`, any other key is an error."""
+        if not isinstance(self.value, Mapping):
+            self.expected("a table")
+        members = {}
+        for name, value in self.value.items():
+            if not isinstance(name, str):
+                self.fail(f"a key must be a string, got {describe(name)}")
+            if keys is not None and name not in keys:
+                self._reject_key(name, keys)
+            members[name] = self._replace(value=value, key=self._key_of(name))
+        return members
+
+    def _key_of(self, name: str) -> str:
+        bare = name.isascii() and name.replace("_", "").replace("-", "").isalnum()
+        return ".".join(filter(None, (self.key, name if bare else quote(name))))
+
+    def _reject_key(self, name: str, keys: Collection[str]) -> NoReturn:
+        # Later entries win, so a key of this table is preferred to its namesake in another.
+        homes = {key.rpartition(".")[2]: key for key in (*self.known_keys(), *map(self._key_of, keys))}
+        match = nearest(name, keys, cutoff=0.8) or nearest(name, homes, cutoff=0.8) or nearest(name, keys)
+        if match is None:
+            advice = f"Valid keys: {', '.join(keys)}"
+        elif match in keys:
+            advice = f"Did you mean {homes[match]}?"
+        else:
+            table = homes[match].rpartition(".")[0]
+            place = f"under [{table}]" if table else "at the top of the file, before any table"
+            advice = f"Did you mean {homes[match]}? It belongs {place}."
+        self._replace(key="").fail(f"unknown key {self._key_of(name)}. {advice}")
+
+
+class Section(NamedTuple, Generic[T]):
+    """One top-level key of a policy. Its value, a `T`, must be immutable and picklable.
+
+    A reader takes a field and the value so far, from extended files, and returns the two merged.
+    """
+
+    name: str
+    keys: tuple[str, ...]  # empty when the user chooses the names
+    empty: T
+    read: Callable[[Field, T], T]
+    flags: Mapping[str, Callable[[Field, T], T]]  # by their name in `Policy.with_overrides`
+    write: Callable[[T], object]  # plain data that `read` turns back into the value; empty to leave it out
+    warnings: Callable[[T], Iterable[str]]  # one line for each risky grant, starting with its key
+    schema: Callable[[], Schema]
+    # The host files that a valid field names and the host relies on. No mount makes them writable.
+    trusted: Callable[[Field], Iterable[TrustedPath]] = lambda _: ()
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.55) -> str | None:
+    import difflib
+
+    matches = difflib.get_close_matches(word[:_LONGEST_QUOTE].lower(), list(choices), n=1, cutoff=cutoff)
+    return matches[0] if matches else None
+
+
+def quote(text: str) -> str:
+    """`text` for a message: short, and with nothing invisible in it."""
+    if len(text) > _LONGEST_QUOTE:
+        text = text[:_LONGEST_QUOTE] + "..."
+    return '"' + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text) + '"'
+
+
+def describe(value: object) -> str:
+    """`value` in TOML's words."""
+    match value:
+        case str():
+            return f"the string {quote(value)}"
+        case bool():
+            return str(value).lower()
+        case int() | float():
+            return "a huge number" if abs(value) > 1e30 else f"the number {value}"
+        case Mapping():
+            return "a table"
+        case list() | tuple():
+            return "a list"
+        case None:
+            return "None"
+        case _:
+            return f"a value of type {type(value).__name__}"

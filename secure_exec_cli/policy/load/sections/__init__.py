@@ -1,0 +1,1 @@
+"""One file for each top-level key of a policy. `table.py` lists them."""

@@ -1,0 +1,1 @@
+"""The part of wasmtime that only tools need."""

@@ -1,7 +1,5 @@
 """WebAssembly instances, and the bytes that go in and out of them. It knows nothing of what an op does."""
 
-from typing import TYPE_CHECKING
-
 from secure_exec_cli.vm.engine import interrupt_all
 from secure_exec_cli.vm.image import Image, load_image
 from secure_exec_cli.vm.instance import Host, Instance, StackExhausted, Trap

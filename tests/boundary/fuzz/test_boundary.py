@@ -4,8 +4,8 @@ import contextlib
 import json
 import struct
 
-from fuzz.values import FRACTIONS, JSON_TEXT, Arguments, damage
-from fuzz.world import PATHS
+from boundary.fuzz.values import FRACTIONS, JSON_TEXT, Arguments, damage
+from boundary.fuzz.world import PATHS
 from wasmtime import wat2wasm
 
 from secure_exec_cli.errors import OpError

@@ -13,7 +13,7 @@ import tomli
 import secure_exec_cli
 from secure_exec_cli import Policy
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Pages whose snippets need no network, and no file that the repository lacks.
 RUNNABLE = [

@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SOAK = Path(__file__).parents[2] / "benchmarks/soak.py"
+SOAK = Path(__file__).parents[3] / "benchmarks/soak.py"
 
 
 def test_a_short_soak_finds_no_fault(cli):

@@ -7,7 +7,7 @@ import threading
 import tomllib
 import traceback
 
-from fuzz.values import JSON_TEXT
+from boundary.fuzz.values import JSON_TEXT
 from wasmtime import wat2wasm
 
 import secure_exec_cli

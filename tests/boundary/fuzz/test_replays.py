@@ -1,8 +1,8 @@
 """The ops of a real snippet, replayed with a few changes. This reaches states that chance alone does not."""
 
 import pytest
-from fuzz.values import Arguments, damage, damage_tree
-from fuzz.world import SOURCE
+from boundary.fuzz.values import Arguments, damage, damage_tree
+from boundary.fuzz.world import SOURCE
 
 from secure_exec_cli import vm
 from secure_exec_cli.advice.check import types

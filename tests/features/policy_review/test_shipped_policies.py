@@ -10,7 +10,7 @@ from jsonschema import validate
 from secure_exec_cli import Policy, evaluate
 from secure_exec_cli.advice.describe import json_schema, warnings
 
-POLICIES = Path(__file__).parents[2] / "policies"
+POLICIES = Path(__file__).parents[3] / "policies"
 
 
 @pytest.mark.parametrize("path", sorted(POLICIES.glob("*.toml")), ids=lambda path: path.name)

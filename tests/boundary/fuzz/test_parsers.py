@@ -7,8 +7,8 @@ import pickle
 import zlib
 
 import pytest
-from fuzz.values import JSON_TEXT, ODD_TEXT, any_json, damage, damage_tree
-from fuzz.world import PATHS
+from boundary.fuzz.values import JSON_TEXT, ODD_TEXT, any_json, damage, damage_tree
+from boundary.fuzz.world import PATHS
 
 from secure_exec_cli import Policy, PolicyError, Sandbox
 from secure_exec_cli.batch import jobs

@@ -6,7 +6,7 @@ import random
 import time
 
 import pytest
-from fuzz.world import World
+from boundary.fuzz.world import World
 
 
 @pytest.fixture

@@ -203,7 +203,7 @@ def test_a_dry_run(cli):
 
 
 def test_the_example(cli):
-    shutil.copytree(HERE.parents[1] / "examples/tool", cli.folder, dirs_exist_ok=True)
+    shutil.copytree(HERE.parents[2] / "examples/tool", cli.folder, dirs_exist_ok=True)
     shutil.copy(build_tool((cli.folder / "lines.c").read_text()), cli.folder / "lines.wasm")
     done = cli("run", "count.ts", "--policy", "policy.toml")
     assert (done.returncode, done.stdout) == (0, b"stdin: 2\nfile: 3\nwc: ERR_ACCESS_DENIED\n")

@@ -75,7 +75,7 @@ SLOW_TO_IMPORT = {
     "secure_exec_cli.policy.commands",
 }
 ONLY_FOR_A_POLICY = {"tomli", "secure_exec_cli.policy.load.documents", "secure_exec_cli.policy.network"}
-DEFAULT_POLICY = Path(__file__).parents[2] / "policies" / "default.toml"
+DEFAULT_POLICY = Path(__file__).parents[3] / "policies" / "default.toml"
 
 
 @pytest.mark.parametrize("options", [[], ["--timeout", "20s"], ["--policy", str(DEFAULT_POLICY)]])

@@ -4,8 +4,8 @@ import contextlib
 import typing
 
 import pytest
-from fuzz.values import Arguments, any_json
-from fuzz.world import check_inert
+from boundary.fuzz.values import Arguments, any_json
+from boundary.fuzz.world import check_inert
 
 from secure_exec_cli.ops.table import all_ops
 from secure_exec_cli.ops.tasks import Task

@@ -1,6 +1,6 @@
 """No file can grow. A limit on the size of files stands in for a full disk, which only root could mount.
 
-A full or closed stdout, and signals, are in tests/cli/test_pipelines.py.
+A full or closed stdout, and signals, are in tests/features/cli/test_pipelines.py.
 """
 
 import json

@@ -10,7 +10,7 @@ from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.basics.lifecycle import ValueMode
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Access, Diagnostic, Result
-from secure_exec_cli.runtime.request import WASM_MAGIC, Request, Source
+from secure_exec_cli.runtime.request import WASM_MAGIC, RunRequest, Source
 from secure_exec_cli.runtime.run import Run
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Runner:
 
         return await off_the_loop(run, options.get("cancel"))
 
-    def _perform(self, request: Request, cancel: Cancel | None) -> Result:
+    def _perform(self, request: RunRequest, cancel: Cancel | None) -> Result:
         raise NotImplementedError
 
 
@@ -163,7 +163,7 @@ class Sandbox(Runner):
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _perform(self, request: Request, cancel: Cancel | None) -> Result:
+    def _perform(self, request: RunRequest, cancel: Cancel | None) -> Result:
         return Run(self._policy, request, self._collections).to_result(cancel)
 
 
@@ -191,7 +191,7 @@ async def evaluate_async(
     return await Sandbox(policy).evaluate_async(source, **options)
 
 
-def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> Request:
+def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> RunRequest:
     if unknown := options.keys() - RunOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if not isinstance(source, str | bytes | os.PathLike) and not hasattr(source, "read"):
@@ -207,7 +207,7 @@ def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> Re
     seed = options.get("seed")
     if seed is not None and type(seed) is not int:
         raise UsageError(f"seed must be an integer, not {seed!r}")
-    return Request(
+    return RunRequest(
         source,
         _filename(source, options.get("filename"), language),
         language,

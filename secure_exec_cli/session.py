@@ -7,8 +7,8 @@ from typing import Self
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.result import ErrorInfo, Result, Usage
-from secure_exec_cli.runtime import verdict
-from secure_exec_cli.runtime.request import Request
+from secure_exec_cli.runtime import conclusion
+from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.session_call import SessionCall, SessionState
 from secure_exec_cli.sandbox import Runner
 
@@ -21,7 +21,7 @@ class Session(Runner):
     Limits apply to each call. Calls from several threads take turns. Cancelling one closes the session.
     """
 
-    def __init__(self, new_call: Callable[[SessionState, Request], SessionCall]) -> None:
+    def __init__(self, new_call: Callable[[SessionState, RunRequest], SessionCall]) -> None:
         self._new_call = new_call
         self._state: SessionState | None = SessionState()
         self._why_closed = ""
@@ -56,17 +56,17 @@ class Session(Runner):
         self._why_closed = self._why_closed or why
         self._state = None
 
-    def _perform(self, request: Request, cancel: Cancel | None) -> Result:
+    def _perform(self, request: RunRequest, cancel: Cancel | None) -> Result:
         while not self._turn.acquire(timeout=_CANCEL_POLL_S):
             if cancel and cancel._reason:  # it never began, so the session is unharmed
-                return _without_running(verdict.of_stop(cancel._reason))
+                return _without_running(conclusion.of_stop(cancel._reason))
         try:
             return self._take_turn(request, cancel)
         finally:
             self._call = None
             self._turn.release()
 
-    def _take_turn(self, request: Request, cancel: Cancel | None) -> Result:
+    def _take_turn(self, request: RunRequest, cancel: Cancel | None) -> Result:
         state = self._state
         call = self._call = self._new_call(state, request) if state else None
         if call is None or self.closed:  # a `close` on another thread may have missed the call
@@ -89,5 +89,5 @@ def _how_it_ended(result: Result) -> str:
     return f"ended with {result.error.code}: {result.error.message}"
 
 
-def _without_running(fields: verdict.Verdict) -> Result:
+def _without_running(fields: conclusion.Conclusion) -> Result:
     return Result(**fields, usage=Usage(wall_ms=0.0, cpu_ms=0.0, peak_memory_bytes=0))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from secure_exec_cli.errors import OpError, UsageError
-from secure_exec_cli.gates.functions.interface import BYTES_SCHEMA, Collection, Schema, Signature
+from secure_exec_cli.gates.functions.interface import BYTES_SCHEMA, Collection, Signature, ValueSchema
 from secure_exec_cli.gates.functions.names import IDENTIFIER
 from secure_exec_cli.gates.functions.schemas import choices_of, follow
 from secure_exec_cli.ops.values import LARGEST_SAFE_INTEGER
@@ -46,7 +46,9 @@ def _declare_method(collection: str, name: str, signature: Signature, aliases: d
 class _Types:
     """Writes one schema. What it refers to becomes aliases, which the whole collection shares."""
 
-    def __init__(self, collection: str, root: Schema, aliases: dict[str, str], *, is_input: bool) -> None:
+    def __init__(
+        self, collection: str, root: ValueSchema, aliases: dict[str, str], *, is_input: bool
+    ) -> None:
         self._collection = collection
         self._root = dict(root)
         self._aliases = aliases
@@ -85,13 +87,13 @@ class _Types:
             return [self._object(schema, depth)]
         return [_SIMPLE.get(kind, "any")]
 
-    def _array(self, schema: Schema, depth: int) -> str:
+    def _array(self, schema: ValueSchema, depth: int) -> str:
         if isinstance(schema.get("prefixItems"), list):
             return f"[{', '.join(self._type(item, depth) for item in schema['prefixItems'])}]"
         item = self._type(schema.get("items"), depth)
         return f"{item}[]" if re.fullmatch(r"[\w.$\[\]]+", item) else f"Array<{item}>"
 
-    def _object(self, schema: Schema, depth: int) -> str:
+    def _object(self, schema: ValueSchema, depth: int) -> str:
         properties, required = schema.get("properties"), schema.get("required")
         required = required if isinstance(required, list) else []
         others = schema.get("additionalProperties")

@@ -5,10 +5,10 @@ import stat
 from typing import NamedTuple
 
 from secure_exec_cli.errors import AccessDenied, OpError, UsageError
-from secure_exec_cli.gates.files.gate import Gate, Target, check_text
+from secure_exec_cli.gates.files.gate import PathGate, Target, check_text
 from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import Quota
+from secure_exec_cli.gates.files.volume import FileQuota
 from secure_exec_cli.gates.net.messages import parse_request
 from secure_exec_cli.limits import Budget, Limits
 from secure_exec_cli.ops.access import AccessLog
@@ -78,13 +78,13 @@ def explain_path(policy: Policy, action: Action, path: str) -> Explanation:
     return Explanation("file", action, entry.target, entry.allowed, entry.rule, reason)
 
 
-def _new_gate(policy: Policy, log: AccessLog) -> Gate:
+def _new_gate(policy: Policy, log: AccessLog) -> PathGate:
     run = RunContext(policy, Budget(Limits(timeout=None, cpu=None)), log, is_dry=True)
-    quota = Quota(run.budget)
+    quota = FileQuota(run.budget)
     scratch = Scratch(quota)
     for folder in policy.mounts.fixed_folders():
         scratch.provide(folder, stat.S_IFDIR | 0o755)
-    return Gate(run, scratch, quota)
+    return PathGate(run, scratch, quota)
 
 
 def _try(target: Target, action: Action) -> None:

@@ -24,14 +24,14 @@ _CHUNK_MOST_S = 0.25
 _CHUNK_MOST_BYTES = 1 << 20
 _MOST_IDLE_GRADERS = 4
 
-Functions = Mapping[str, object]
+GivenFunctions = Mapping[str, object]
 Graded = list[tuple[JobResult, int]]  # each with its weight
 
 
 class Reloadable(dict[str, object]):
     """Functions that another process gets by calling `load`, which must pickle."""
 
-    def __init__(self, functions: Functions, load: Callable[[], Functions]) -> None:
+    def __init__(self, functions: GivenFunctions, load: Callable[[], GivenFunctions]) -> None:
         super().__init__(functions)
         self.load = load
 
@@ -41,7 +41,7 @@ class Recipe(NamedTuple):
 
     token: str  # unique to the batch
     policy: Policy
-    functions: Functions | Callable[[], Functions] | None
+    functions: GivenFunctions | Callable[[], GivenFunctions] | None
     base: str | None
     seed: int | None
 

@@ -10,12 +10,12 @@ from typing import Protocol
 
 from secure_exec_cli.batch.grader import Graded, Grader, grade_chunk, lend
 from secure_exec_cli.batch.jobs import Entry, size_of
-from secure_exec_cli.batch.worker_process import Child, WorkerDied
+from secure_exec_cli.batch.worker_process import WorkerDied, WorkerProcess
 
 CHUNK_BYTES = 1 << 20
 
 
-class Pool(Protocol):
+class WorkerPool(Protocol):
     largest_chunk: int
 
     def submit(self, entries: Sequence[Entry]) -> Future[Graded]: ...
@@ -59,7 +59,7 @@ class OwnPool:
         self._use_processes = use_processes
         self._queue: queue.SimpleQueue[tuple[Future[Graded], Sequence[Entry]] | None] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
-        self._children: set[Child] = set()
+        self._children: set[WorkerProcess] = set()
         self._lock = threading.Lock()
         self._is_closed = False
 
@@ -100,14 +100,14 @@ class OwnPool:
                 future.set_exception(error)
         self._end_child(child)
 
-    def _start_child(self) -> Child:
+    def _start_child(self) -> WorkerProcess:
         with self._lock:
             if self._is_closed:
                 raise WorkerDied("the batch has ended")
-            self._children.add(child := Child(self._grader.recipe))
+            self._children.add(child := WorkerProcess(self._grader.recipe))
             return child
 
-    def _end_child(self, child: Child | None) -> None:
+    def _end_child(self, child: WorkerProcess | None) -> None:
         if child:
             child.close()
             with self._lock:

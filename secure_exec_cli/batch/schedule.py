@@ -9,10 +9,10 @@ from concurrent.futures import CancelledError, Executor, Future
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 
-from secure_exec_cli.batch.grader import Functions, Graded, Grader, Recipe, Reloadable
+from secure_exec_cli.batch.grader import GivenFunctions, Graded, Grader, Recipe, Reloadable
 from secure_exec_cli.batch.intake import Intake
 from secure_exec_cli.batch.jobs import Entry, parse, size_of
-from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, Pool, usable_cores
+from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, WorkerPool, usable_cores
 from secure_exec_cli.batch.results import JobResult, errored
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import SecureExecError, UsageError
@@ -27,7 +27,7 @@ _MOST_FAILURES = 2  # of a job that was alone in its chunk: the first may be no 
 
 def map_jobs(
     sandbox: Sandbox,
-    functions: Functions | None,
+    functions: GivenFunctions | None,
     jobs: Iterable[object],
     executor: Executor | None,
     workers: int | None,
@@ -114,7 +114,7 @@ class _Schedule:
             if future := self._events.get():
                 self._receive(future)
 
-    def _open_pool(self) -> Pool:
+    def _open_pool(self) -> WorkerPool:
         if self._executor is not None:
             return ExecutorPool(self._grader, self._executor)
         # Functions in memory are called here, where their state is.

@@ -29,7 +29,7 @@ class WorkerDied(Exception):
     pass
 
 
-class Child:
+class WorkerProcess:
     def __init__(self, recipe: Recipe) -> None:
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         self._requests, self._replies = os.fdopen(requests, "wb"), os.fdopen(replies, "rb")

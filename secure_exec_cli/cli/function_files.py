@@ -15,7 +15,7 @@ from secure_exec_cli.batch.grader import Reloadable
 from secure_exec_cli.cli import signals, streams
 from secure_exec_cli.errors import UsageError
 
-Functions = dict[str, Callable[..., Any]]
+FileFunctions = dict[str, Callable[..., Any]]
 
 
 def load_function_files(paths: Sequence[str]) -> Reloadable:
@@ -30,7 +30,7 @@ def load_function_files(paths: Sequence[str]) -> Reloadable:
     return Reloadable(_load_all(named), partial(_load_all, located))
 
 
-def _load_all(named: dict[str, str]) -> dict[str, Functions]:
+def _load_all(named: dict[str, str]) -> dict[str, FileFunctions]:
     return {name: _public_functions(_load(name, path), path) for name, path in named.items()}
 
 
@@ -74,7 +74,7 @@ def _is_signal(error: SystemExit) -> bool:
     return frame.f_globals is vars(signals)
 
 
-def _public_functions(module: ModuleType, path: str) -> Functions:
+def _public_functions(module: ModuleType, path: str) -> FileFunctions:
     """Never what the file imports: `from shutil import rmtree` must not grant rmtree."""
     listed = getattr(module, "__all__", None)
     functions = {

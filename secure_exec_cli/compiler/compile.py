@@ -50,10 +50,10 @@ def compile_source(
     if language == "js":
         return Program(source, format, source, filename)
 
-    from secure_exec_cli.compiler.transpile import Request, transpile
+    from secure_exec_cli.compiler.transpile import TranspileRequest, transpile
 
     return transpile(
-        Request(source, language, format, wants_last_expression, is_in_session), filename, budget
+        TranspileRequest(source, language, format, wants_last_expression, is_in_session), filename, budget
     )
 
 

@@ -18,7 +18,7 @@ _LONGEST_MESSAGE = 500
 _VALUE_IMPORT = r"""import(?:\s*+[{*"']|\s++[\w$]++\s*+(?:,|from\b))"""
 
 
-class Request(NamedTuple):
+class TranspileRequest(NamedTuple):
     source: str
     language: Language
     format: Format
@@ -37,10 +37,10 @@ class _Transpiled(NamedTuple):
         return self.source.position(self.output.source_offset(offset))
 
 
-_cache: Cache[Request, _Transpiled] = Cache(max_entries=256, max_size=4 * MIB)
+_cache: Cache[TranspileRequest, _Transpiled] = Cache(max_entries=256, max_size=4 * MIB)
 
 
-def transpile(request: Request, filename: str, budget: Budget) -> Program:
+def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Program:
     done = _cache.get(request)
     if done is None:
         job = _Job(request, budget)
@@ -57,7 +57,7 @@ def transpile(request: Request, filename: str, budget: Budget) -> Program:
 
 
 class _Job:
-    def __init__(self, request: Request, budget: Budget) -> None:
+    def __init__(self, request: TranspileRequest, budget: Budget) -> None:
         source = request.source
         self.source = Text(source)
         self._format = request.format

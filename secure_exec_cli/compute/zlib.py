@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.handles import Held
+from secure_exec_cli.ops.handles import Handles
 from secure_exec_cli.ops.table import op
 from secure_exec_cli.ops.work import check_range, slices
 
@@ -122,7 +122,7 @@ def deflater(
     check_range("The length of a dictionary", len(dictionary), 0, MAX_DICTIONARY_BYTES)
     preset = (dictionary,) if dictionary else ()
     engine = _compressor(level, window_bits, memory_level, strategy, *preset)
-    return run.get(Held).add(
+    return run.get(Handles).add(
         _Deflater(engine, window_bits, memory_level), (136 << 10) + (512 << memory_level)
     )
 
@@ -130,7 +130,7 @@ def deflater(
 @op("zlib.retune")
 def retune(run: RunContext, handle: int, level: int, strategy: int) -> None:
     """Set how a deflater treats the input that follows."""
-    run.get(Held).find(handle, _Deflater).retune(level, strategy)
+    run.get(Handles).find(handle, _Deflater).retune(level, strategy)
 
 
 @op("zlib.inflater")
@@ -142,7 +142,7 @@ def inflater(run: RunContext, window_bits: int, dictionary: bytes) -> int:
         )
     except (ValueError, OverflowError, zlib.error):
         raise _failed_to_start() from None
-    return run.get(Held).add(_Inflater(engine), (40 << 10) + MAX_INPUT_BYTES + len(dictionary))
+    return run.get(Handles).add(_Inflater(engine), (40 << 10) + MAX_INPUT_BYTES + len(dictionary))
 
 
 @op("zlib.brotli_encoder")
@@ -153,19 +153,19 @@ def brotli_encoder(run: RunContext, mode: Literal[0, 1, 2], quality: int, window
     check_range("Brotli's window", window_bits, 10, 24)
     engine = brotli.Compressor(mode, quality, window_bits)
     size = (4 << 20) + ((10 if quality >= 9 else 5) << window_bits)
-    return run.get(Held).add(_BrotliEncoder(engine, quality >= _BROTLI_SLOW_QUALITY), size)
+    return run.get(Handles).add(_BrotliEncoder(engine, quality >= _BROTLI_SLOW_QUALITY), size)
 
 
 @op("zlib.brotli_decoder")
 def brotli_decoder(run: RunContext) -> int:
-    return run.get(Held).add(_BrotliDecoder(), 20 << 20)  # the stream may ask for a window of 16 MiB
+    return run.get(Handles).add(_BrotliDecoder(), 20 << 20)  # the stream may ask for a window of 16 MiB
 
 
 @op("zlib.write")
 def write(run: RunContext, handle: int, data: bytes, flush: Literal[0, 1, 2, 3, 4, 5]) -> bytes:
     """The output and then a trailer. A stream that has ended is released."""
     check_range("The length of a chunk", len(data), 0, MAX_INPUT_BYTES)
-    held = run.get(Held)
+    held = run.get(Handles)
     try:
         output, state, unused = held.find(handle, _Stream).write(data, flush)
     except zlib.error as error:

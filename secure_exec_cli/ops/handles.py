@@ -9,7 +9,7 @@ from secure_exec_cli.ops.table import op
 T = TypeVar("T")
 
 
-class Held(Capability):
+class Handles(Capability):
     """Together they may take as much memory as the VM itself may."""
 
     def __init__(self, run: RunContext) -> None:
@@ -42,9 +42,9 @@ class Held(Capability):
     def release(self, handle: int) -> None:
         self._size -= self._objects.pop(handle, (None, 0))[1]
 
-    def fork(self) -> "Held":
+    def fork(self) -> "Handles":
         """For a copy of the VM. It holds nothing, and never reuses a handle that the copy may have."""
-        twin = Held(self.run)
+        twin = Handles(self.run)
         twin._last_handle = self._last_handle
         return twin
 
@@ -54,4 +54,4 @@ class Held(Capability):
 
 @op("held.release")
 def release(run: RunContext, handle: int) -> None:
-    run.get(Held).release(handle)
+    run.get(Handles).release(handle)

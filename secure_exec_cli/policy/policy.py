@@ -9,7 +9,7 @@ from secure_exec_cli.policy.load.sections.table import SECTION_HOMES, find_secti
 
 if TYPE_CHECKING:
     from secure_exec_cli.policy.load.documents import Chain
-    from secure_exec_cli.policy.load.sections.commands import Functions, Servers
+    from secure_exec_cli.policy.load.sections.commands import CommandFunctions, Servers
     from secure_exec_cli.policy.load.sections.modules import Roots
     from secure_exec_cli.policy.load.sections.tools import Tools
     from secure_exec_cli.policy.mounts import MountPolicy
@@ -95,7 +95,7 @@ class Policy:
         return self._entries("secrets")
 
     @property
-    def functions(self) -> "Functions":
+    def functions(self) -> "CommandFunctions":
         return self._entries("functions")
 
     @property

@@ -10,20 +10,22 @@ from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.gates.tools.wasi.host import run_tool
 from secure_exec_cli.gates.tools.wasi.modules import load_module
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.runtime import verdict
-from secure_exec_cli.runtime.request import Request
+from secure_exec_cli.runtime import conclusion
+from secure_exec_cli.runtime.request import RunRequest
 
 
-def run_directly(run: RunContext, request: Request, wasm: bytes) -> verdict.Verdict:
+def run_directly(run: RunContext, request: RunRequest, wasm: bytes) -> conclusion.Conclusion:
     try:
         module = load_module(wasm, run.budget)
     except OpError as error:
-        return verdict.of_bad_module(error)
+        return conclusion.of_bad_module(error)
     argv = [os.path.basename(request.filename), *request.args]  # never a host path
     try:
         code = run_tool(
             run, module, argv, run.policy.environment(), WORKSPACE, run.get(Stdio), threading.Event()
         )
     except vm.Trap as trap:
-        return verdict.of_trap("call stack exhausted" if isinstance(trap, vm.StackExhausted) else str(trap))
-    return verdict.of_tool_exit(code)
+        return conclusion.of_trap(
+            "call stack exhausted" if isinstance(trap, vm.StackExhausted) else str(trap)
+        )
+    return conclusion.of_tool_exit(code)

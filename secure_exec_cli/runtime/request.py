@@ -22,7 +22,7 @@ WASM_MAGIC = b"\0asm"
 Source = str | bytes | os.PathLike[str] | BinaryIO
 
 
-class Request(NamedTuple):
+class RunRequest(NamedTuple):
     source: Source
     filename: str
     language: Language | None
@@ -40,14 +40,14 @@ class Request(NamedTuple):
     loop: AbstractEventLoop | None = None  # where async host functions run
 
 
-def read_source(request: Request, budget: Budget) -> str:
+def read_source(request: RunRequest, budget: Budget) -> str:
     program = read_program(request, budget)
     if isinstance(program, bytes):
         raise UsageError(f"{request.filename} is a WebAssembly module, not JavaScript or TypeScript")
     return program
 
 
-def read_program(request: Request, budget: Budget) -> str | bytes:
+def read_program(request: RunRequest, budget: Budget) -> str | bytes:
     """The text of a snippet, or the bytes of a WebAssembly module."""
     source = request.source
     quota: Quota = "wasm" if request.filename.endswith(".wasm") else "source"

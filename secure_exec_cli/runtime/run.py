@@ -11,8 +11,8 @@ from secure_exec_cli.compiler.compile import compile_source
 from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import RunStopped, SecureExecError, SourceSyntaxError
 from secure_exec_cli.gates.basics.clock import Clock, VirtualClock
-from secure_exec_cli.gates.basics.lifecycle import Ended, Process, memory_limit
-from secure_exec_cli.gates.basics.sources import Programs
+from secure_exec_cli.gates.basics.lifecycle import Ended, Lifecycle, memory_limit
+from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
@@ -21,8 +21,8 @@ from secure_exec_cli.ops.table import find_op
 from secure_exec_cli.ops.tasks import Task
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Result, Usage
-from secure_exec_cli.runtime import verdict
-from secure_exec_cli.runtime.request import Request, read_program
+from secure_exec_cli.runtime import conclusion
+from secure_exec_cli.runtime.request import RunRequest, read_program
 from secure_exec_cli.runtime.supervisor import supervise
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Run:
     _was_unwound = False  # by a trap, after which the VM cannot be called again
 
     def __init__(
-        self, policy: Policy, request: Request, collections: "Mapping[str, Collection] | None" = None
+        self, policy: Policy, request: RunRequest, collections: "Mapping[str, Collection] | None" = None
     ) -> None:
         self._request = request
         self._budget = Budget(policy.limits)
@@ -52,20 +52,20 @@ class Run:
             on_stderr=self._guard(request.on_stderr),
             capture=request.capture_output,
         )
-        self._process = Process(context, request.args, request.inputs_json, request.value_mode)
+        self._process = Lifecycle(context, request.args, request.inputs_json, request.value_mode)
         context.provide(self._stdio)
         context.provide(self._process)
         if request.seed is not None:
             context.provide(VirtualClock(context), Clock)
         self._host_errors: list[BaseException] = []
         if collections:
-            from secure_exec_cli.gates.functions.ops import Functions
+            from secure_exec_cli.gates.functions.ops import FunctionGate
 
-            context.provide(functions := Functions(context, collections, request.loop))
+            context.provide(functions := FunctionGate(context, collections, request.loop))
             self._process.collections = list(collections)
             self._host_errors = functions.errors.kept
         self._instance: vm.Instance | None = None
-        self._verdict: verdict.Verdict | None = None
+        self._conclusion: conclusion.Conclusion | None = None
         self._peak_memory_bytes = 0
 
     def to_result(self, cancel: Cancel | None) -> Result:
@@ -75,10 +75,10 @@ class Run:
         if self._callers_errors:
             raise self._callers_errors.pop(0)
         stopped = self._budget.stopped
-        fields = verdict.of_stop(stopped) if stopped else self._verdict
+        fields = conclusion.of_stop(stopped) if stopped else self._conclusion
         assert fields is not None
         if self._context.is_dry:
-            fields = verdict.of_dry_run(fields, self._context.access.denied_kinds)
+            fields = conclusion.of_dry_run(fields, self._context.access.denied_kinds)
         wall_ms = round((time.monotonic() - self._budget.started) * 1000, 3)
         cpu_ms = round(self._budget.cpu_s * 1000, 3)
         return Result(
@@ -110,7 +110,7 @@ class Run:
         try:
             try:
                 self._prepare()
-                self._verdict = self._execute()
+                self._conclusion = self._execute()
                 self._context.charge_thread_cpu()
                 self._budget.check()
             finally:
@@ -128,7 +128,7 @@ class Run:
         if self._instance and not self._is_in_session:
             vm.discard_instance(self._instance)  # the caller need not wait for this
 
-    def _execute(self) -> verdict.Verdict:
+    def _execute(self) -> conclusion.Conclusion:
         request, budget = self._request, self._budget
         budget.check()
         if self._context.policy.secrets and not self._context.is_dry:
@@ -152,7 +152,7 @@ class Run:
                 is_in_session=self._is_in_session,
             )
         except SourceSyntaxError as error:
-            return verdict.of_syntax_error(error, source)
+            return conclusion.of_syntax_error(error, source)
         self._add_entry(program)
 
         self._instance = self._take_instance(image)
@@ -166,12 +166,12 @@ class Run:
             self._was_unwound = True
         except vm.StackExhausted:
             self._was_unwound = True
-            return verdict.of_stack_overflow()
+            return conclusion.of_stack_overflow()
         finally:
             self._stdio.collect()
         if self._process.ending is None:
             raise vm.Trap("The guest returned without saying how it ended")
-        return verdict.of_ending(self._process.ending, self._context)
+        return conclusion.of_ending(self._process.ending, self._context)
 
     def _prepare(self) -> None:
         """Give the context what the run starts with. A plain run starts with nothing."""
@@ -185,12 +185,12 @@ class Run:
     def _add_entry(self, program: Program) -> None:
         context, source = self._context, self._request.source
         if not context.policy.module_roots:
-            context.get(Programs).add_entry(program)
+            context.get(Sources).add_entry(program)
             return
-        from secure_exec_cli.gates.modules.ops import Modules
+        from secure_exec_cli.gates.modules.ops import ModuleGate
 
         path = os.fspath(source) if isinstance(source, os.PathLike) else self._request.source_path
-        modules = Modules(context, path)
+        modules = ModuleGate(context, path)
         context.provide(modules)
         modules.add_entry(program)
 

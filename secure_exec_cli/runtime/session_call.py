@@ -11,13 +11,13 @@ from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.basics.clock import Clock
 from secure_exec_cli.gates.basics.session import CallFacts
-from secure_exec_cli.gates.basics.sources import Programs
+from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.kept import KeptFiles
 from secure_exec_cli.limits import MIB
-from secure_exec_cli.ops.handles import Held
+from secure_exec_cli.ops.handles import Handles
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.runtime.request import Request
+from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.run import Run
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ class SessionState:
         self.calls = 0
         self.instance: vm.Instance | None = None
         self.is_new_fork = False
-        self.programs: Programs | None = None
-        self.held: Held | None = None
+        self.programs: Sources | None = None
+        self.held: Handles | None = None
         self.files: KeptFiles | None = None
         self.elapsed_ms = 0.0
         self.idle_since = time.monotonic()
@@ -63,7 +63,11 @@ class SessionCall(Run):
     _is_in_session = True
 
     def __init__(
-        self, state: SessionState, policy: Policy, request: Request, collections: "Mapping[str, Collection]"
+        self,
+        state: SessionState,
+        policy: Policy,
+        request: RunRequest,
+        collections: "Mapping[str, Collection]",
     ) -> None:
         self.number = state.calls = state.calls + 1
         stem, _, ending = request.filename.partition(".")
@@ -96,7 +100,7 @@ class SessionCall(Run):
 
     def _add_entry(self, program: Program) -> None:
         super()._add_entry(program)
-        programs, facts = self._context.get(Programs), self._context.get(CallFacts)
+        programs, facts = self._context.get(Sources), self._context.get(CallFacts)
         facts.name = programs.entry_path + ("" if self._has_unique_name else f"?call={self.number}")
         facts.is_strict = kind_of(program.filename)[1] == "module"
         facts.is_new_fork, self._state.is_new_fork = self._state.is_new_fork, False
@@ -112,7 +116,7 @@ class SessionCall(Run):
         try:
             if not self.is_fatal:
                 state.elapsed_ms, state.idle_since = context.get(Clock).elapsed_ms(), time.monotonic()
-                state.held, state.programs = context.detach(Held), context.detach(Programs)
+                state.held, state.programs = context.detach(Handles), context.detach(Sources)
                 if state.programs:
                     state.programs.forget_oldest(_KEPT_SOURCE_BYTES)
                 with context.lock:

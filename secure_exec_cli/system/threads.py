@@ -4,7 +4,7 @@ import os
 from _queue import SimpleQueue
 from collections.abc import Callable
 
-Job = Callable[[], object]
+Work = Callable[[], object]
 
 
 class ThreadPool:
@@ -13,13 +13,13 @@ class ThreadPool:
     A `ThreadPoolExecutor` would not do: one stuck job holds up the process's exit, and enough starve it.
     """
 
-    def __init__(self, start_thread: Callable[[Job], object], *, most_idle: int) -> None:
+    def __init__(self, start_thread: Callable[[Work], object], *, most_idle: int) -> None:
         self._start_thread = start_thread
         self._most_idle = most_idle
-        self._idle: list[SimpleQueue[Job]] = []
+        self._idle: list[SimpleQueue[Work]] = []
         os.register_at_fork(after_in_child=self._idle.clear)
 
-    def start(self, job: Job) -> None:
+    def start(self, job: Work) -> None:
         """Start `job`, which must not raise."""
         try:
             inbox = self._idle.pop()
@@ -28,7 +28,7 @@ class ThreadPool:
             self._start_thread(lambda: self._serve(inbox))
         inbox.put(job)
 
-    def _serve(self, inbox: SimpleQueue[Job]) -> None:
+    def _serve(self, inbox: SimpleQueue[Work]) -> None:
         while True:
             inbox.get()()
             if len(self._idle) >= self._most_idle:

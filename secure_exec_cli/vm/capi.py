@@ -47,7 +47,7 @@ class Extern(Structure):
 InstanceHandle = c_uint64 * 2
 
 # (environment, caller, arguments, their count) -> trap. A raw value takes four of these words.
-HostFunction = CFUNCTYPE(c_void_p, c_void_p, c_void_p, POINTER(c_uint32), c_size_t)
+ImportCallback = CFUNCTYPE(c_void_p, c_void_p, c_void_p, POINTER(c_uint32), c_size_t)
 # (context, environment, ticks until the next call, how to go on) -> error
 EpochCallback = CFUNCTYPE(c_void_p, c_void_p, c_void_p, POINTER(c_uint64), c_void_p)
 
@@ -94,7 +94,7 @@ linker_new = _declare(_quick, "wasmtime_linker_new", _P, _P)
 linker_delete = _declare(_quick, "wasmtime_linker_delete", None, _P)
 linker_define_func = _declare(
     _quick, "wasmtime_linker_define_func_unchecked", _P,
-    _P, c_char_p, c_size_t, c_char_p, c_size_t, _P, HostFunction, _P, _P,
+    _P, c_char_p, c_size_t, c_char_p, c_size_t, _P, ImportCallback, _P, _P,
 )  # fmt: skip
 linker_trap_unknown_imports = _declare(_quick, "wasmtime_linker_define_unknown_imports_as_traps", _P, _P, _P)
 linker_instantiate_pre = _declare(_quick, "wasmtime_linker_instantiate_pre", _P, _P, _P, _P)

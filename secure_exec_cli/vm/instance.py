@@ -184,4 +184,4 @@ def _check_in(context: int, environment: int, ticks: Any, kind: int) -> Any:
 _on_epoch = capi.EpochCallback(_check_in)
 
 # All that a VM can import: each name with its number of 32-bit parameters.
-IMPORTS = {"call": (4, capi.HostFunction(_on_call)), "take": (1, capi.HostFunction(_on_take))}
+IMPORTS = {"call": (4, capi.ImportCallback(_on_call)), "take": (1, capi.ImportCallback(_on_take))}

@@ -4,7 +4,7 @@ import _thread
 import os
 import threading
 
-from secure_exec_cli.system.threads import Job, ThreadPool
+from secure_exec_cli.system.threads import ThreadPool, Work
 from secure_exec_cli.vm.engine import WASM_STACK_BYTES
 
 # Ops run on the same stack, above the guest's frames.
@@ -13,7 +13,7 @@ _STACK_BYTES = WASM_STACK_BYTES + (16 << 20)
 _stack_size_lock = threading.Lock()
 
 
-def _start_thread(serve: Job) -> None:
+def _start_thread(serve: Work) -> None:
     with _stack_size_lock:  # the size is a setting of the whole process
         usual = threading.stack_size(_STACK_BYTES)
         try:

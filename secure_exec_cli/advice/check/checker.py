@@ -14,7 +14,7 @@ from secure_exec_cli.errors import RunStopped, SourceSyntaxError, UsageError
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Diagnostic
-from secure_exec_cli.runtime.request import Request, read_source
+from secure_exec_cli.runtime.request import RunRequest, read_source
 
 _MOST_DIAGNOSTICS = 200  # for one source
 
@@ -25,7 +25,7 @@ class Checked(NamedTuple):
 
 
 def check_source(
-    request: Request, policy: Policy, *, types: bool, declarations: str = "", cancel: Cancel | None = None
+    request: RunRequest, policy: Policy, *, types: bool, declarations: str = "", cancel: Cancel | None = None
 ) -> Checked:
     """A limit that is reached is a finding. A source that cannot be read raises `UsageError`."""
     budget = Budget(policy.limits)
@@ -45,7 +45,7 @@ def check_source(
 
 def _diagnose(
     source: str,
-    request: Request,
+    request: RunRequest,
     policy: Policy,
     budget: Budget,
     types: bool,

@@ -8,9 +8,9 @@ from urllib.parse import unquote, urlsplit
 from secure_exec_cli.advice.check.outline import Outline
 from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import OpError, Unsupported
-from secure_exec_cli.gates.basics.sources import Programs
-from secure_exec_cli.gates.modules.ops import Modules
-from secure_exec_cli.gates.modules.resolver import BareTarget, Mode, is_path
+from secure_exec_cli.gates.basics.sources import Sources
+from secure_exec_cli.gates.modules.ops import ModuleGate
+from secure_exec_cli.gates.modules.resolver import BareTarget, ImportMode, is_path
 from secure_exec_cli.gates.modules.tree import OutsideRoots
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
@@ -25,7 +25,7 @@ _LONGEST_MESSAGE = 1000
 class Imports:
     def __init__(self, policy: Policy, budget: Budget, host_path: str | None) -> None:
         self._context = RunContext(policy, budget, AccessLog(), is_dry=True)
-        self._modules = Modules(self._context, host_path)
+        self._modules = ModuleGate(self._context, host_path)
         self._context.provide(self._modules)
 
     def __enter__(self) -> Self:
@@ -39,7 +39,7 @@ class Imports:
         self._modules.add_entry(program)
 
     def check(self, outline: Outline, builtins: Mapping[str, bool]) -> Iterator[Diagnostic]:
-        importer = self._context.get(Programs).entry_path
+        importer = self._context.get(Sources).entry_path
         for span, mode in _imports_in(outline):
             specifier = outline.string(span)
             if specifier is None:
@@ -54,7 +54,7 @@ class Imports:
                 message = error.message.partition("\nRequire stack:")[0][:_LONGEST_MESSAGE]
                 yield outline.diagnostic(span.start, code, message)
 
-    def _resolve(self, specifier: str, importer: str, mode: Mode, builtins: Mapping[str, bool]) -> None:
+    def _resolve(self, specifier: str, importer: str, mode: ImportMode, builtins: Mapping[str, bool]) -> None:
         if specifier in builtins:
             if not builtins[specifier]:
                 raise Unsupported(f"The built-in module node:{specifier.removeprefix('node:')}")
@@ -73,7 +73,7 @@ class Imports:
             self._resolve(target.specifier, target.importer, mode, builtins)
 
 
-def _imports_in(outline: Outline) -> Iterator[tuple[range, Mode]]:
+def _imports_in(outline: Outline) -> Iterator[tuple[range, ImportMode]]:
     for at in outline.static_imports():
         yield range(at, at + 1), "import"
     for at, token in enumerate(outline.tokens):

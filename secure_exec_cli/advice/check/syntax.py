@@ -9,7 +9,7 @@ from secure_exec_cli.errors import RunStopped, SourceSyntaxError
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import STOP_OUTCOMES
-from secure_exec_cli.runtime.request import Request
+from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.run import Run
 
 _NAMES = {"module": "check.mjs", "commonjs": "check.cjs", "detect": "check.js"}
@@ -18,7 +18,7 @@ _NAMES = {"module": "check.mjs", "commonjs": "check.cjs", "detect": "check.js"}
 def check_syntax(program: Program, limits: Limits) -> dict[str, bool]:
     """Raises `SourceSyntaxError` or `RunStopped`. Gives the guest's built-in modules, true if supported."""
     name = _NAMES[program.format]
-    request = Request(program.code, name, "js", "parse_only", (), "{}", b"", None, None, None, False)
+    request = RunRequest(program.code, name, "js", "parse_only", (), "{}", b"", None, None, None, False)
     result = Run(_without_grants(limits), request).to_result(None)
     error = result.error
     if error is None:

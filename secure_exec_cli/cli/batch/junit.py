@@ -6,8 +6,8 @@ import tempfile
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from secure_exec_cli.cli.batch.grades import Grade, shorten
 from secure_exec_cli.cli.batch.output import Document
-from secure_exec_cli.cli.batch.verdicts import Verdict, shorten
 from secure_exec_cli.cli.inert import inert_text
 from secure_exec_cli.cli.result_file import ResultFile
 
@@ -24,13 +24,13 @@ class JunitReport:
         self._counts: Counter[str] = Counter()
         self._seconds = 0.0
 
-    def add(self, verdict: Verdict, document: Document) -> None:
+    def add(self, grade: Grade, document: Document) -> None:
         seconds = document["usage"]["wall_ms"] / 1000
-        case = Element("testcase", classname=self._suite, name=_label(verdict.name), time=f"{seconds:.3f}")
-        if verdict.kind != "passed":
-            tag = "error" if verdict.kind in _NOT_THE_SNIPPETS_FAULT else "failure"
-            problem = SubElement(case, tag, type=verdict.kind, message=_label(verdict.reason))
-            problem.text = _text(verdict.reason)
+        case = Element("testcase", classname=self._suite, name=_label(grade.name), time=f"{seconds:.3f}")
+        if grade.kind != "passed":
+            tag = "error" if grade.kind in _NOT_THE_SNIPPETS_FAULT else "failure"
+            problem = SubElement(case, tag, type=grade.kind, message=_label(grade.reason))
+            problem.text = _text(grade.reason)
             self._counts[tag] += 1
             for field, stream in (("stdout", "system-out"), ("stderr", "system-err")):
                 if document.get(field):

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from secure_exec_cli import Cancel
 from secure_exec_cli.cli import signals
+from secure_exec_cli.cli.batch.grades import to_grade
 from secure_exec_cli.cli.batch.lines import JobsFile
 from secure_exec_cli.cli.batch.output import EXIT_OUTPUT_CLOSED, Document, OutputFile, StandardOutput
-from secure_exec_cli.cli.batch.verdicts import to_verdict
 from secure_exec_cli.cli.invocation import Invocation
 from secure_exec_cli.cli.report import print_host_errors
 from secure_exec_cli.cli.runner import load_policy, make_sandbox
@@ -103,12 +103,12 @@ class _Tally:
         self.counts: Counter[str] = Counter()
 
     def add(self, document: Document) -> None:
-        verdict = to_verdict(document)
-        self.counts[verdict.kind] += 1
+        grade = to_grade(document)
+        self.counts[grade.kind] += 1
         if self.terminal:
-            self.terminal.add(verdict)
+            self.terminal.add(grade)
         if self.junit:
-            self.junit.add(verdict, document)
+            self.junit.add(grade, document)
 
 
 def _check_files(invocation: Invocation, options: BatchOptions, jobs: JobsFile) -> None:

@@ -10,7 +10,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from secure_exec_cli.cli.batch.verdicts import Verdict, shorten
+from secure_exec_cli.cli.batch.grades import Grade, shorten
 from secure_exec_cli.cli.inert import inert_text
 
 _MOST_FAILURES = 10
@@ -32,17 +32,17 @@ class Terminal:
             disable=not has_bar,
         )
         self._task = self._progress.add_task("Running", total=total)
-        self._failures: list[Verdict] = []
+        self._failures: list[Grade] = []
 
     @contextmanager
     def showing_progress(self) -> Iterator[None]:
         with self._progress:
             yield
 
-    def add(self, verdict: Verdict) -> None:
+    def add(self, grade: Grade) -> None:
         self._progress.advance(self._task)
-        if verdict.kind != "passed" and len(self._failures) < _MOST_FAILURES:
-            self._failures.append(verdict)
+        if grade.kind != "passed" and len(self._failures) < _MOST_FAILURES:
+            self._failures.append(grade)
 
     def print_summary(self, counts: Counter[str], *, is_complete: bool) -> None:
         total, passed = counts.total(), counts["passed"]

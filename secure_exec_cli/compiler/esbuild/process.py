@@ -19,7 +19,7 @@ _SIGKILL = 9
 _ENVIRONMENT = {"GOMAXPROCS": "1"}
 
 
-class Process:
+class EsbuildProcess:
     """`stdin`, `stdout` and `stderr` are our ends of its pipes."""
 
     def __init__(self) -> None:

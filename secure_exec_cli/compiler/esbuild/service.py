@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from secure_exec_cli.compiler.esbuild.process import Process
+from secure_exec_cli.compiler.esbuild.process import EsbuildProcess
 from secure_exec_cli.compiler.esbuild.protocol import Packet, ProtocolError, decode_packet, encode_frame
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import MIB, Budget
@@ -42,8 +42,8 @@ _REHEARSAL = Packet(
 
 # Reentrant, because a signal handler may call `shut_down`.
 _lock = threading.RLock()
-_idle: list[Process] = []
-_running: set[Process] = set()
+_idle: list[EsbuildProcess] = []
+_running: set[EsbuildProcess] = set()
 
 
 def call(request: dict[str, object], budget: Budget) -> dict[str, Any]:
@@ -76,7 +76,7 @@ def shut_down() -> None:
         _running.clear()
 
 
-def _call_on(process: Process, frame: bytes, budget: Budget) -> dict[str, Any]:
+def _call_on(process: EsbuildProcess, frame: bytes, budget: Budget) -> dict[str, Any]:
     is_reusable = False
     try:
         exchange = _Exchange(process, budget)
@@ -91,19 +91,19 @@ def _call_on(process: Process, frame: bytes, budget: Budget) -> dict[str, Any]:
             _discard(process)
 
 
-def _acquire() -> Process:
+def _acquire() -> EsbuildProcess:
     with _lock:
         return _idle.pop() if _idle else _start()
 
 
-def _start() -> Process:
+def _start() -> EsbuildProcess:
     with _lock:
-        process = Process()
+        process = EsbuildProcess()
         _running.add(process)
         return process
 
 
-def _discard(process: Process) -> None:
+def _discard(process: EsbuildProcess) -> None:
     process.end()
     with _lock:
         _running.discard(process)
@@ -127,7 +127,7 @@ class _Died(Exception):
 class _Exchange:
     """One request and its response."""
 
-    def __init__(self, process: Process, budget: Budget) -> None:
+    def __init__(self, process: EsbuildProcess, budget: Budget) -> None:
         self.cpu_s = 0.0
         self._process = process
         self._budget = budget

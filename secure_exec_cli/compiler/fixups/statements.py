@@ -8,7 +8,7 @@ from secure_exec_cli.compiler.fixups.tokens import CONTROL_WORDS, Token, tokeniz
 
 # A "declaration" ends with its body. A "type" cannot go on with `(` or `-` on the next line. A "clause"
 # is what stands before a nested statement: `if (x)`, `else`, `case 1:`, a label, a block's braces.
-Kind = Literal["expression", "declaration", "type", "clause", "other"]
+StatementKind = Literal["expression", "declaration", "type", "clause", "other"]
 
 _MODIFIERS = frozenset({"export", "default", "abstract", "async", "const"})
 _BARE_CLAUSES = frozenset({"else", "do", "try", "finally"})
@@ -21,7 +21,7 @@ _END = Token("operator", ";", 0, 0, True, False)
 
 
 class Statement(NamedTuple):
-    kind: Kind
+    kind: StatementKind
     first: Token
     last: Token  # not counting a semicolon
 
@@ -41,7 +41,7 @@ class _Scanner:
         self.token = self.next = _END
         self._advance()
 
-    def statement(self) -> Kind:
+    def statement(self) -> StatementKind:
         """Pass over one statement or clause."""
         if self._clause():
             return "clause"
@@ -76,7 +76,7 @@ class _Scanner:
             return False
         return True
 
-    def _kind(self, first: Token) -> Kind:
+    def _kind(self, first: Token) -> StatementKind:
         text, following = self.token.text, self.next
         is_named = (
             following.kind == "word" and not following.starts_line and following.text not in _INFIX_WORDS
@@ -93,7 +93,7 @@ class _Scanner:
             return "other"
         return "expression"
 
-    def _starts_statement(self, kind: Kind) -> bool:
+    def _starts_statement(self, kind: StatementKind) -> bool:
         """Whether a semicolon is implied before the token."""
         token, previous = self.token, self.previous
         if not token.starts_line:

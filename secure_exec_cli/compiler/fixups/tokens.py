@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from secure_exec_cli.compiler.text import LINE_BREAK
 
-Kind = Literal["word", "literal", "open", "close", "operator"]
+TokenKind = Literal["word", "literal", "open", "close", "operator"]
 
 CONTROL_WORDS = frozenset({"if", "for", "while", "with", "switch", "catch"})
 _PREFIX_WORDS = frozenset(
@@ -36,7 +36,7 @@ _LINE_BREAK = re.compile(LINE_BREAK)
 
 
 class Token(NamedTuple):
-    kind: Kind
+    kind: TokenKind
     text: str
     start: int
     end: int
@@ -54,7 +54,7 @@ def tokenize(text: str, check: Callable[[], object], *, is_shallow: bool = False
     position = searched_to = 0
     while (found := _TOKEN.match(text, position)) and found.lastgroup != "trivia":
         check()
-        kind: Kind = found.lastgroup  # type: ignore[assignment]
+        kind: TokenKind = found.lastgroup  # type: ignore[assignment]
         start, end = found.span(kind)
         value = found[kind]
         ends_value = kind in ("literal", "close") or value in ("++", "--")

@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.handles import Held
+from secure_exec_cli.ops.handles import Handles
 from secure_exec_cli.ops.table import op
 from secure_exec_cli.ops.work import check_range, slices
 
 MAX_WRAPPED_BYTES = 16 << 10
 _CIPHER_BYTES = 2048
 
-Mode = Literal["cbc", "ctr", "ecb", "gcm", "chacha20-poly1305"]
+CipherMode = Literal["cbc", "ctr", "ecb", "gcm", "chacha20-poly1305"]
 
 
 class _Cipher:
@@ -92,30 +92,30 @@ class _ChaChaPoly(_Cipher):
 
 
 @op("crypto.cipher_open")
-def cipher_open(run: RunContext, mode: Mode, key: bytes, iv: bytes, is_encrypting: bool) -> int:
+def cipher_open(run: RunContext, mode: CipherMode, key: bytes, iv: bytes, is_encrypting: bool) -> int:
     try:
         cipher = _create(mode, key, iv, is_encrypting)
     except ValueError as error:
         raise OpError("ERR_INVALID_ARG_VALUE", str(error), name="TypeError") from None
-    return run.get(Held).add(cipher, _CIPHER_BYTES)
+    return run.get(Handles).add(cipher, _CIPHER_BYTES)
 
 
 @op("crypto.cipher_authenticate")
 def cipher_authenticate(run: RunContext, handle: int, data: bytes) -> None:
-    cipher = run.get(Held).find(handle, _Cipher)
+    cipher = run.get(Handles).find(handle, _Cipher)
     for piece in slices(run, data):
         cipher.authenticate(piece)
 
 
 @op("crypto.cipher_update")
 def cipher_update(run: RunContext, handle: int, data: bytes) -> bytes:
-    return b"".join(map(run.get(Held).find(handle, _Cipher).update, slices(run, data)))
+    return b"".join(map(run.get(Handles).find(handle, _Cipher).update, slices(run, data)))
 
 
 @op("crypto.cipher_finish")
 def cipher_finish(run: RunContext, handle: int, tag: bytes) -> bytes | None:
     """The message's tag, or `None` if it was being decrypted and `tag` is wrong."""
-    return run.get(Held).take(handle, _Cipher).finish(tag)
+    return run.get(Handles).take(handle, _Cipher).finish(tag)
 
 
 @op("crypto.wrap_key")
@@ -129,7 +129,7 @@ def wrap_key(run: RunContext, key: bytes, data: bytes, is_wrapping: bool) -> byt
         raise OpError("ERR_CRYPTO_OPERATION_FAILED", "Cipher job failed") from None
 
 
-def _create(mode: Mode, key: bytes, iv: bytes, is_encrypting: bool) -> _Cipher:
+def _create(mode: CipherMode, key: bytes, iv: bytes, is_encrypting: bool) -> _Cipher:
     from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
     if mode == "chacha20-poly1305":

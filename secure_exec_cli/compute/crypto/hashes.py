@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from secure_exec_cli.errors import Unsupported
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.handles import Held
+from secure_exec_cli.ops.handles import Handles
 from secure_exec_cli.ops.table import op
 from secure_exec_cli.ops.work import check_range, slices
 
@@ -75,23 +75,23 @@ def digest(run: RunContext, name: HashName, key: bytes | None, data: bytes, leng
 
 @op("crypto.hash_open")
 def hash_open(run: RunContext, name: HashName, key: bytes | None) -> int:
-    return run.get(Held).add(Hasher.create(run, name, key), _HASHER_BYTES)
+    return run.get(Handles).add(Hasher.create(run, name, key), _HASHER_BYTES)
 
 
 @op("crypto.hash_update")
 def hash_update(run: RunContext, handle: int, data: bytes) -> None:
-    run.get(Held).find(handle, Hasher).update(run, data)
+    run.get(Handles).find(handle, Hasher).update(run, data)
 
 
 @op("crypto.hash_copy")
 def hash_copy(run: RunContext, handle: int) -> int:
-    held = run.get(Held)
+    held = run.get(Handles)
     return held.add(Hasher(held.find(handle, Hasher).state.copy()), _HASHER_BYTES)
 
 
 @op("crypto.hash_finish")
 def hash_finish(run: RunContext, handle: int, data: bytes, length: int) -> bytes:
-    return run.get(Held).take(handle, Hasher).update(run, data).finish(length)
+    return run.get(Handles).take(handle, Hasher).update(run, data).finish(length)
 
 
 def new_hash(name: HashName) -> Any:

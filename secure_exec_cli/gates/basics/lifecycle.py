@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, NoReturn, TypedDict
 
 from secure_exec_cli import vm
 from secure_exec_cli.errors import OpError, RunStopped
-from secure_exec_cli.gates.basics.sources import Programs
+from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
@@ -49,7 +49,7 @@ class Ended(BaseException):
     """Unwinds the VM, so that no `catch` or `finally` of the snippet runs after it has ended."""
 
 
-class Process(Capability):
+class Lifecycle(Capability):
     def __init__(self, run: RunContext, args: Sequence[str], inputs_json: str, value_mode: ValueMode) -> None:
         super().__init__(run)
         self.args = args
@@ -69,10 +69,10 @@ def start(run: RunContext) -> str:
     variables = env(run)
     if refusal := _time_zone_refusal(variables.get("TZ", "")):
         fail(run, 1, "ERR_UNSUPPORTED", [Thrown(name="Error", message=refusal, frames=[])])
-    programs = run.get(Programs)
+    programs = run.get(Sources)
     program = programs.get(programs.entry_path)
     assert program is not None
-    process = run.get(Process)
+    process = run.get(Lifecycle)
     collections = " ".join(process.collections)
     format = "call" if process.is_in_session else program.format
     fields = (process.value_mode, collections, str(len(variables)), format, programs.entry_path, program.code)
@@ -81,12 +81,12 @@ def start(run: RunContext) -> str:
 
 @op("process.args")
 def args(run: RunContext) -> list[str]:
-    return list(run.get(Process).args)
+    return list(run.get(Lifecycle).args)
 
 
 @op("process.inputs")
 def inputs(run: RunContext) -> str:
-    return run.get(Process).inputs_json
+    return run.get(Lifecycle).inputs_json
 
 
 @op("process.env")
@@ -127,18 +127,18 @@ def finish(run: RunContext, exit_code: int, value_json: str | None) -> None:
     if value_json is not None:
         run.budget.charge("output", len(value_json))
         check_parse_cost(run.budget, value_json, "its value")
-    run.get(Process).end(Ending(exit_code & 0xFF, value_json=value_json))
+    run.get(Lifecycle).end(Ending(exit_code & 0xFF, value_json=value_json))
 
 
 @op("process.exit")
 def exit_now(run: RunContext, exit_code: int) -> NoReturn:
-    run.get(Process).end(Ending(exit_code & 0xFF, exited=True))
+    run.get(Lifecycle).end(Ending(exit_code & 0xFF, exited=True))
     raise Ended
 
 
 @op("process.fail")
 def fail(run: RunContext, exit_code: int, code: FailureCode, thrown: list[Thrown]) -> NoReturn:
-    run.get(Process).end(Ending(exit_code & 0xFF or 1, failure_code=code, thrown=thrown))
+    run.get(Lifecycle).end(Ending(exit_code & 0xFF or 1, failure_code=code, thrown=thrown))
     raise Ended
 
 

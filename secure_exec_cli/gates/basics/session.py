@@ -1,6 +1,6 @@
 """What the guest asks when its run is one call of a session."""
 
-from secure_exec_cli.gates.basics.lifecycle import Ending, FailureCode, Process, Thrown
+from secure_exec_cli.gates.basics.lifecycle import Ending, FailureCode, Lifecycle, Thrown
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
 
@@ -20,4 +20,4 @@ def start(run: RunContext) -> tuple[str, bool, bool]:
 @op("session.fail")
 def fail(run: RunContext, code: FailureCode, thrown: list[Thrown]) -> None:
     """As `process.fail`, but the guest goes on to return, which leaves its engine fit for another call."""
-    run.get(Process).end(Ending(1, failure_code=code, thrown=thrown))
+    run.get(Lifecycle).end(Ending(1, failure_code=code, thrown=thrown))

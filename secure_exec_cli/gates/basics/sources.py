@@ -10,7 +10,7 @@ WORKSPACE = "/workspace"
 _RECORD_BYTES = 2048
 
 
-class Programs(Capability):
+class Sources(Capability):
     """Every file that the guest has been given, by the path that the guest knows it by."""
 
     def __init__(self, run: RunContext) -> None:
@@ -34,8 +34,8 @@ class Programs(Capability):
         while self._size > most_bytes:
             self._forget(next(iter(self._programs)))
 
-    def fork(self) -> "Programs":
-        twin = Programs(self.run)
+    def fork(self) -> "Sources":
+        twin = Sources(self.run)
         twin._programs, twin._size = self._programs.copy(), self._size
         return twin
 
@@ -67,10 +67,10 @@ def _size_of(path: str, program: Program) -> int:
 
 @op("program.source_line")
 def source_line(run: RunContext, path: str, line: int) -> str:
-    program = run.get(Programs).get(path)
+    program = run.get(Sources).get(path)
     return "".join(program.source.split("\n")[line - 1 : line]).rstrip("\r") if program else ""
 
 
 @op("program.locate")
 def locate(run: RunContext, path: str, line: int, column: int) -> tuple[int, int]:
-    return run.get(Programs).original_position(path, line, column)
+    return run.get(Sources).original_position(path, line, column)

@@ -3,17 +3,17 @@
 import contextlib
 from collections.abc import Iterator
 
-from secure_exec_cli.gates.files.gate import Gate, Target
+from secure_exec_cli.gates.files.gate import PathGate, Target
 from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.overlay import Overlay, StandIns
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import Quota
+from secure_exec_cli.gates.files.volume import FileQuota
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.mounts import Action, CheckedPath, Mount
 
 
-class DryGate(Gate):
-    def __init__(self, run: RunContext, scratch: Scratch, quota: Quota) -> None:
+class DryPathGate(PathGate):
+    def __init__(self, run: RunContext, scratch: Scratch, quota: FileQuota) -> None:
         super().__init__(run, scratch, quota)
         self._overlays: dict[Mount, Overlay] = {}
         self._stand_ins = StandIns(quota, scratch.inodes)

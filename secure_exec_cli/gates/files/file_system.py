@@ -8,13 +8,13 @@ import stat
 from collections.abc import Iterator
 
 from secure_exec_cli.errors import AccessDenied
-from secure_exec_cli.gates.basics.sources import Programs
+from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.gates.files.confined import os_error, split
-from secure_exec_cli.gates.files.gate import Gate, Target, check_text
-from secure_exec_cli.gates.files.open_files import STREAMS, Descriptors, Device, Handle, device_mode
+from secure_exec_cli.gates.files.gate import PathGate, Target, check_text
+from secure_exec_cli.gates.files.open_files import STREAMS, Descriptors, Device, FileHandle, device_mode
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import File, Flags, Quota, Status
+from secure_exec_cli.gates.files.volume import File, FileQuota, Flags, Status
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.mounts import DEVICES, Action, CheckedPath, is_scratch, is_within
@@ -29,7 +29,7 @@ class FileSystem(Capability):
         super().__init__(run)
         self.umask = 0o022
         self._policy = run.policy.mounts
-        self.quota = Quota(run.budget)
+        self.quota = FileQuota(run.budget)
         self.scratch = Scratch(self.quota)
         self.gate = _gate_type(run)(run, self.scratch, self.quota)
         streams = [Target(CheckedPath(path, None), self.scratch) for path in STREAMS]
@@ -163,7 +163,7 @@ class FileSystem(Capability):
                 self.gate.close()
                 self.scratch.root.children.clear()  # now, not when the cycle collector gets to the run
 
-    def _copy(self, source: Handle, copy: Handle) -> None:
+    def _copy(self, source: FileHandle, copy: FileHandle) -> None:
         status, old = source.file.status(), copy.file.status()
         if (old.device, old.inode) == (status.device, status.inode):
             return
@@ -182,7 +182,7 @@ class FileSystem(Capability):
             self.scratch.provide(folder, stat.S_IFDIR | 0o755)
         for device in DEVICES:
             self.scratch.provide(device, device_mode(device))
-        programs = self.run.get(Programs)
+        programs = self.run.get(Sources)
         path = programs.entry_path
         if (entry := programs.get(path)) and is_scratch(path) and not self._policy.is_fixed(path):
             source = entry.source.encode(errors="replace")
@@ -216,23 +216,23 @@ class FileSystem(Capability):
                 yield handle.file
 
     @contextlib.contextmanager
-    def _opened(self, target: Target, flags: Flags, mode: int) -> Iterator[Handle]:
+    def _opened(self, target: Target, flags: Flags, mode: int) -> Iterator[FileHandle]:
         handle = self._open(target, flags, mode)
         with contextlib.closing(handle.file):
             yield handle
 
-    def _open(self, target: Target, flags: Flags, mode: int) -> Handle:
+    def _open(self, target: Target, flags: Flags, mode: int) -> FileHandle:
         file: File
         if target.checked.path in DEVICES:
             file = Device(target.checked.path, self.run.get(Stdio))
         else:
             file = target.volume.open(target.inside, flags, mode & _PERMISSIONS & ~self.umask)
-        return Handle(file, target.checked, flags, self.quota, self.run.budget)
+        return FileHandle(file, target.checked, flags, self.quota, self.run.budget)
 
 
-def _gate_type(run: RunContext) -> type[Gate]:
+def _gate_type(run: RunContext) -> type[PathGate]:
     if not run.is_dry:
-        return Gate
-    from secure_exec_cli.gates.files.dry import DryGate
+        return PathGate
+    from secure_exec_cli.gates.files.dry import DryPathGate
 
-    return DryGate
+    return DryPathGate

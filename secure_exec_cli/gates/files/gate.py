@@ -16,7 +16,7 @@ from secure_exec_cli.gates.files.confined import (
     split,
 )
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import Quota, Refused, Volume
+from secure_exec_cli.gates.files.volume import FileQuota, Refused, Volume
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.mounts import (
     WORKSPACE,
@@ -46,8 +46,8 @@ class Target(NamedTuple):
         return self.checked.inside
 
 
-class Gate:
-    def __init__(self, run: RunContext, scratch: Scratch, quota: Quota) -> None:
+class PathGate:
+    def __init__(self, run: RunContext, scratch: Scratch, quota: FileQuota) -> None:
         self.working_folder = WORKSPACE
         self._run = run
         self._policy = run.policy.mounts

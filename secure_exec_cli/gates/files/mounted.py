@@ -16,7 +16,7 @@ from secure_exec_cli.gates.files.confined import (
     split,
 )
 from secure_exec_cli.gates.files.protected import Identity, Protected, identity
-from secure_exec_cli.gates.files.volume import Flag, Flags, Quota, Refused, Status
+from secure_exec_cli.gates.files.volume import FileQuota, Flag, Flags, Refused, Status
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.policy.mounts import Mount
 
@@ -70,7 +70,7 @@ class Mounted:
         self,
         mount: Mount,
         devices: Devices,
-        quota: Quota,
+        quota: FileQuota,
         budget: Budget,
         protected: Protected | None,
         is_secret: FileTest | None = None,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.files.scratch import Node
-from secure_exec_cli.gates.files.volume import File, Flags, Quota, Status
+from secure_exec_cli.gates.files.volume import File, FileQuota, Flags, Status
 from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.policy.mounts import CheckedPath
 
@@ -60,10 +60,10 @@ def device_mode(path: str) -> int:
     return stat.S_IFIFO | 0o600 if path in STREAMS else stat.S_IFCHR | 0o666
 
 
-class Handle:
+class FileHandle:
     """An open file. A `position` of None means its own, which then moves on."""
 
-    def __init__(self, file: File, path: CheckedPath, flags: Flags, quota: Quota, budget: Budget) -> None:
+    def __init__(self, file: File, path: CheckedPath, flags: Flags, quota: FileQuota, budget: Budget) -> None:
         self.file = file
         self.path = path
         self.is_device = isinstance(file, Device)
@@ -135,11 +135,11 @@ class OpenFile(NamedTuple):
 
 
 class Descriptors:
-    def __init__(self, streams: list[Handle]) -> None:
+    def __init__(self, streams: list[FileHandle]) -> None:
         self._handles = dict(enumerate(streams))
         self._lowest = len(STREAMS)
 
-    def __getitem__(self, descriptor: int) -> Handle:
+    def __getitem__(self, descriptor: int) -> FileHandle:
         if descriptor not in self._handles:
             raise os_error(errno.EBADF)
         return self._handles[descriptor]
@@ -149,7 +149,7 @@ class Descriptors:
         if len(self._handles) >= MAX_DESCRIPTORS or mounted >= MAX_MOUNTED_DESCRIPTORS:
             raise os_error(errno.EMFILE)
 
-    def add(self, handle: Handle) -> int:
+    def add(self, handle: FileHandle) -> int:
         descriptor = next(number for number in itertools.count(self._lowest) if number not in self._handles)
         self._handles[descriptor] = handle
         return descriptor
@@ -168,10 +168,10 @@ class Descriptors:
         }
         return kept, max([self._lowest, *(number + 1 for number in self._handles.keys() - kept.keys())])
 
-    def reopen(self, kept: dict[int, OpenFile], lowest: int, quota: Quota, budget: Budget) -> None:
+    def reopen(self, kept: dict[int, OpenFile], lowest: int, quota: FileQuota, budget: Budget) -> None:
         self._lowest = lowest
         for number, file in kept.items():
-            handle = self._handles[number] = Handle(file.node, file.path, file.flags, quota, budget)
+            handle = self._handles[number] = FileHandle(file.node, file.path, file.flags, quota, budget)
             handle._position = file.position
 
     def close_all(self) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from secure_exec_cli.gates.files.confined import os_error, split
 from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.scratch import Node, Scratch
-from secure_exec_cli.gates.files.volume import Flags, Quota, Status
+from secure_exec_cli.gates.files.volume import FileQuota, Flags, Status
 from secure_exec_cli.limits import MIB, Budget
 
 _SHADOW_BYTES = 600  # what the host holds for each, besides its path
@@ -70,7 +70,7 @@ class Overlay(Scratch):
     def __init__(
         self,
         disk: Mounted,
-        quota: Quota,
+        quota: FileQuota,
         budget: Budget,
         inodes: Iterator[int],
         *,

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 
 from secure_exec_cli.gates.files.confined import os_error, split
-from secure_exec_cli.gates.files.volume import Flags, Quota, Status
+from secure_exec_cli.gates.files.volume import FileQuota, Flags, Status
 from secure_exec_cli.policy.mounts import is_within
 
 MAX_FILE_BYTES = 1 << 31  # matters only when the `files` limit is lifted
@@ -74,7 +74,7 @@ class Node:
 class Scratch:
     """A `Volume` whose paths are the guest's own. `root` is all of its content."""
 
-    def __init__(self, quota: Quota, inodes: Iterator[int] | None = None) -> None:
+    def __init__(self, quota: FileQuota, inodes: Iterator[int] | None = None) -> None:
         self._quota = quota
         self.inodes = inodes or itertools.count(1)  # volumes in memory share them, as they do a device
         self.root = Node(next(self.inodes), stat.S_IFDIR | 0o755)

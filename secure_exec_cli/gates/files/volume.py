@@ -62,7 +62,7 @@ class Volume(Protocol):
     def set_times(self, path: str, accessed_ns: int, modified_ns: int) -> None: ...
 
 
-class Quota:
+class FileQuota:
     """The `files` limit, for scratch and mounts together."""
 
     def __init__(self, budget: Budget) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from secure_exec_cli.gates.functions.interface import BYTES_SCHEMA, Schema
+from secure_exec_cli.gates.functions.interface import BYTES_SCHEMA, ValueSchema
 from secure_exec_cli.gates.functions.schemas import choices_of, follow
 
 _MOST_VALUES = 2000  # a schema may come from a server, and may be endless
@@ -18,7 +18,7 @@ _BY_FORMAT: dict[str, object] = {
 _BY_TYPE: dict[str, object] = {"string": "", "integer": 0, "number": 0, "boolean": False, "null": None}
 
 
-def stand_in(root: Schema) -> object:
+def stand_in(root: ValueSchema) -> object:
     room = _MOST_VALUES
 
     def make(schema: Any, depth: int) -> object:

@@ -17,7 +17,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails
 
 from secure_exec_cli.errors import OpError, UsageError
-from secure_exec_cli.gates.functions.interface import BYTES_SCHEMA, Schema
+from secure_exec_cli.gates.functions.interface import BYTES_SCHEMA, ValueSchema
 from secure_exec_cli.gates.functions.strict import exact_validator
 from secure_exec_cli.ops.values import format_path
 
@@ -60,14 +60,14 @@ class Hints:
             raise self._refusal([f"input.{min(self._hidden & named.keys())}: Extra inputs are not permitted"])
         return [named.pop(each.name, each.default) for each in self._positional], named
 
-    def input_schema(self) -> Schema:
+    def input_schema(self) -> ValueSchema:
         schema = self._adapter.json_schema(schema_generator=_SchemaWriter)
         for each in self._parameters:
             if type(each.default) in (str, int, float, bool) and each.name in schema["properties"]:
                 schema["properties"][each.name]["default"] = each.default
         return schema
 
-    def output_schema(self) -> Schema:
+    def output_schema(self) -> ValueSchema:
         """It only describes, so a hint that pydantic cannot follow is no error."""
         with suppress(PydanticUserError, NameError, AttributeError):
             adapter: TypeAdapter[Any] = TypeAdapter(self._resolve(self._returns))

@@ -7,15 +7,15 @@ if TYPE_CHECKING:
     from secure_exec_cli.gates.functions.call import Call
     from secure_exec_cli.ops.context import RunContext
 
-Schema = Mapping[str, Any]  # JSON Schema; an empty one allows anything
+ValueSchema = Mapping[str, Any]  # JSON ValueSchema; an empty one allows anything
 
-BYTES_SCHEMA: Schema = {"format": "Uint8Array"}  # JSON Schema has no type for them
+BYTES_SCHEMA: ValueSchema = {"format": "Uint8Array"}  # JSON ValueSchema has no type for them
 
 
 class Signature(NamedTuple):
     description: str
-    input: Schema
-    output: Schema
+    input: ValueSchema
+    output: ValueSchema
 
 
 class HostFunction(Protocol):

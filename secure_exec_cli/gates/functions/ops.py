@@ -20,7 +20,7 @@ _WAITING = " while waiting for "
 _MOST_CONCURRENT = MAX_OPEN_TASKS // 2  # the rest are left for requests
 
 
-class Functions(Capability):
+class FunctionGate(Capability):
     """Make it on the caller's thread: functions see the context variables that are set there."""
 
     def __init__(
@@ -112,8 +112,8 @@ def call_function(run: RunContext, collection: str, name: str, input_json: str) 
     return _functions(run, collection).start(collection, name, input_json)
 
 
-def _functions(run: RunContext, collection: str) -> Functions:
-    functions = run.find(Functions)
+def _functions(run: RunContext, collection: str) -> FunctionGate:
+    functions = run.find(FunctionGate)
     if functions is None:
         raise _no_such(collection)
     return functions

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from secure_exec_cli.gates.functions.interface import Schema
+from secure_exec_cli.gates.functions.interface import ValueSchema
 
 
-def follow(reference: object, root: Schema) -> Any:
+def follow(reference: object, root: ValueSchema) -> Any:
     """The part of `root` that a `$ref` names. Anything is allowed where that cannot be found."""
     head, *steps = str(reference).split("/")
     found: Any = root if head == "#" else {}
@@ -14,7 +14,7 @@ def follow(reference: object, root: Schema) -> Any:
     return found
 
 
-def choices_of(schema: Schema) -> list[Any]:
+def choices_of(schema: ValueSchema) -> list[Any]:
     """The members of a union, however it is spelt. Empty for any other schema."""
     if isinstance(schema.get("type"), list):
         return [{"type": "null"} if kind == "null" else {**schema, "type": kind} for kind in schema["type"]]

@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from secure_exec_cli.system.threads import Job, ThreadPool
+from secure_exec_cli.system.threads import ThreadPool, Work
 
 if TYPE_CHECKING:
     import asyncio
@@ -14,7 +14,7 @@ _loop: "asyncio.AbstractEventLoop | None" = None
 _loop_lock = threading.Lock()
 
 
-def _start_thread(serve: Job) -> None:
+def _start_thread(serve: Work) -> None:
     threading.Thread(target=serve, name="secure-exec function", daemon=True).start()
 
 

@@ -6,14 +6,14 @@ import posixpath
 from secure_exec_cli.compiler.compile import compile_source, decode_source
 from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import AccessDenied, OpError, SourceSyntaxError, Unsupported, UsageError
-from secure_exec_cli.gates.basics.sources import Programs
+from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.vault import secret_file_test
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.resolver import (
     SOURCE_ENDINGS,
     BareTarget,
-    Mode,
+    ImportMode,
     Resolver,
     is_path,
     not_found,
@@ -25,7 +25,7 @@ from secure_exec_cli.ops.table import op
 _RECORD_BYTES = 1024  # what the host holds for a file, besides its text
 
 
-class Modules(Capability):
+class ModuleGate(Capability):
     def __init__(self, run: RunContext, entry_file: str | None = None) -> None:
         super().__init__(run)
         self.layout = Layout(run.policy.module_roots, entry_file)
@@ -44,13 +44,13 @@ class Modules(Capability):
                 raise UsageError(f"Cannot run {program.filename}: its package.json leaves the root") from None
             except OpError as error:
                 raise UsageError(f"Cannot run {program.filename}: {error.message}") from None
-        self.run.get(Programs).add_entry(program, path)
+        self.run.get(Sources).add_entry(program, path)
 
     def load(self, path: str, name: str) -> tuple[str, str]:
         """The format and the code of a file, whose positions will be reported under `name`."""
         found = self.tree.find(path)
         if found is None or found.is_folder:
-            raise not_found(path, self.run.get(Programs).entry_path, "import")
+            raise not_found(path, self.run.get(Sources).entry_path, "import")
         path = found.path
         self.check_importable(path)
         self.run.budget.charge("memory", _RECORD_BYTES + len(name))
@@ -58,7 +58,7 @@ class Modules(Capability):
         if path.endswith(".json"):
             return "json", source
 
-        programs, filename = self.run.get(Programs), self._reported_name(path)
+        programs, filename = self.run.get(Sources), self._reported_name(path)
         try:
             program = compile_source(source, path, self.run.budget)
         except SourceSyntaxError as error:
@@ -73,7 +73,7 @@ class Modules(Capability):
         programs.add(name, program)
         return self.resolver.format_of(path) if program.format == "detect" else program.format, program.code
 
-    def deny(self, mode: Mode, specifier: str, cause: OutsideRoots) -> AccessDenied:
+    def deny(self, mode: ImportMode, specifier: str, cause: OutsideRoots) -> AccessDenied:
         self.run.access.record("module", mode, specifier, allowed=False, rule=None)
         if isinstance(cause, SecretFile):
             return AccessDenied(f'Cannot {mode} "{specifier}": that would read the file of a secret')
@@ -104,7 +104,7 @@ class Modules(Capability):
 
     def _reported_name(self, path: str) -> str:
         """The file as the caller would spell it. Only results hold this name."""
-        programs = self.run.get(Programs)
+        programs = self.run.get(Sources)
         entry, way = programs.get(programs.entry_path), self.layout.from_entry(path)
         return (
             os.path.normpath(os.path.join(os.path.dirname(entry.filename), way))
@@ -114,7 +114,7 @@ class Modules(Capability):
 
 
 @op("module.resolve")
-def resolve(run: RunContext, specifier: str, importer: str, mode: Mode) -> str | tuple[str, str]:
+def resolve(run: RunContext, specifier: str, importer: str, mode: ImportMode) -> str | tuple[str, str]:
     """A file's path, or another specifier and the importer to resolve it from."""
     modules = _started(run)
     try:
@@ -142,7 +142,7 @@ def commonjs_exports(run: RunContext, path: str) -> tuple[list[str], list[str]]:
     """The names that a loaded file seems to export, and the specifiers that it seems to re-export."""
     from secure_exec_cli.gates.modules import scan
 
-    program = run.get(Programs).get(path)
+    program = run.get(Sources).get(path)
     return scan.commonjs_exports(program.code, run.budget.check) if program else ([], [])
 
 
@@ -151,7 +151,7 @@ def find_import(run: RunContext, path: str, specifier: str, name: str | None) ->
     """Where a loaded file imports `specifier`, as the engine would count the line and the column."""
     from secure_exec_cli.gates.modules import scan
 
-    program = run.get(Programs).get(path)
+    program = run.get(Sources).get(path)
     offset = program and scan.find_import(program.code, specifier, name, run.budget.check)
     if program is None or not offset:
         return None
@@ -159,9 +159,9 @@ def find_import(run: RunContext, path: str, specifier: str, name: str | None) ->
     return before.count("\n") + 1, len(before.rpartition("\n")[2].encode("utf-8", "surrogatepass")) + 1
 
 
-def _started(run: RunContext) -> Modules:
+def _started(run: RunContext) -> ModuleGate:
     """The run's modules, once the snippet runs and so may have written files."""
-    modules = run.get(Modules)
+    modules = run.get(ModuleGate)
     with run.lock:
         modules.tree.scratch = run.get(FileSystem).scratch
     return modules

@@ -10,7 +10,7 @@ from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.modules.package import Package
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, OutsideRoots, Tree
 
-Mode = Literal["import", "require"]
+ImportMode = Literal["import", "require"]
 
 TYPESCRIPT_ENDINGS = (".ts", ".tsx", ".mts", ".cts")
 SOURCE_ENDINGS = (".js", ".mjs", ".cjs", ".jsx", ".json", *TYPESCRIPT_ENDINGS)
@@ -35,7 +35,7 @@ class Resolver:
         self._check = tree.budget.check
         self._packages: dict[str, Package] = {}
 
-    def resolve(self, specifier: str, importer: str, mode: Mode) -> str:
+    def resolve(self, specifier: str, importer: str, mode: ImportMode) -> str:
         """The guest path of the file, with links resolved. `specifier` is a path or a bare name, not a URL.
 
         Raises `OutsideRoots`, `BareTarget`, or an `OpError` with Node's code.
@@ -61,7 +61,7 @@ class Resolver:
         # TypeScript is written with `import` even where it is compiled to CommonJS.
         return "commonjs" if package and package.type == "commonjs" and path.endswith(".js") else "detect"
 
-    def _resolve_path(self, specifier: str, importer: str, mode: Mode) -> str:
+    def _resolve_path(self, specifier: str, importer: str, mode: ImportMode) -> str:
         layout = self._tree.layout
         path = layout.join(posixpath.dirname(importer), specifier)
         is_folder = specifier.rpartition("/")[2] in ("", ".", "..")
@@ -71,7 +71,7 @@ class Resolver:
             raise OutsideRoots
         raise not_found(specifier if mode == "require" else path, importer, mode)
 
-    def _resolve_private(self, specifier: str, importer: str, mode: Mode) -> str:
+    def _resolve_private(self, specifier: str, importer: str, mode: ImportMode) -> str:
         if specifier == "#" or specifier.endswith("/"):
             raise _invalid(specifier, "is not a valid internal imports specifier name", importer)
         package = self._scope_of(importer)
@@ -87,7 +87,7 @@ class Resolver:
             raise BareTarget(target, f"{package.folder}/package.json")
         return self._mapped_file(package, target, importer)
 
-    def _resolve_bare(self, specifier: str, importer: str, mode: Mode) -> str:
+    def _resolve_bare(self, specifier: str, importer: str, mode: ImportMode) -> str:
         parts = specifier.split("/")
         length = 2 if specifier.startswith("@") else 1
         name, subpath = "/".join(parts[:length]), "/".join((".", *parts[length:]))
@@ -180,7 +180,7 @@ def is_path(specifier: str) -> bool:
     return specifier.startswith(("./", "../", "/")) or specifier in (".", "..")
 
 
-def not_found(name: str, importer: str, mode: Mode) -> OpError:
+def not_found(name: str, importer: str, mode: ImportMode) -> OpError:
     if mode == "require":
         message = f"Cannot find module '{name}'\nRequire stack:\n- {importer}"
         return OpError("MODULE_NOT_FOUND", message, requireStack=[importer])
@@ -193,7 +193,7 @@ def _invalid(specifier: str, problem: str, importer: str) -> OpError:
     return OpError("ERR_INVALID_MODULE_SPECIFIER", message, name="TypeError")
 
 
-def _conditions(mode: Mode) -> tuple[str, ...]:
+def _conditions(mode: ImportMode) -> tuple[str, ...]:
     return ("node", mode, "module-sync", "default")
 
 

@@ -2,7 +2,7 @@
 
 from secure_exec_cli.errors import AccessDenied
 from secure_exec_cli.gates.net.exchange import Exchange
-from secure_exec_cli.gates.net.messages import Request, ResponseHead
+from secure_exec_cli.gates.net.messages import HttpRequest, ResponseHead
 from secure_exec_cli.ops.tasks import Task
 from secure_exec_cli.policy.network import NetworkDenied
 
@@ -12,7 +12,7 @@ _BODY = b"{}"
 class DryExchange(Exchange):
     _unread = _BODY
 
-    def send(self, request: Request) -> Task[ResponseHead]:
+    def send(self, request: HttpRequest) -> Task[ResponseHead]:
         try:
             self._admit(request)
         except AccessDenied as denial:
@@ -22,7 +22,7 @@ class DryExchange(Exchange):
         self.log_allowed()
         return self._start(lambda: self._stand_in(request))
 
-    def _stand_in(self, request: Request) -> ResponseHead:
+    def _stand_in(self, request: HttpRequest) -> ResponseHead:
         has_body = request.method.upper() != "HEAD"
         if not has_body:
             self._release()

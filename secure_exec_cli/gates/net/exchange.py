@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from secure_exec_cli.errors import AccessDenied, OpError
 from secure_exec_cli.gates.net import messages
-from secure_exec_cli.gates.net.messages import Request, ResponseHead
-from secure_exec_cli.gates.net.pool import Pool
+from secure_exec_cli.gates.net.messages import HttpRequest, ResponseHead
+from secure_exec_cli.gates.net.pool import ConnectionPool
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.tasks import Task
 from secure_exec_cli.policy.network import CheckedUrl, NetworkDenied, NetworkRule
@@ -25,7 +25,7 @@ T = TypeVar("T")
 class Exchange:
     """The guest's thread starts each step and may abort it. One worker at a time does the waiting."""
 
-    def __init__(self, run: RunContext, pool: Pool, lookups: threading.Semaphore) -> None:
+    def __init__(self, run: RunContext, pool: ConnectionPool, lookups: threading.Semaphore) -> None:
         self.is_released = False
         self.held_bytes = 0
         self._run = run
@@ -42,7 +42,7 @@ class Exchange:
         self._is_aborted = False
         self._lock = threading.RLock()
 
-    def send(self, request: Request) -> Task[ResponseHead]:
+    def send(self, request: HttpRequest) -> Task[ResponseHead]:
         checked = self._admit(request)
         self.held_bytes = len(request.body or b"")
         return self._start(lambda: self._follow(request, checked))
@@ -67,7 +67,7 @@ class Exchange:
             if self._secrets:
                 self._secrets.log_allowed(self._carried)
 
-    def _admit(self, request: Request) -> CheckedUrl:
+    def _admit(self, request: HttpRequest) -> CheckedUrl:
         """The gate that every hop passes before its name is looked up."""
         override = messages.overriding_method(request.headers)
         try:
@@ -85,11 +85,11 @@ class Exchange:
             self.log_allowed()
         return checked
 
-    def _check_secrets(self, request: Request) -> None:
+    def _check_secrets(self, request: HttpRequest) -> None:
         if self._secrets:
             self._carried = self._secrets.check(request)
 
-    def _follow(self, request: Request, checked: CheckedUrl) -> ResponseHead:
+    def _follow(self, request: HttpRequest, checked: CheckedUrl) -> ResponseHead:
         for hop in range(messages.MAX_REDIRECTS + 1):
             if hop:
                 checked = self._admit(request)
@@ -113,7 +113,7 @@ class Exchange:
             request = messages.redirected(request, head["status"], location)
         raise OpError("ERR_TOO_MANY_REDIRECTS", "redirect count exceeded")
 
-    def _send_hop(self, connection: "Connection", checked: CheckedUrl, request: Request) -> ResponseHead:
+    def _send_hop(self, connection: "Connection", checked: CheckedUrl, request: HttpRequest) -> ResponseHead:
         self._redactor = self._secrets.redactor_for(request.url) if self._secrets else None
         if not (self._secrets and self._redactor):
             return connection.send(checked, messages.wire_headers(request), request.body, request.decompress)

@@ -38,7 +38,7 @@ Headers = list[tuple[str, str]]
 RedirectMode = Literal["follow", "manual", "error"]
 
 
-class Request(NamedTuple):
+class HttpRequest(NamedTuple):
     method: str
     url: Url
     headers: Headers
@@ -64,7 +64,7 @@ def parse_request(
     body: bytes | None,
     redirect: RedirectMode,
     decompress: bool,
-) -> Request:
+) -> HttpRequest:
     _check_method(method)
     if body is not None and len(body) > MAX_BODY_BYTES:
         raise _refusal("ERR_REQUEST_TOO_LARGE", f"A request body may hold {format_size(MAX_BODY_BYTES)}")
@@ -75,7 +75,7 @@ def parse_request(
     for name, value in headers:
         _check_header(name, value)
     kept = _without([(name, value) for name, value in headers], _SET_BY_HOST)
-    return Request(method, _parse_target(url, None), kept, body, redirect, decompress)
+    return HttpRequest(method, _parse_target(url, None), kept, body, redirect, decompress)
 
 
 def overriding_method(headers: Headers) -> str | None:
@@ -86,7 +86,7 @@ def overriding_method(headers: Headers) -> str | None:
     return methods.pop() if methods else None
 
 
-def wire_headers(request: Request) -> Headers:
+def wire_headers(request: HttpRequest) -> Headers:
     """The headers to send on one hop."""
     headers = [("Host", request.url.authority)]
     for name, value in request.headers:
@@ -100,7 +100,7 @@ def wire_headers(request: Request) -> Headers:
     return headers
 
 
-def redirected(request: Request, status: int, location: str) -> Request:
+def redirected(request: HttpRequest, status: int, location: str) -> HttpRequest:
     """The next hop, by https://fetch.spec.whatwg.org/#http-redirect-fetch."""
     url = _parse_target(location.encode("latin-1").decode(errors="replace"), request.url)
     method, headers, body = request.method, request.headers, request.body

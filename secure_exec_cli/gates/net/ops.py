@@ -7,8 +7,8 @@ from typing import Literal
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.net.dry import DryExchange
 from secure_exec_cli.gates.net.exchange import Exchange
-from secure_exec_cli.gates.net.messages import MAX_BODY_BYTES, Request, ResponseHead, parse_request
-from secure_exec_cli.gates.net.pool import Pool
+from secure_exec_cli.gates.net.messages import MAX_BODY_BYTES, HttpRequest, ResponseHead, parse_request
+from secure_exec_cli.gates.net.pool import ConnectionPool
 from secure_exec_cli.limits import format_size
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
@@ -33,30 +33,30 @@ def request(
 
     It stays open until it fails, its head says that it has no body, its body ends, or it is closed.
     """
-    return run.get(Network).send(handle, parse_request(method, url, headers, body, redirect, decompress))
+    return run.get(NetworkGate).send(handle, parse_request(method, url, headers, body, redirect, decompress))
 
 
 @op("net.read")
 def read(run: RunContext, handle: int) -> Task[bytes]:
     """The next chunk of the response's body. Empty at its end."""
-    return run.get(Network).read(handle)
+    return run.get(NetworkGate).read(handle)
 
 
 @op("net.close")
 def close(run: RunContext, handle: int) -> None:
     """Abort a request, if it is still open. A task that waits on it fails at once."""
-    run.get(Network).abort(handle)
+    run.get(NetworkGate).abort(handle)
 
 
-class Network(Capability):
+class NetworkGate(Capability):
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
-        self._pool = Pool()
+        self._pool = ConnectionPool()
         self._open: dict[int, Exchange] = {}
         # A lookup cannot be interrupted, so it may outlive its request and needs a bound of its own.
         self._lookups = threading.Semaphore(MAX_OPEN_REQUESTS)
 
-    def send(self, handle: int, request: Request) -> Task[ResponseHead]:
+    def send(self, handle: int, request: HttpRequest) -> Task[ResponseHead]:
         self._open = {key: exchange for key, exchange in self._open.items() if not exchange.is_released}
         if handle in self._open:
             raise OpError("EEXIST", "That request is already open")

@@ -14,7 +14,7 @@ _MAX_IDLE = 16
 _LONGEST_IDLE_S = 4.0
 
 
-class Pool:
+class ConnectionPool:
     def __init__(self) -> None:
         self._idle: list[tuple[Connection, float]] = []
         self._is_closed = False

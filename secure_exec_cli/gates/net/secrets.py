@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from secure_exec_cli.errors import AccessDenied, OpError
 from secure_exec_cli.gates.basics.vault import Vault
-from secure_exec_cli.gates.net.messages import MAX_HEADER_BYTES, Request, ResponseHead, overriding_method
+from secure_exec_cli.gates.net.messages import MAX_HEADER_BYTES, HttpRequest, ResponseHead, overriding_method
 from secure_exec_cli.gates.net.redaction import Redactor, Replacements, escapes, spellings
 from secure_exec_cli.limits import format_size
 from secure_exec_cli.ops.context import Capability, RunContext
@@ -47,7 +47,7 @@ class SecretGate(Capability):
         self._given_to: dict[str, Secret] = {}
         self._lock = threading.Lock()
 
-    def check(self, request: Request) -> list[Carried]:
+    def check(self, request: HttpRequest) -> list[Carried]:
         """The secrets that a hop carries. Records and raises a denial. It needs no value."""
         url, carried = request.url, []
         values = "\n".join(f"{value}\n{_decode_basic(value) or ''}" for _, value in request.headers)
@@ -78,7 +78,7 @@ class SecretGate(Capability):
         for secret, rule in carried:
             self.run.access.record("secret", "send", secret.name, allowed=True, rule=rule)
 
-    def for_wire(self, request: Request, carried: list[Carried]) -> Request:
+    def for_wire(self, request: HttpRequest, carried: list[Carried]) -> HttpRequest:
         """The hop as it is sent, to a host that knows a secret. Only the connection may see it."""
         headers = request.headers
         if carried:

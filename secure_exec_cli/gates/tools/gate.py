@@ -12,14 +12,14 @@ from secure_exec_cli import vm
 from secure_exec_cli.errors import AccessDenied, OpError, RunStopped
 from secure_exec_cli.gates.basics.clock import Clock
 from secure_exec_cli.gates.files.file_system import FileSystem
-from secure_exec_cli.gates.tools.started import SIGKILL, Child
+from secure_exec_cli.gates.tools.started import SIGKILL, StartedTool
 from secure_exec_cli.gates.tools.wasi.host import run_tool
 from secure_exec_cli.gates.tools.wasi.modules import load_module
 from secure_exec_cli.gates.tools.wasi.tool import Shared
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.load.field import quote
 from secure_exec_cli.policy.load.sections.tools import NAME, Tool, key_of
-from secure_exec_cli.vm.wasi.module import Command
+from secure_exec_cli.vm.wasi.module import WasiModule
 
 MAX_CHILDREN = 32
 _UNWINDING_S = 0.25
@@ -27,16 +27,16 @@ _TICK_S = 0.002
 _STRAGGLER_TICK_S = 0.1
 
 
-class Children(Capability):
+class ToolGate(Capability):
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
         # What tools share is made first: no two threads then make it, and it is closed after them.
         self._files = run.get(FileSystem)
         run.get(Clock)
         run.get(Shared)
-        self._children: dict[int, Child] = {}
-        self._released: list[Child] = []
-        self._modules: dict[Tool, Command] = {}
+        self._children: dict[int, StartedTool] = {}
+        self._released: list[StartedTool] = []
+        self._modules: dict[Tool, WasiModule] = {}
         self._last_pid = 1
         run.budget.on_stop(self._kill_all)
 
@@ -47,7 +47,7 @@ class Children(Capability):
         self._released = [child for child in self._released if not child.ended.is_set()]
         if len(self._children) + len(self._released) >= MAX_CHILDREN:
             raise OpError("EAGAIN", f"spawn {name} EAGAIN: at most {MAX_CHILDREN} tools can run at once")
-        child = Child()
+        child = StartedTool()
         if tool:
             variables = {key: value for key, _, value in (pair.partition("=") for pair in env)}
             folder = self._folder(cwd)
@@ -60,7 +60,7 @@ class Children(Capability):
         self._children[self._last_pid] = child
         return self._last_pid
 
-    def find(self, pid: int) -> Child:
+    def find(self, pid: int) -> StartedTool:
         if pid not in self._children:
             raise OpError("ESRCH", "There is no such tool")
         return self._children[pid]
@@ -104,7 +104,7 @@ class Children(Capability):
             code = errno.errorcode.get(error.errno or errno.EIO, "EIO")
         raise OpError(code, "The working folder cannot be used")
 
-    def _load(self, tool: Tool) -> Command:
+    def _load(self, tool: Tool) -> WasiModule:
         if tool not in self._modules:
             try:
                 with open(tool.wasm, "rb") as file:
@@ -119,7 +119,13 @@ class Children(Capability):
         return self._modules[tool]
 
     def _run(
-        self, child: Child, name: str, module: Command, argv: list[str], env: dict[str, str], cwd: str
+        self,
+        child: StartedTool,
+        name: str,
+        module: WasiModule,
+        argv: list[str],
+        env: dict[str, str],
+        cwd: str,
     ) -> None:
         code, last_words = None, ""
         try:
@@ -135,7 +141,7 @@ class Children(Capability):
         child.end(code, last_words)
 
 
-def _interrupt_until_ended(child: Child) -> None:
+def _interrupt_until_ended(child: StartedTool) -> None:
     """A thread that was held up may have missed every interrupt so far, and must not spin when it wakes."""
     while not child.ended.wait(_STRAGGLER_TICK_S):
         vm.interrupt_all()

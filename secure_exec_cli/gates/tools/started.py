@@ -17,7 +17,7 @@ class State(TypedDict):
     signal: int | None
 
 
-class Child:
+class StartedTool:
     """The snippet's side never waits on a pipe. It waits for news: anything that the tool has done."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from secure_exec_cli.vm.instance import Trap, take_trap
 from secure_exec_cli.vm.wasi import linear_memory, preview1, tables
 
 if TYPE_CHECKING:
-    from secure_exec_cli.vm.wasi.module import Command
+    from secure_exec_cli.vm.wasi.module import WasiModule
 
 # A command may run inside an op, so this must fit in what `threads.py` leaves above a snippet's frames.
 _STACK_BYTES = 8 << 20
@@ -36,7 +36,7 @@ OPTIONS: dict[str, bool | int] = {
 }
 
 
-class CommandHost(Protocol):
+class WasiHost(Protocol):
     """What a running command asks. Any exception ends it, and `start` raises that."""
 
     def call_import(self, name: str, arguments: list[int]) -> int: ...
@@ -47,13 +47,15 @@ class CommandHost(Protocol):
         """It wanted more memory than its limit, or than the system has. This must raise."""
 
 
-class CommandInstance:
+class WasiInstance:
     """Start it once, on a thread from `start_on_guest_thread`, and close it after that has returned.
 
     `memory_limit` is the most bytes that it may hold in all. A callable is asked at each growth.
     """
 
-    def __init__(self, command: "Command", memory_limit: float | Callable[[], float | None] | None) -> None:
+    def __init__(
+        self, command: "WasiModule", memory_limit: float | Callable[[], float | None] | None
+    ) -> None:
         self._command = command
         self._memory_limit = memory_limit
         self._memory = linear_memory.LinearMemory()
@@ -62,7 +64,7 @@ class CommandInstance:
         capi.store_limiter(self._store, -1, tables.MOST_ELEMENTS, 1, tables.MOST_TABLES, 1)
         capi.store_on_epoch(self._store, _on_epoch, None, None)
 
-    def start(self, host: CommandHost) -> None:
+    def start(self, host: WasiHost) -> None:
         """Instantiate the module and run `_start` to its end."""
         engine.reclaim_trap_signals()
         context = capi.store_context(self._store)
@@ -132,7 +134,7 @@ def _import(name: str, parameters: str) -> Any:
             instance._end(error)
         return capi.trap_new(b"", 0)
 
-    return capi.HostFunction(call)
+    return capi.ImportCallback(call)
 
 
 def _check_in(context: int, environment: int, ticks: Any, kind: int) -> Any:

@@ -24,7 +24,7 @@ DescribeCallback = CFUNCTYPE(c_void_p, c_void_p, POINTER(c_size_t), POINTER(c_si
 GrowCallback = CFUNCTYPE(c_void_p, c_void_p, c_size_t)
 
 
-class Request(Structure):
+class MemoryRequest(Structure):
     """The start of `wasmtime_memory_request_t`."""
 
     _fields_ = (("type", c_void_p), ("minimum", c_size_t))
@@ -40,7 +40,7 @@ class Callbacks(Structure):
 
 
 # (environment, what is wanted, where to put it) -> error
-CreateCallback = CFUNCTYPE(c_void_p, c_void_p, POINTER(Request), POINTER(Callbacks))
+CreateCallback = CFUNCTYPE(c_void_p, c_void_p, POINTER(MemoryRequest), POINTER(Callbacks))
 
 
 class _Creator(Structure):

@@ -37,8 +37,8 @@ _parameters = capi.declare("wasm_functype_params", _VECTOR, _P)
 _results = capi.declare("wasm_functype_results", _VECTOR, _P)
 
 
-class Command:
-    """Loads machine code, so that must be exactly what `compile_command` returned."""
+class WasiModule:
+    """Loads machine code, so that must be exactly what `compile_module` returned."""
 
     def __init__(self, machine_code: bytes) -> None:
         module, self.handle = c_void_p(), c_void_p()
@@ -68,7 +68,7 @@ def check_header(wasm: bytes) -> None:
         )
 
 
-def compile_command(wasm: bytes) -> bytes:
+def compile_module(wasm: bytes) -> bytes:
     """It takes every core, cannot be interrupted and has no bound: call it only in a child process."""
     effort = _QUICK_COMPILATION if len(wasm) > _MOST_OPTIMIZED_BYTES else {}
     compiler = engine.new_engine(engine.new_config({**OPTIONS, **effort, "parallel_compilation": True}))

@@ -12,7 +12,7 @@ from secure_exec_cli.errors import OpError
 from secure_exec_cli.ops.table import all_ops
 from secure_exec_cli.vm import wire
 from secure_exec_cli.vm.wasi import module, preview1
-from secure_exec_cli.vm.wasi.module import Command
+from secure_exec_cli.vm.wasi.module import WasiModule
 
 OPS = [op for op in all_ops() if op.name.startswith(("fs.", "stdio.write", "url.", "program.", "process."))]
 SLOTS, INBOX, HEAP = 1024, 2048, 4096
@@ -143,6 +143,6 @@ def test_a_damaged_module_loads_or_is_refused(world, rounds):
         wasm = damage(chance, intact) if chance.random() < 0.3 else bytes(wasm)
         try:
             module.check_header(wasm)
-            Command(module.compile_command(wasm))
+            WasiModule(module.compile_module(wasm))
         except OpError as error:
             assert error.code in ("ERR_SYNTAX", "ERR_UNSUPPORTED") and error.message.isprintable()

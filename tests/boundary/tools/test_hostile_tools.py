@@ -6,7 +6,7 @@ import pytest
 from wasmtime import wat2wasm
 
 from secure_exec_cli import Policy, Sandbox, vm
-from secure_exec_cli.gates.tools.started import Child
+from secure_exec_cli.gates.tools.started import StartedTool
 from secure_exec_cli.gates.tools.wasi.host import _Host
 from secure_exec_cli.vm.wasi.tables import most_table_bytes
 
@@ -70,7 +70,7 @@ def test_calls_outside_any_loop_use_up_cpu_time(run):
 
 def test_a_tool_that_missed_every_interrupt_still_ends(run, monkeypatch):
     may_go_on, ended = threading.Event(), threading.Event()
-    on_interrupt, end, seen = _Host.on_interrupt, Child.end, []
+    on_interrupt, end, seen = _Host.on_interrupt, StartedTool.end, []
 
     def held_up(host):
         on_interrupt(host)
@@ -80,7 +80,7 @@ def test_a_tool_that_missed_every_interrupt_still_ends(run, monkeypatch):
             may_go_on.wait()
 
     monkeypatch.setattr(_Host, "on_interrupt", held_up)
-    monkeypatch.setattr(Child, "end", lambda *arguments: (end(*arguments), ended.set()))
+    monkeypatch.setattr(StartedTool, "end", lambda *arguments: (end(*arguments), ended.set()))
     try:
         assert run("await start(); process.exit(0)", "(loop (br 0))").error is None
         may_go_on.set()

@@ -13,7 +13,7 @@ from secure_exec_cli.gates.tools.wasi.abi import Memory
 from secure_exec_cli.gates.tools.wasi.descriptors import Table
 from secure_exec_cli.gates.tools.wasi.files import FileCalls
 from secure_exec_cli.gates.tools.wasi.process import ProcessCalls
-from secure_exec_cli.gates.tools.wasi.tool import Tool
+from secure_exec_cli.gates.tools.wasi.tool import RunningTool
 from secure_exec_cli.limits import Budget, Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
@@ -30,7 +30,7 @@ def test_any_arguments_give_success_an_errno_or_a_limit(seed):
     for _ in range(30):
         run = RunContext(Policy(), Budget(Limits(timeout=1, files=1 << 20)), AccessLog())
         run.provide(VirtualClock(run), Clock)
-        tool = Tool(run, run.get(Stdio), threading.Event())
+        tool = RunningTool(run, run.get(Stdio), threading.Event())
         table = Table(tool, "/workspace")
         files, process = FileCalls(tool, table), ProcessCalls(tool, table, ["a"], {"A": "1"})
         files.path_open(Memory(memoryview(bytearray(b"file"))), 3, 1, 0, 4, 1, 66, 0, 0, 0)

@@ -10,7 +10,7 @@ import pytest
 from pydantic import AfterValidator
 
 from secure_exec_cli import Policy, Sandbox
-from secure_exec_cli.gates.functions.ops import Functions
+from secure_exec_cli.gates.functions.ops import FunctionGate
 
 
 class Level(enum.IntEnum):
@@ -62,8 +62,8 @@ def test_a_hidden_positional_parameter_keeps_its_place():
 @pytest.mark.parametrize("target", ["python", "command"])
 @pytest.mark.parametrize("text", ['{"v":NaN}', '{"v":1e999}', "[]", "{}\n{}", '{"v":\n1}', "text", ""])
 def test_the_host_refuses_malformed_input(monkeypatch, target, text):
-    start = Functions.start
-    monkeypatch.setattr(Functions, "start", lambda self, group, name, _: start(self, group, name, text))
+    start = FunctionGate.start
+    monkeypatch.setattr(FunctionGate, "start", lambda self, group, name, _: start(self, group, name, text))
     policy = Policy.from_dict({"functions": {"command": {"f": {"command": ["true"]}}}})
     result = Sandbox(policy, functions={"python": {"f": lambda v=0: 1}}).evaluate(f"await {target}.f({{}})")
     assert result.error.message.startswith(f"Invalid input for {target}.f: it must be one line of JSON")

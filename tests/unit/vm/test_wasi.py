@@ -12,7 +12,7 @@ from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.tools.wasi import modules
 from secure_exec_cli.limits import MIB, Budget, Limits
 from secure_exec_cli.system import user_cache
-from secure_exec_cli.vm.wasi.instance import CommandInstance
+from secure_exec_cli.vm.wasi.instance import WasiInstance
 
 PAGE = 1 << 16
 MEMORY = '(memory (export "memory") 1)'
@@ -71,7 +71,7 @@ def load(wasm, /, **limits):
 
 def run(wasm, host=None, limit=MIB):
     """The instance's memory when it has ended."""
-    instance, outcome = CommandInstance(load(wasm), limit), queue.SimpleQueue()
+    instance, outcome = WasiInstance(load(wasm), limit), queue.SimpleQueue()
 
     def job():
         try:

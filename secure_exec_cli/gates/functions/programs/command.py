@@ -8,7 +8,12 @@ from typing import NoReturn
 
 from secure_exec_cli.gates.functions.call import Call
 from secure_exec_cli.gates.functions.interface import Signature
-from secure_exec_cli.gates.functions.programs.host_program import CHUNK_BYTES, Child, ProgramError, too_slow
+from secure_exec_cli.gates.functions.programs.host_program import (
+    CHUNK_BYTES,
+    HostProgram,
+    ProgramError,
+    too_slow,
+)
 from secure_exec_cli.policy.commands import CommandFunction
 
 # Something that the program started may hold its pipes open, so its exit has to be looked for.
@@ -29,7 +34,7 @@ class CommandCall:
 
     def _perform(self, call: Call, request: bytes) -> object:
         try:
-            child = Child(self._command, call.run.policy.secrets)
+            child = HostProgram(self._command, call.run.policy.secrets)
             try:
                 call.on_abandon(child.kill)
                 reply = self._exchange(call, child, memoryview(request))
@@ -40,7 +45,7 @@ class CommandCall:
             error.reject(call, "its command")
             return None
 
-    def _exchange(self, call: Call, child: Child, unsent: memoryview) -> bytearray:
+    def _exchange(self, call: Call, child: HostProgram, unsent: memoryview) -> bytearray:
         """All that `child` prints until it exits."""
         reply, budget, timeout_s = bytearray(), call.run.budget, self._command.timeout_s
         deadline = time.monotonic() + (timeout_s or math.inf)
@@ -71,14 +76,14 @@ class CommandCall:
                         budget.exceed("payload", f" with the result of {call.name}")
 
 
-def _write_some(child: Child, unsent: memoryview) -> memoryview:
+def _write_some(child: HostProgram, unsent: memoryview) -> memoryview:
     try:
         return unsent[child.stdin.write(unsent[:CHUNK_BYTES]) or 0 :]
     except BrokenPipeError:  # it has no use for its input
         return unsent[:0]
 
 
-def _read_reply(child: Child, reply: bytearray) -> object:
+def _read_reply(child: HostProgram, reply: bytearray) -> object:
     if child.status != 0:
         raise child.failure(child.describe_exit())
     try:

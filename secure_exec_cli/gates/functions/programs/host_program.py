@@ -16,7 +16,7 @@ from secure_exec_cli.policy.secrets import Secrets
 _STDERR_TAIL_BYTES = 8192
 CHUNK_BYTES = 1 << 16
 
-_live: set["Child"] = set()
+_live: set["HostProgram"] = set()
 
 
 class ProgramError(Exception):
@@ -41,7 +41,7 @@ def too_slow(timeout_s: float) -> str:
     return f"did not answer within {format_duration(timeout_s)}"
 
 
-class Child:
+class HostProgram:
     """Its three pipes never block. One thread owns them, and any thread may call `kill`."""
 
     def __init__(self, command: Command, secrets: Secrets) -> None:

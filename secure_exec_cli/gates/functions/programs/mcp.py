@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from secure_exec_cli.errors import AccessDenied, FunctionError, OpError, UsageError
 from secure_exec_cli.gates.functions.call import Call
 from secure_exec_cli.gates.functions.interface import HostFunction, OpenFunctions, Signature
-from secure_exec_cli.gates.functions.programs.host_program import Child, ProgramError, Stuck, too_slow
+from secure_exec_cli.gates.functions.programs.host_program import HostProgram, ProgramError, Stuck, too_slow
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.commands import McpServer
@@ -22,7 +22,7 @@ from secure_exec_cli.policy.policy import Policy
 if TYPE_CHECKING:
     from mcp import types
 
-    from secure_exec_cli.gates.functions.programs.mcp_connection import Connection
+    from secure_exec_cli.gates.functions.programs.mcp_connection import McpConnection
 
 _BUDGET_POLL_S = 0.02
 _UNKNOWN = Signature("", {}, {})
@@ -50,7 +50,7 @@ class McpCollection:
             return _Tools(self, run, {}, error)
         return _Tools(self, run, signatures)
 
-    def connect(self) -> "Connection":
+    def connect(self) -> "McpConnection":
         """The server that is running, or else a new one."""
         connections = self._by_process.setdefault(os.getpid(), _Connections())
         with connections.lock:
@@ -61,12 +61,12 @@ class McpCollection:
     def close(self) -> None:
         _close(self._by_process, wait=True)
 
-    def _start(self) -> "Connection":
-        from secure_exec_cli.gates.functions.programs.mcp_connection import Connection
+    def _start(self) -> "McpConnection":
+        from secure_exec_cli.gates.functions.programs.mcp_connection import McpConnection
 
         # A result usually comes twice in its message, once as text with escapes.
         max_bytes = 4 * (self._policy.limits.payload or 256 * MIB) + 8 * MIB
-        return Connection(Child(self.entry.command, self._policy.secrets), max_bytes)
+        return McpConnection(HostProgram(self.entry.command, self._policy.secrets), max_bytes)
 
     def _list_tools(self, run: RunContext | None) -> "list[types.Tool]":
         listing = self.connect().list_tools()
@@ -83,7 +83,7 @@ class McpCollection:
 class _Connections:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.open: list[Connection] = []  # all but the last are only finishing their calls
+        self.open: list[McpConnection] = []  # all but the last are only finishing their calls
 
 
 def _close(by_process: dict[int, _Connections], *, wait: bool) -> None:

@@ -16,7 +16,7 @@ from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStre
 from mcp import ClientSession, MCPError, types
 from mcp.shared.message import SessionMessage
 
-from secure_exec_cli.gates.functions.programs.host_program import CHUNK_BYTES, Child, Stuck
+from secure_exec_cli.gates.functions.programs.host_program import CHUNK_BYTES, HostProgram, Stuck
 from secure_exec_cli.limits import format_size
 
 T = TypeVar("T")
@@ -28,10 +28,10 @@ _EXIT_POLL_S = 0.25
 _MAX_TOOL_PAGES = 100
 
 
-class Connection:
+class McpConnection:
     """Any thread may use it. Once it has ended, every request fails with the reason."""
 
-    def __init__(self, child: Child, max_bytes: int) -> None:
+    def __init__(self, child: HostProgram, max_bytes: int) -> None:
         self._child = child
         self._max_bytes = max_bytes
         self._loop = asyncio.new_event_loop()

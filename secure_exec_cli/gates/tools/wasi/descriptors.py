@@ -15,9 +15,9 @@ import itertools
 
 from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.files.file_system import FileSystem
-from secure_exec_cli.gates.files.open_files import MAX_DESCRIPTORS, Handle
+from secure_exec_cli.gates.files.open_files import MAX_DESCRIPTORS, FileHandle
 from secure_exec_cli.gates.tools.wasi import abi
-from secure_exec_cli.gates.tools.wasi.tool import Tool
+from secure_exec_cli.gates.tools.wasi.tool import RunningTool
 
 
 class Descriptor:
@@ -40,17 +40,17 @@ class Folder(Descriptor):
         self.preopened_as = preopened_as
 
 
-class File(Descriptor):
+class FileDescriptor(Descriptor):
     """Open in the run's own table, so that it counts against the same caps as the snippet's files."""
 
-    def __init__(self, number: int, handle: Handle, rights: int, flags: int) -> None:
+    def __init__(self, number: int, handle: FileHandle, rights: int, flags: int) -> None:
         self.number = number
         self.rights = rights
         self.flags = flags
         self.position = 0
         self._handle = handle
 
-    def handle(self, files: FileSystem) -> Handle:
+    def handle(self, files: FileSystem) -> FileHandle:
         if files.descriptors[self.number] is not self._handle:  # the snippet closed it
             raise os_error(errno.EBADF)
         return self._handle
@@ -61,7 +61,7 @@ class File(Descriptor):
 
 
 class Table:
-    def __init__(self, tool: Tool, cwd: str) -> None:
+    def __init__(self, tool: RunningTool, cwd: str) -> None:
         self._tool = tool
         first = [Stream(0), Stream(1), Stream(2), Folder(cwd, cwd), Folder("/", "/"), Folder(cwd, ".")]
         self._open: dict[int, Descriptor] = dict(enumerate(first))
@@ -71,9 +71,9 @@ class Table:
             raise os_error(errno.EBADF)
         return self._open[fd]
 
-    def file(self, fd: int, for_stream: int = errno.ESPIPE) -> File:
+    def file(self, fd: int, for_stream: int = errno.ESPIPE) -> FileDescriptor:
         found = self[fd]
-        if not isinstance(found, File):
+        if not isinstance(found, FileDescriptor):
             raise os_error(errno.EISDIR if isinstance(found, Folder) else for_stream)
         return found
 
@@ -99,7 +99,7 @@ class Table:
             del self._open[fd]
 
     def close(self, fd: int) -> None:
-        if isinstance(found := self[fd], File):
+        if isinstance(found := self[fd], FileDescriptor):
             with self._tool.files() as files:
                 del self._open[fd]
                 found.close(files)
@@ -108,7 +108,7 @@ class Table:
 
     def close_all(self) -> None:
         run = self._tool.run
-        for file in [found for found in self._open.values() if isinstance(found, File)]:
+        for file in [found for found in self._open.values() if isinstance(found, FileDescriptor)]:
             with run.lock, contextlib.suppress(OSError):
                 if files := run.find(FileSystem):
                     file.close(files)

@@ -10,8 +10,8 @@ from secure_exec_cli.gates.files.open_files import STREAMS
 from secure_exec_cli.gates.files.volume import Flag, Status
 from secure_exec_cli.gates.tools.wasi import abi
 from secure_exec_cli.gates.tools.wasi.abi import U32, U64, Memory
-from secure_exec_cli.gates.tools.wasi.descriptors import Descriptor, File, Folder, Stream, Table
-from secure_exec_cli.gates.tools.wasi.tool import Tool
+from secure_exec_cli.gates.tools.wasi.descriptors import Descriptor, FileDescriptor, Folder, Stream, Table
+from secure_exec_cli.gates.tools.wasi.tool import RunningTool
 from secure_exec_cli.limits import MIB
 
 _CHUNK_BYTES = MIB
@@ -24,7 +24,7 @@ _SOME_INODE = 1  # a true one would cost a look-up for each entry, and readers s
 
 
 class FileCalls:
-    def __init__(self, tool: Tool, table: Table) -> None:
+    def __init__(self, tool: RunningTool, table: Table) -> None:
         self._tool = tool
         self._table = table
         self._listings: dict[Folder, list[tuple[str, int]]] = {}
@@ -176,12 +176,12 @@ class FileCalls:
         with self._tool.files() as files:
             number = files.open(path, tuple(flags))
             handle = files.descriptors[number]
-            opened: Descriptor = File(number, handle, rights & abi.ALL_RIGHTS, fd_flags & 0x1F)
+            opened: Descriptor = FileDescriptor(number, handle, rights & abi.ALL_RIGHTS, fd_flags & 0x1F)
             if handle.path.path in STREAMS:  # the tool's own, which need not be the snippet's
                 opened = Stream(STREAMS.index(handle.path.path))
             elif stat.S_ISDIR(handle.file.status().mode):
                 opened = Folder(files.real_path(path))
-            if not isinstance(opened, File):
+            if not isinstance(opened, FileDescriptor):
                 files.descriptors.close(number)
         self._table.put(new_fd, opened)
 
@@ -264,12 +264,16 @@ class FileCalls:
         return found
 
     def _status(self, found: Descriptor) -> Status:
-        if not isinstance(found, File | Folder):
+        if not isinstance(found, FileDescriptor | Folder):
             return Status(stat.S_IFIFO)
         with self._tool.files() as files:
-            return found.handle(files).file.status() if isinstance(found, File) else files.status(found.path)
+            return (
+                found.handle(files).file.status()
+                if isinstance(found, FileDescriptor)
+                else files.status(found.path)
+            )
 
-    def _read_at(self, file: File, buffers: list[memoryview], position: int) -> int:
+    def _read_at(self, file: FileDescriptor, buffers: list[memoryview], position: int) -> int:
         size = 0
         for piece in _pieces(buffers):
             with self._tool.files() as files:

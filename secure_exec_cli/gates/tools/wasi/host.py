@@ -9,17 +9,17 @@ from secure_exec_cli.gates.tools.wasi import abi
 from secure_exec_cli.gates.tools.wasi.descriptors import Table
 from secure_exec_cli.gates.tools.wasi.files import FileCalls
 from secure_exec_cli.gates.tools.wasi.process import Exited, ProcessCalls
-from secure_exec_cli.gates.tools.wasi.tool import Streams, Tool
+from secure_exec_cli.gates.tools.wasi.tool import RunningTool, Streams
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.vm.wasi.instance import CommandInstance
-from secure_exec_cli.vm.wasi.module import Command
+from secure_exec_cli.vm.wasi.instance import WasiInstance
+from secure_exec_cli.vm.wasi.module import WasiModule
 
 _BYTES_PER_STRING = 128  # two Python objects, and their places in lists
 
 
 def run_tool(
     run: RunContext,
-    module: Command,
+    module: WasiModule,
     argv: list[str],
     env: dict[str, str],
     cwd: str,
@@ -32,7 +32,7 @@ def run_tool(
     """
     if "PWD" in env:  # Go believes it
         env = {**env, "PWD": cwd}
-    tool = Tool(run, streams, stop)
+    tool = RunningTool(run, streams, stop)
     table = Table(tool, cwd)
     host = _Host(tool, module, FileCalls(tool, table), ProcessCalls(tool, table, argv, env))
     string_bytes = sum(_BYTES_PER_STRING + 2 * len(text) for text in (*argv, *env, *env.values()))
@@ -49,9 +49,9 @@ def run_tool(
 
 
 class _Host:
-    def __init__(self, tool: Tool, module: Command, *families: object) -> None:
+    def __init__(self, tool: RunningTool, module: WasiModule, *families: object) -> None:
         self._tool = tool
-        self.instance = CommandInstance(module, self._memory_limit)
+        self.instance = WasiInstance(module, self._memory_limit)
         self._calls: dict[str, Callable[..., None]] = {
             name: getattr(family, name) for family in families for name in dir(family) if name[0] != "_"
         }

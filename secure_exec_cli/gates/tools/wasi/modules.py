@@ -14,7 +14,7 @@ from secure_exec_cli.limits import MIB, Budget, format_size
 from secure_exec_cli.system import user_cache
 from secure_exec_cli.system.offload import ChildDied, call_in_child
 from secure_exec_cli.vm.capi import WasmtimeError
-from secure_exec_cli.vm.wasi.module import Command, check_header, compile_command, compiler_identity
+from secure_exec_cli.vm.wasi.module import WasiModule, check_header, compile_module, compiler_identity
 
 _CACHE_KIND = "tool"
 _MOST_STORED_BYTES = 1024 * MIB
@@ -25,12 +25,12 @@ _COMPILER_BYTES_PER_BYTE = 128
 _MOST_COMPILER_THREADS = 16  # each adds to its memory
 _POLL_S = 0.01
 
-_loaded: dict[bytes, Command] = {}  # the least recently used comes first
+_loaded: dict[bytes, WasiModule] = {}  # the least recently used comes first
 _loading: set[bytes] = set()
 _changed = threading.Condition()
 
 
-def load_module(data: bytes, budget: Budget) -> Command:
+def load_module(data: bytes, budget: Budget) -> WasiModule:
     """Raises `OpError` for a module that cannot run, and `RunStopped` at a limit."""
     budget.check_size("wasm", len(data))
     check_header(data)
@@ -57,7 +57,7 @@ def _turn_to_load(key: bytes, budget: Budget) -> Iterator[None]:
             _changed.notify_all()
 
 
-def _keep(key: bytes, command: Command) -> None:
+def _keep(key: bytes, command: WasiModule) -> None:
     with _changed:
         _loaded.pop(key, None)
         _loaded[key] = command
@@ -65,14 +65,14 @@ def _keep(key: bytes, command: Command) -> None:
             del _loaded[next(iter(_loaded))]
 
 
-def _load_stored(key: bytes) -> Command | None:
+def _load_stored(key: bytes) -> WasiModule | None:
     if machine_code := user_cache.read_sealed(_CACHE_KIND, key):
         with contextlib.suppress(WasmtimeError):
-            return Command(machine_code)
+            return WasiModule(machine_code)
     return None
 
 
-def _compile(key: bytes, data: bytes, budget: Budget) -> Command:
+def _compile(key: bytes, data: bytes, budget: Budget) -> WasiModule:
     most_bytes = _COMPILER_BASE_BYTES + _COMPILER_BYTES_PER_BYTE * (len(data) // MIB) * MIB
     try:
         machine_code = call_in_child(budget, budget.check, _compile_within, data, most_bytes)
@@ -80,7 +80,7 @@ def _compile(key: bytes, data: bytes, budget: Budget) -> Command:
         message = f"The WebAssembly module could not be compiled within {format_size(most_bytes)} of memory"
         raise budget.stop(RunStopped("ERR_WASM_LIMIT", message)) from None
     user_cache.write_sealed(_CACHE_KIND, key, machine_code, _MOST_STORED_BYTES)
-    return Command(machine_code)
+    return WasiModule(machine_code)
 
 
 def _compile_within(data: bytes, most_bytes: int) -> bytes:
@@ -93,7 +93,7 @@ def _compile_within(data: bytes, most_bytes: int) -> bytes:
             resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
     else:
         threading.Thread(target=_exit_above, args=(most_bytes,), daemon=True).start()
-    return compile_command(data)
+    return compile_module(data)
 
 
 def _exit_above(most_bytes: int) -> None:

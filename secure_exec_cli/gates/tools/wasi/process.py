@@ -9,7 +9,7 @@ from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.tools.wasi import abi
 from secure_exec_cli.gates.tools.wasi.abi import U32, U64, Memory
 from secure_exec_cli.gates.tools.wasi.descriptors import Table
-from secure_exec_cli.gates.tools.wasi.tool import Tool
+from secure_exec_cli.gates.tools.wasi.tool import RunningTool
 from secure_exec_cli.limits import MIB
 
 _REAL_TIME, _MONOTONIC, _LAST_CLOCK = 0, 1, 3
@@ -27,7 +27,7 @@ class Exited(BaseException):
 
 
 class ProcessCalls:
-    def __init__(self, tool: Tool, table: Table, argv: list[str], env: dict[str, str]) -> None:
+    def __init__(self, tool: RunningTool, table: Table, argv: list[str], env: dict[str, str]) -> None:
         self._tool = tool
         self._table = table
         self._clock = tool.run.get(Clock)

@@ -11,7 +11,7 @@ from typing import Literal, Protocol
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.vm.wasi.instance import CommandInstance
+from secure_exec_cli.vm.wasi.instance import WasiInstance
 
 _LOCK_WAIT_S = 0.005
 _ACCOUNT_EVERY_S = 0.01
@@ -39,12 +39,12 @@ class Shared(Capability):
         super().__init__(run)
         self.is_closed = False
         self.random_bytes = os.urandom if run.seed is None else random.Random(hex(run.seed)).randbytes
-        self._instances: dict[CommandInstance, int] = {}
+        self._instances: dict[WasiInstance, int] = {}
         self._lock = threading.Lock()
         run.check_shared_memory = self.check_memory
 
     @contextlib.contextmanager
-    def counting(self, instance: CommandInstance, other_bytes: int) -> Iterator[None]:
+    def counting(self, instance: WasiInstance, other_bytes: int) -> Iterator[None]:
         """`other_bytes` is what the host holds for the tool outside its linear memory."""
         with self._lock:
             self._instances[instance] = other_bytes
@@ -76,7 +76,7 @@ class Shared(Capability):
         self.run.check_shared_memory = int
 
 
-class Tool:
+class RunningTool:
     """Use it only on the thread that made it."""
 
     def __init__(self, run: RunContext, streams: Streams, stop: threading.Event) -> None:

@@ -13,7 +13,7 @@ from secure_exec_cli.policy.load.units import duration_pattern, parse_duration, 
 from secure_exec_cli.policy.mounts import TrustedPath
 from secure_exec_cli.policy.secrets import Secrets
 
-Functions = tuple[CommandFunction, ...]
+CommandFunctions = tuple[CommandFunction, ...]
 Servers = tuple[McpServer, ...]
 
 _COMMAND_KEYS = ("command", "cwd", "env", "timeout")
@@ -22,7 +22,7 @@ _TOOL = r"[A-Za-z0-9_./:*-]{1,128}"
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish", "xargs")
 
 
-def check_consistent(functions: Functions, servers: Servers, secrets: Secrets) -> None:
+def check_consistent(functions: CommandFunctions, servers: Servers, secrets: Secrets) -> None:
     for server in servers:
         if any(function.collection == server.name for function in functions):
             raise PolicyError(f"{server.key}: [functions.{server.name}] has the same name. Rename one.")
@@ -34,7 +34,7 @@ def check_consistent(functions: Functions, servers: Servers, secrets: Secrets) -
                 raise PolicyError(f"{entry.key}.env: {problem}. Give the command a variable of its own.")
 
 
-def _read_functions(section: Field, functions: Functions) -> Functions:
+def _read_functions(section: Field, functions: CommandFunctions) -> CommandFunctions:
     merged = {(function.collection, function.name): function for function in functions}
     for collection, group in _named(section):
         for name, entry in _named(group):
@@ -126,14 +126,14 @@ def write_entry(entry: CommandFunction | McpServer) -> dict[str, object]:
     return {key: value for key, value in table.items() if value}
 
 
-def _write_functions(functions: Functions) -> dict[str, dict[str, object]]:
+def _write_functions(functions: CommandFunctions) -> dict[str, dict[str, object]]:
     collections: dict[str, dict[str, object]] = {}
     for function in functions:
         collections.setdefault(function.collection, {})[function.name] = write_entry(function)
     return collections
 
 
-def _function_warnings(functions: Functions) -> Iterator[str]:
+def _function_warnings(functions: CommandFunctions) -> Iterator[str]:
     for function in functions:
         program, *arguments = function.command.argv
         if os.path.basename(program) in _SHELLS and not arguments:
@@ -174,7 +174,7 @@ def _servers_schema() -> schema.Schema:
     return _by_name("MCP servers whose tools a snippet may call.", server)
 
 
-FUNCTIONS = Section[Functions](
+FUNCTIONS = Section[CommandFunctions](
     name="functions",
     keys=(),
     empty=(),

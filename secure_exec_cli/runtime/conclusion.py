@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 from secure_exec_cli.compiler.frame import code_frame
 from secure_exec_cli.errors import OpError, RunStopped, SourceSyntaxError
 from secure_exec_cli.gates.basics.lifecycle import Ending, Thrown
-from secure_exec_cli.gates.basics.sources import Programs
+from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, STOP_OUTCOMES, AccessKind, ErrorInfo, Outcome
 
@@ -18,7 +18,7 @@ _MOST_CAUSES = 8
 _DEEPEST_VALUE = 512  # a little more than our guest sends, and well within Python's recursion limit
 
 
-class Verdict(TypedDict):
+class Conclusion(TypedDict):
     outcome: Outcome
     exit_code: int
     exited: NotRequired[bool]
@@ -40,33 +40,33 @@ class _Place(NamedTuple):
         return f"at {self.function} ({position})" if self.function else f"at {position}"
 
 
-def of_stop(reason: RunStopped) -> Verdict:
+def of_stop(reason: RunStopped) -> Conclusion:
     outcome = STOP_OUTCOMES[reason.code]
     error = ErrorInfo(code=reason.code, message=reason.message)
     return {"outcome": outcome, "exit_code": reason.exit_code or EXIT_CODES[outcome], "error": error}
 
 
-def of_syntax_error(error: SourceSyntaxError, source: str) -> Verdict:
+def of_syntax_error(error: SourceSyntaxError, source: str) -> Conclusion:
     place = _Place("", error.file, error.line, error.column, source)
     return _failure(_error_at(place, "ERR_SYNTAX", "SyntaxError", error.message, str(place)))
 
 
-def of_stack_overflow() -> Verdict:
+def of_stack_overflow() -> Conclusion:
     return _failure(
         ErrorInfo(code="ERR_UNCAUGHT", name="RangeError", message="Maximum call stack size exceeded")
     )
 
 
-def of_bad_module(error: OpError) -> Verdict:
+def of_bad_module(error: OpError) -> Conclusion:
     return _failure(ErrorInfo(code=error.code, name="CompileError", message=error.message))
 
 
-def of_trap(reason: str) -> Verdict:
+def of_trap(reason: str) -> Conclusion:
     message = f"The tool trapped: {reason.removeprefix('wasm trap: ')}"
     return _failure(ErrorInfo(code="ERR_UNCAUGHT", name="RuntimeError", message=message))
 
 
-def of_tool_exit(exit_code: int) -> Verdict:
+def of_tool_exit(exit_code: int) -> Conclusion:
     if exit_code:
         return _failure(
             ErrorInfo(code="ERR_EXIT", message=f"The tool exited with code {exit_code}"), exit_code
@@ -74,23 +74,23 @@ def of_tool_exit(exit_code: int) -> Verdict:
     return {"outcome": "succeeded", "exit_code": 0}
 
 
-def of_ending(ending: Ending, run: RunContext) -> Verdict:
+def of_ending(ending: Ending, run: RunContext) -> Conclusion:
     if ending.failure_code:
         return _failure(_describe(ending.failure_code, ending.thrown, run), ending.exit_code)
-    verdict: Verdict = {"outcome": "succeeded", "exit_code": 0}
+    conclusion: Conclusion = {"outcome": "succeeded", "exit_code": 0}
     if ending.exit_code:
         message = f"The snippet exited with code {ending.exit_code}"
-        verdict = _failure(ErrorInfo(code="ERR_EXIT", message=message), ending.exit_code)
-    verdict["exited"] = ending.exited
+        conclusion = _failure(ErrorInfo(code="ERR_EXIT", message=message), ending.exit_code)
+    conclusion["exited"] = ending.exited
     if ending.value_json is not None:
         try:
-            verdict["value"] = _read_value(ending.value_json)
+            conclusion["value"] = _read_value(ending.value_json)
         except (ValueError, RecursionError) as error:
             return _failure(
                 ErrorInfo(code="ERR_RESULT_NOT_JSON", message=f"The value cannot be read: {error}")
             )
-        verdict["has_value"] = True
-    return verdict
+        conclusion["has_value"] = True
+    return conclusion
 
 
 def _finite(text: str) -> float:
@@ -116,7 +116,7 @@ def _read_value(value_json: str) -> object:
     raise ValueError(f"it is nested more than {_DEEPEST_VALUE} deep")
 
 
-def _failure(error: ErrorInfo, exit_code: int = 1) -> Verdict:
+def _failure(error: ErrorInfo, exit_code: int = 1) -> Conclusion:
     return {"outcome": "failed", "exit_code": exit_code, "error": error}
 
 
@@ -136,7 +136,7 @@ def _describe(code: str, chain: Sequence[Thrown], run: RunContext) -> ErrorInfo:
 
 def _places(thrown: Thrown, run: RunContext) -> list[_Place]:
     """The frames that are in the snippet's own files, as written."""
-    programs = run.get(Programs)
+    programs = run.get(Sources)
     places = []
     for function, path, line, column in thrown["frames"][:_MOST_FRAMES]:
         if program := programs.get(path):
@@ -153,7 +153,7 @@ def _error_at(place: _Place | None, code: str, name: str, message: str, stack: s
     return ErrorInfo(code=code, name=name, message=message, stack=stack, **position)
 
 
-def of_dry_run(ending: Verdict, denied_kinds: set[AccessKind]) -> Verdict:
+def of_dry_run(ending: Conclusion, denied_kinds: set[AccessKind]) -> Conclusion:
     """The exit code is never the snippet's own. A variable that is not granted only reads as undefined."""
     outcome = ending["outcome"]
     is_denied = denied_kinds - {"env"} and outcome not in ("cancelled", "errored")

@@ -5,21 +5,21 @@ from typing import NamedTuple
 from secure_exec_cli.cli.batch.output import Document
 
 
-class Verdict(NamedTuple):
+class Grade(NamedTuple):
     name: str
     kind: str  # "passed", or the way in which it did not
     reason: str
 
 
-def to_verdict(document: Document) -> Verdict:
+def to_grade(document: Document) -> Grade:
     name = str(document["id"])
     if document["passed"]:
-        return Verdict(name, "passed", "")
+        return Grade(name, "passed", "")
     if error := document["error"]:
         kind = "bad job" if error["code"] == "ERR_BAD_JOB" else document["outcome"].replace("_", " ")
-        return Verdict(name, kind, f"{error['code']}: {error['message']}")
+        return Grade(name, kind, f"{error['code']}: {error['message']}")
     differences = [each["difference"] for each in document["mismatches"]]
-    return Verdict(name, "mismatched", "\n".join(differences))
+    return Grade(name, "mismatched", "\n".join(differences))
 
 
 def shorten(text: str, length: int) -> str:

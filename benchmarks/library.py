@@ -1,4 +1,4 @@
-"""Measures of a call from a program that is already running. docs/performance.md gives their method."""
+"""Measures of a call from a program that is already running. See docs/internals/performance.md."""
 
 import asyncio
 import statistics

@@ -1,4 +1,4 @@
-"""The private memory of a VM that has run something and is kept. docs/performance.md gives the method."""
+"""The private memory of a VM that has run something and is kept. See docs/internals/performance.md."""
 
 import multiprocessing
 import os

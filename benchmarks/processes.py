@@ -1,4 +1,4 @@
-"""Measures of a whole process, from its start to its exit. docs/performance.md gives their method."""
+"""Measures of a whole process, from its start to its exit. See docs/internals/performance.md."""
 
 import json
 import os

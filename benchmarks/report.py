@@ -39,12 +39,12 @@ def as_text(row: Row) -> str:
 
 def write_docs(rows: list[Row], machine: str) -> None:
     headlines = [row for row in rows if row.is_headline]
-    (PROJECT / "docs/performance.svg").write_text(draw(headlines), encoding="utf-8")
+    (PROJECT / "docs/internals/performance.svg").write_text(draw(headlines), encoding="utf-8")
     chart = "![Time and memory of secure-exec beside its peers]({})"
     hardware = f"Measured on {machine}."
-    pins = ", ".join(f"`{pin}`" for pin in PINS)
-    _fill("README.md", chart.format("docs/performance.svg"), _summary(headlines), hardware)
-    _fill("docs/performance.md", chart.format("performance.svg"), _table(rows), hardware, f"Peers: {pins}.")
+    peers = "Peers: {}.".format(", ".join(f"`{pin}`" for pin in PINS))
+    _fill("README.md", chart.format("docs/internals/performance.svg"), _summary(headlines), hardware)
+    _fill("docs/internals/performance.md", chart.format("performance.svg"), _table(rows), hardware, peers)
 
 
 def _summary(rows: list[Row]) -> str:

@@ -25,7 +25,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=dist) as draft:
         # `build` makes the wheel from the sdist, which shows that the sdist is whole.
         if subprocess.run([sys.executable, "-m", "build", "--outdir", draft, PROJECT]).returncode:
-            raise BuildError("The build failed. It needs the `build` package: see docs/releasing.md")
+            raise BuildError("The build failed. It needs the `build` package: see CONTRIBUTING.md")
         check_wheel(next(Path(draft).glob("*.whl")))
         for file in sorted(Path(draft).iterdir()):
             print(file.replace(dist / file.name))

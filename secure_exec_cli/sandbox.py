@@ -25,7 +25,7 @@ _LANGUAGES = get_args(Language)
 
 
 class RunOptions(TypedDict, total=False):
-    """The keyword arguments of a run. docs/python.md describes each."""
+    """The keyword arguments of a run. docs/reference/python.md describes each."""
 
     filename: str | None
     language: Language | None

@@ -14,15 +14,15 @@ import secure_exec_cli
 from secure_exec_cli import Policy
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # Pages whose snippets need no network, and no file that the repository lacks.
 RUNNABLE = [
     "README.md",
-    "docs/agents.md",
-    "docs/functions.md",
-    "docs/policy.md",
-    "docs/python.md",
-    "docs/sessions.md",
+    "docs/guide/agents.md",
+    "docs/guide/functions.md",
+    "docs/reference/policy.md",
+    "docs/reference/python.md",
+    "docs/guide/sessions.md",
 ]
 
 
@@ -80,11 +80,11 @@ def test_links(page):
 
 
 def test_the_python_page_names_the_whole_api():
-    code = " ".join(re.findall(r"`([^`\n]+)`", (ROOT / "docs/python.md").read_text()))
+    code = " ".join(re.findall(r"`([^`\n]+)`", (ROOT / "docs/reference/python.md").read_text()))
     members = [name for name in dir(secure_exec_cli.Sandbox) if not name.startswith("_")]
     assert {*secure_exec_cli.__all__, *members} - set(re.findall(r"\w+", code)) == set()
 
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []

@@ -1,4 +1,4 @@
-"""The rules of docs/files.md, each through a real VM."""
+"""The rules of docs/guide/files.md, each through a real VM."""
 
 import contextlib
 import json

@@ -39,7 +39,8 @@ class Draft:
         """With `exclusive`, raise `FileExistsError` rather than replace a file."""
         if not self._is_named:
             try:
-                return self._link(self._name)
+                self._link(self._name)
+                return
             except FileExistsError:
                 if exclusive:
                     raise

@@ -2,9 +2,9 @@
 
 import { concatBytes, encode, viewBytes } from "../core/bytes.ts";
 import { unsupported } from "../core/errors.ts";
+import { type Outgoing, type ResponseHead, Transfer } from "../core/transfer.ts";
 import { requireBuiltin } from "../node/loader.ts";
-import { type Outgoing, type ResponseHead, Transfer } from "./fetch/transfer.ts";
-import { loadUndici } from "./fetch/undici.ts";
+import { loadUndici } from "./undici.ts";
 
 const NULL_BODY_STATUSES = [101, 204, 205, 304];
 

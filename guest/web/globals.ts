@@ -1,8 +1,8 @@
 // The web globals that Node's library implements. All of it is loaded here, so that it is in the snapshot.
 
 import { internalBinding, requireBuiltin } from "../node/loader.ts";
+import { MessageEvent } from "../node/messaging/message-event.ts";
 import { createFetchGlobals } from "./fetch.ts";
-import { MessageEvent } from "./message-event.ts";
 
 const INTERFACES = {
   "internal/url": ["URL", "URLSearchParams", "URLPattern"],

@@ -1,7 +1,7 @@
 // The host has already parsed each response, so this only passes its parts to Node's callbacks.
 
 import { unsupported } from "../../core/errors.ts";
-import type { ResponseHead } from "../../web/fetch/transfer.ts";
+import type { ResponseHead } from "../../core/transfer.ts";
 import { nodeFact } from "../facts.ts";
 import { requireBuiltin } from "../loader.ts";
 

@@ -1,6 +1,6 @@
 // What Node's client takes for a socket. It carries one request, which the host makes as it does for `fetch`.
 
-import { Transfer } from "../../web/fetch/transfer.ts";
+import { Transfer } from "../../core/transfer.ts";
 import type { ResponsePart } from "../bindings/http_parser.ts";
 import { completeLater } from "../event-loop.ts";
 import { process, requireBuiltin } from "../loader.ts";

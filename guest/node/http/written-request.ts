@@ -2,7 +2,7 @@
 
 import { concatBytes } from "../../core/bytes.ts";
 import { unsupported } from "../../core/errors.ts";
-import type { Outgoing } from "../../web/fetch/transfer.ts";
+import type { Outgoing } from "../../core/transfer.ts";
 import { requireBuiltin } from "../loader.ts";
 
 const { Buffer } = requireBuiltin("buffer");

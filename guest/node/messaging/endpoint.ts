@@ -1,7 +1,7 @@
 // The state behind one MessagePort. There are no other threads, so both ends live in this event loop.
 
-import { MessageEvent } from "../../web/message-event.ts";
 import { internalBinding, requireBuiltin } from "../loader.ts";
+import { MessageEvent } from "./message-event.ts";
 
 export interface Message {
   readonly data: unknown;

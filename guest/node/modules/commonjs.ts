@@ -4,12 +4,18 @@ import { apply, startsWith } from "../../core/intrinsics.ts";
 import type { Callable } from "../../core/native.ts";
 import { requireBuiltin } from "../loader.ts";
 import { builtinId, requirePublic } from "./builtins.ts";
-import { compileForRequire, isEsModule, requireEsModule } from "./esm.ts";
 import { compile, type Compiled, folderOf, parseJsonFile, resolve } from "./files.ts";
 
 const { validateString } = requireBuiltin("internal/validators");
 const { ERR_INVALID_ARG_VALUE } = requireBuiltin("internal/errors").codes;
 const { extname, resolve: resolvePath } = requireBuiltin("path");
+
+/** What `require` needs of ES modules. They load CommonJS in turn, so esm.ts builds on this file and fills it in. */
+export const esm = {} as {
+  compileForRequire(path: string): Compiled;
+  isEsModule(path: string): boolean;
+  requireEsModule(path: string): unknown;
+};
 
 export class Module {
   static _cache: Record<string, Module | undefined> = Object.create(null);
@@ -87,7 +93,7 @@ export function runMain(body: Callable, path: string): unknown {
 
 export function loadFile(path: string, parent?: Module): any {
   const cached = Module._cache[path];
-  if (cached) return cached.loaded === false && isEsModule(path) ? requireEsModule(path) : cached.exports;
+  if (cached) return cached.loaded === false && esm.isEsModule(path) ? esm.requireEsModule(path) : cached.exports;
   const module = (Module._cache[path] = moduleAt(path, parent));
   try {
     (extensions[extname(path)] ?? loadSource)(module, path);
@@ -131,14 +137,14 @@ export const extensions: Record<string, Callable | undefined> = Object.create(nu
 for (const ending of [".js", ".json", ".node"]) extensions[ending] = loadSource;
 
 function loadSource(module: Module, path: string): void {
-  run(module, compileForRequire(path));
+  run(module, esm.compileForRequire(path));
 }
 
 function run(module: Module, compiled: Compiled): unknown {
   const path = module.filename!;
   let value: unknown;
   if (compiled.kind === "module") {
-    module.exports = requireEsModule(path);
+    module.exports = esm.requireEsModule(path);
   } else if (compiled.kind === "json") {
     module.exports = parseJsonFile(compiled.text, path);
   } else {

@@ -8,7 +8,7 @@ import { codedError } from "../coded-error.ts";
 import { entry as snippet } from "../process.ts";
 import { defineLazily } from "../properties.ts";
 import { defineBuiltinModule } from "./builtins.ts";
-import { loadFile, Module } from "./commonjs.ts";
+import { esm, loadFile, Module } from "./commonjs.ts";
 import { compile, type Compiled, compileFile, folderOf, parseJsonFile, placeError, resolve } from "./files.ts";
 import { locate, readDataUrl, resolveToUrl, urlOf } from "./urls.ts";
 
@@ -26,6 +26,8 @@ const entries: Record<string, Entry | undefined> = Object.create(null);
 const waiting: Record<string, Compiled | undefined> = Object.create(null);
 const requiredNamespaces: Record<string, object | undefined> = Object.create(null);
 let dataUrlCount = 0;
+
+Object.assign(esm, { compileForRequire, isEsModule, requireEsModule } satisfies typeof esm);
 
 native.hooks.resolveImport = (specifier, importer, attributes) => {
   // Code from `eval` or `new Function` has no file of its own.
@@ -45,11 +47,11 @@ export function forgetModule(name: string): void {
   delete entries[name];
 }
 
-export function isEsModule(path: string): boolean {
+function isEsModule(path: string): boolean {
   return entries[path]?.kind === "module";
 }
 
-export function compileForRequire(path: string): Compiled {
+function compileForRequire(path: string): Compiled {
   if (isEsModule(path)) return { kind: "module", meta: {} };
   const compiled = waiting[path] ?? compileFile(path);
   waiting[path] = undefined;
@@ -57,7 +59,7 @@ export function compileForRequire(path: string): Compiled {
   return compiled;
 }
 
-export function requireEsModule(path: string): unknown {
+function requireEsModule(path: string): unknown {
   if (!requiredNamespaces[path]) {
     const entry = entries[path]!;
     link(entry);

@@ -1,8 +1,8 @@
 // Node's own HTTP client, on sockets that hand each request to the host.
 
-import { MessageEvent } from "../../web/message-event.ts";
 import { RequestSocket } from "../http/socket.ts";
 import { runLibraryFile } from "../loader.ts";
+import { MessageEvent } from "../messaging/message-event.ts";
 import { refusal } from "../refusal.ts";
 import { substitute } from "../substitute.ts";
 

@@ -1,7 +1,7 @@
 // One request's use of the host, and the queue that keeps a burst of them within the host's limits.
 
-import { call, start, type Task, tasks } from "../../core/ops.ts";
-import type { TaskOps } from "../../generated/ops.ts";
+import { call, start, type Task, tasks } from "./ops.ts";
+import type { TaskOps } from "../generated/ops.ts";
 
 // As in gates/net, which enforces both.
 const MAX_OPEN = 64;

@@ -1,7 +1,7 @@
 // Request, Response, Headers and FormData from the undici that Node bundles, without its HTTP client.
 
-import { native } from "../../core/native.ts";
-import { process, requireBuiltin } from "../../node/loader.ts";
+import { native } from "../core/native.ts";
+import { process, requireBuiltin } from "../node/loader.ts";
 
 const ID = "internal/deps/undici/undici";
 const ENTRY = `return {

@@ -1,6 +1,6 @@
 // Node takes this class from undici, which is too large to load for its sake.
 
-import { requireBuiltin } from "../node/loader.ts";
+import { requireBuiltin } from "../loader.ts";
 
 interface MessageEventInit {
   data?: unknown;

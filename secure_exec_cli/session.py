@@ -11,8 +11,7 @@ from secure_exec_cli.runtime import conclusion
 from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.session_call import SessionCall, SessionState
 from secure_exec_cli.sandbox import Runner
-
-_CANCEL_POLL_S = 0.01
+from secure_exec_cli.system.waiting import TICK_S
 
 
 class Session(Runner):
@@ -57,7 +56,7 @@ class Session(Runner):
         self._state = None
 
     def _perform(self, request: RunRequest, cancel: Cancel | None) -> Result:
-        while not self._turn.acquire(timeout=_CANCEL_POLL_S):
+        while not self._turn.acquire(timeout=TICK_S):
             if cancel and cancel._reason:  # it never began, so the session is unharmed
                 return _without_running(conclusion.of_stop(cancel._reason))
         try:

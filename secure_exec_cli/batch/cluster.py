@@ -15,9 +15,10 @@ from importlib import metadata
 from typing import Any, NamedTuple
 
 from secure_exec_cli.errors import UsageError
+from secure_exec_cli.system.threads import start_thread
+from secure_exec_cli.system.waiting import SLOW_TICK_S
 
 _CONNECT_TIMEOUT_S = 4
-_POLL_S = 0.5
 _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:.]+\]):(?P<port>[0-9]{1,5})", re.ASCII)
 _INSTALL = "pip install 'secure-exec-cli[cluster]'"
 
@@ -53,10 +54,10 @@ class _Cluster(Executor):
         self._has_workers = threading.Event()
         self._ended = threading.Event()
         self._max_workers = 1  # as the standard executors name it; it follows the cluster's size
-        threading.Thread(target=self._watch, name="secure-exec-cluster", daemon=True).start()
+        start_thread(self._watch)
 
     def wait_until_ready(self) -> None:
-        while not self._has_workers.wait(0.02):
+        while not self._has_workers.wait(SLOW_TICK_S):
             if self._ended.is_set():
                 raise self._lost()
         try:
@@ -120,7 +121,7 @@ class _Cluster(Executor):
                 elif not was_empty:
                     self._say(f"waiting for a worker to join {self._address}")
                 was_empty = not threads
-                self._ended.wait(_POLL_S)
+                self._ended.wait(SLOW_TICK_S)
         except Exception:  # Dask has many ways to say that the connection is gone
             pass
         finally:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 
 from secure_exec_cli.batch.jobs import Entry, size_of, to_entry
+from secure_exec_cli.system.threads import start_thread
 
 _MOST_BYTES = 32 << 20
 
@@ -17,7 +18,7 @@ class Intake:
         self._fresh: list[Entry] = []
         self._held_jobs = self._held_bytes = 0
         self._has_ended = False
-        threading.Thread(target=self._read, args=(jobs,), name="secure-exec jobs", daemon=True).start()
+        start_thread(lambda: self._read(jobs))
 
     def take(self) -> tuple[list[Entry], bool]:
         """What was read since the last call, and whether that is all."""

@@ -1,12 +1,12 @@
 """What a job is, and reading one from a mapping or a line of JSON."""
 
 import json
-import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from secure_exec_cli.ops.values import CannotCross, encode_value
 from secure_exec_cli.policy.load.field import nearest, quote
+from secure_exec_cli.system.strict_json import UnfitJson, read_json
 
 JobId = str | int
 
@@ -86,16 +86,13 @@ def parse(entry: Entry) -> Job | BadJob:
         return entry
     place = f"Line {entry.number}"
     try:
-        return _from_fields(_decode(entry.data.decode("utf-8-sig").rstrip("\r\n")), entry.number, place)
+        text = entry.data.decode("utf-8-sig").rstrip("\r\n")
+        return _from_fields(read_json(text, unique_keys=True), entry.number, place)
     except UnicodeDecodeError as error:
         problem = f"not UTF-8 at byte {error.start + 1}"
     except json.JSONDecodeError as error:
         problem = f"not JSON: {error.msg.removesuffix(' at')} at column {error.pos + 1}"
-    except RecursionError:
-        problem = "nested too deeply"
-    except ValueError:
-        problem = "an integer has too many digits"
-    except _Invalid as error:
+    except UnfitJson as error:
         return BadJob(_salvage_id(entry), f"{place}: {error}")
     return BadJob(entry.number, f"{place}: {problem}")
 
@@ -144,27 +141,3 @@ def _salvage_id(line: Line) -> JobId:
         return _id_of(json.loads(line.data), line.number)
     except (ValueError, RecursionError):
         return line.number
-
-
-def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    members: dict[str, object] = {}
-    for key, value in pairs:
-        if key in members:
-            raise _Invalid(f"the key {quote(key)} appears twice")
-        members[key] = value
-    return members
-
-
-def _finite(text: str) -> float:
-    if math.isinf(number := float(text)):
-        raise _Invalid(f"the number {quote(text)} is too large")
-    return number
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise _Invalid(f"{name} is not JSON")
-
-
-_decode = json.JSONDecoder(
-    object_pairs_hook=_unique, parse_float=_finite, parse_constant=_refuse_constant
-).decode

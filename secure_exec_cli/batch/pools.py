@@ -11,6 +11,7 @@ from typing import Protocol
 from secure_exec_cli.batch.grader import Graded, Grader, grade_chunk, lend
 from secure_exec_cli.batch.jobs import Entry, size_of
 from secure_exec_cli.batch.worker_process import WorkerDied, WorkerProcess
+from secure_exec_cli.system.threads import start_thread
 
 CHUNK_BYTES = 1 << 20
 
@@ -58,7 +59,7 @@ class OwnPool:
         self._workers = workers
         self._use_processes = use_processes
         self._queue: queue.SimpleQueue[tuple[Future[Graded], Sequence[Entry]] | None] = queue.SimpleQueue()
-        self._threads: list[threading.Thread] = []
+        self._threads = 0
         self._children: set[WorkerProcess] = set()
         self._lock = threading.Lock()
         self._is_closed = False
@@ -66,18 +67,16 @@ class OwnPool:
     def submit(self, entries: Sequence[Entry]) -> Future[Graded]:
         future: Future[Graded] = Future()
         self._queue.put((future, entries))
-        if len(self._threads) < self._workers:
-            # A daemon, so that a batch that was abandoned does not hold up the program's exit.
-            thread = threading.Thread(target=self._work, name="secure-exec worker", daemon=True)
-            thread.start()
-            self._threads.append(thread)
+        if self._threads < self._workers:
+            start_thread(self._work)
+            self._threads += 1
         return future
 
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
             children = list(self._children)
-        for _ in self._threads:
+        for _ in range(self._threads):
             self._queue.put(None)
         for child in children:
             child.stop()

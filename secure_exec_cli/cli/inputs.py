@@ -1,16 +1,14 @@
 """Builds the snippet's global `inputs` from --inputs and --input."""
 
 import json
-import math
 import os
-import select
 from collections.abc import Sequence
 from typing import Any
 
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.limits import MIB, format_size
-
-_SIGNAL_CHECK_S = 0.05
+from secure_exec_cli.system.strict_json import UnfitJson, read_json
+from secure_exec_cli.system.waiting import SLOW_TICK_S, ready
 
 
 def load_inputs(path: str | None, assignments: Sequence[str], *, max_bytes: int | None) -> dict[str, Any]:
@@ -43,26 +41,18 @@ def _read(path: str, max_bytes: int | None) -> bytes:
 
 def _next_chunk(fd: int) -> bytes:
     # Python runs a signal's handler only between calls, so no one call may wait for long.
-    while not select.select([fd], [], [], _SIGNAL_CHECK_S)[0]:
+    while not ready(SLOW_TICK_S, read=[fd]):
         pass
     return os.read(fd, MIB)
 
 
 def _parse(data: bytes, origin: str, hint: str = "") -> Any:
     try:
-        return json.loads(data, parse_float=_finite, parse_constant=_finite)
+        return read_json(data.decode(json.detect_encoding(data), "surrogatepass"))
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise UsageError(f"{origin} is not JSON: {error.msg} ({where}){hint}") from None
     except UnicodeDecodeError:
         raise UsageError(f"{origin} is not UTF-8 text") from None
-    except RecursionError:
-        raise UsageError(f"{origin} is nested too deeply") from None
-    except ValueError:
-        raise UsageError(f"{origin} holds NaN, Infinity or a number that is too large") from None
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(text)
-    return number
+    except UnfitJson as error:
+        raise UsageError(f"{origin} cannot be used: {error}") from None

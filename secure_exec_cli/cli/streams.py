@@ -7,6 +7,8 @@ A thread that is stuck writing to a full pipe is abandoned at the deadline. Had 
 import os
 import sys
 
+from secure_exec_cli.system.waiting import ready
+
 STDOUT = 1
 STDERR = 2
 
@@ -54,7 +56,5 @@ def fill_closed_descriptors() -> None:
 
 
 def _wait_writable(fd: int, seconds: float | None) -> None:
-    import select
-
-    if not select.select([], [fd], [], seconds)[1]:
+    if not ready(seconds, write=[fd]):
         raise TimeoutError("nothing is reading it")

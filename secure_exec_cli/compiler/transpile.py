@@ -9,7 +9,8 @@ from secure_exec_cli.compiler.program import Format, Language, Program
 from secure_exec_cli.compiler.text import Edit, EditedText, Text, unused_name
 from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.limits import MIB, Budget
-from secure_exec_cli.system.lru import Cache
+from secure_exec_cli.system.lru import Lru
+from secure_exec_cli.system.threads import ProcessLock
 
 if TYPE_CHECKING:
     from secure_exec_cli.compiler.fixups.completion import Completion
@@ -37,11 +38,13 @@ class _Transpiled(NamedTuple):
         return self.source.position(self.output.source_offset(offset))
 
 
-_cache: Cache[TranspileRequest, _Transpiled] = Cache(max_entries=256, max_size=4 * MIB)
+_cache: Lru[TranspileRequest, _Transpiled] = Lru(most_entries=256, most_size=4 * MIB)
+_cache_lock = ProcessLock()
 
 
 def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Program:
-    done = _cache.get(request)
+    with _cache_lock:
+        done = _cache.get(request)
     if done is None:
         job = _Job(request, budget)
         try:
@@ -51,7 +54,9 @@ def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Progr
             raise SourceSyntaxError(
                 message[:_LONGEST_MESSAGE], filename, *job.source.position(offset)
             ) from None
-        _cache.put(request, done, len(request.source) + len(done.code.value) + len(done.output.map.document))
+        size = len(request.source) + len(done.code.value) + len(done.output.map.document)
+        with _cache_lock:
+            _cache.put(request, done, size)
     budget.check()
     return Program(done.code.value, done.format, request.source, filename, done.locate)
 

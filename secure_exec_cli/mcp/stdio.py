@@ -4,7 +4,6 @@ import asyncio
 import os
 import signal
 import sys
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import NamedTuple, TextIO, TypeVar
@@ -12,6 +11,8 @@ from typing import NamedTuple, TextIO, TypeVar
 import anyio
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+
+from secure_exec_cli.system.threads import start_thread
 
 T = TypeVar("T")
 
@@ -91,5 +92,5 @@ async def _on_daemon_thread(action: Callable[..., T], *arguments: object) -> T:
         except Exception as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=work, daemon=True).start()
+    start_thread(work)
     return await asyncio.wrap_future(outcome)

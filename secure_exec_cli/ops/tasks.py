@@ -1,6 +1,5 @@
 """Host work that goes on while the guest runs: the far side of a guest promise."""
 
-import threading
 import time
 from _queue import Empty, SimpleQueue
 from collections.abc import Callable
@@ -8,6 +7,7 @@ from typing import Generic, TypeVar, cast
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.limits import Budget
+from secure_exec_cli.system.threads import start_thread
 
 T = TypeVar("T")
 
@@ -73,7 +73,7 @@ class Tasks:
         Closing the capability that started `work` must make it return.
         """
         task: Task[T] = self.create()
-        threading.Thread(target=self._perform, args=(task, work), daemon=True).start()
+        start_thread(lambda: self._perform(task, work))
         return task
 
     def wait(self, seconds: float) -> int | None:
@@ -104,11 +104,12 @@ class Tasks:
 
     def _perform(self, task: Task[T], work: Callable[[], T]) -> None:
         answer: T | BaseException
+        cpu_before_s = time.thread_time()
         try:
             answer = work()
         except Exception as error:
             answer = error
-        self._budget.charge_cpu(time.thread_time())
+        self._budget.charge_cpu(time.thread_time() - cpu_before_s)
         task.settle(answer)
 
 

@@ -1,6 +1,5 @@
 """Awaiting a run. Another thread keeps its time, so its limits hold even while the event loop is busy."""
 
-import _thread
 import asyncio
 import contextlib
 import contextvars
@@ -9,6 +8,7 @@ from functools import partial
 
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.result import Result
+from secure_exec_cli.system.threads import start_thread
 
 
 async def off_the_loop(run: Callable[[Cancel], Result], callers_cancel: Cancel | None) -> Result:
@@ -28,7 +28,7 @@ async def off_the_loop(run: Callable[[Cancel], Result], callers_cancel: Cancel |
             loop.call_soon_threadsafe(finished.set_result, outcome)
 
     # Not the loop's executor: a queue there would make runs wait for each other, and for the caller's jobs.
-    _thread.start_new_thread(partial(contextvars.copy_context().run, work), ())
+    start_thread(partial(contextvars.copy_context().run, work))
     try:
         outcome = await asyncio.shield(finished)
     except asyncio.CancelledError:

@@ -1,9 +1,7 @@
 """From the way that a run ended to the fields of its result."""
 
 import gc
-import math
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from secure_exec_cli.compiler.frame import code_frame
@@ -12,6 +10,7 @@ from secure_exec_cli.gates.basics.lifecycle import Ending, Thrown
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, STOP_OUTCOMES, AccessKind, ErrorInfo, Outcome
+from secure_exec_cli.system.strict_json import read_json
 
 _MOST_FRAMES = 50
 _MOST_CAUSES = 8
@@ -85,7 +84,7 @@ def of_ending(ending: Ending, run: RunContext) -> Conclusion:
     if ending.value_json is not None:
         try:
             conclusion["value"] = _read_value(ending.value_json)
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             return _failure(
                 ErrorInfo(code="ERR_RESULT_NOT_JSON", message=f"The value cannot be read: {error}")
             )
@@ -93,22 +92,9 @@ def of_ending(ending: Ending, run: RunContext) -> Conclusion:
     return conclusion
 
 
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(f"{text[:40]} is not a finite number")
-    return number
-
-
-@cache
-def _json_parser() -> Callable[[str], Any]:
-    import json  # a run whose value is not read needs none
-
-    return json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
-
-
 def _read_value(value_json: str) -> object:
     """Only what a result document can hold."""
-    value = _json_parser()(value_json)
+    value = read_json(value_json)
     level = [value]
     for _ in range(_DEEPEST_VALUE + 1):
         if not (level := gc.get_referents(*level)):  # the members of each list and dict, at the speed of C

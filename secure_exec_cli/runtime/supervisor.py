@@ -1,6 +1,5 @@
 """The caller's thread keeps the time while another runs the guest, so no limit depends on the guest."""
 
-import threading
 import time
 from _queue import Empty, SimpleQueue
 from collections.abc import Callable
@@ -10,14 +9,11 @@ from secure_exec_cli import vm
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import Budget
+from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S
 
-_TICK_S = 0.004
-_STRAGGLER_TICK_S = 0.1
 # How long a stopped run may take to unwind. One that is stuck in the caller's own callback or stream
 # is left behind: it can have no further effect, and frees its VM when it returns.
 _GRACE_S = 0.025
-# A signal that lands on another thread, or just before a wait, is handled only when that wait ends.
-_LONGEST_WAIT_S = 0.1
 
 
 def supervise(work: Callable[[Callable[[], None]], object], budget: Budget, cancel: Cancel | None) -> None:
@@ -48,7 +44,7 @@ def supervise(work: Callable[[Callable[[], None]], object], budget: Budget, canc
 def _wait_while_allowed(signals: SimpleQueue[bool], budget: Budget, cancel: Cancel | None) -> bool:
     while True:
         # A thread cannot use CPU time faster than the clock runs, so it need not be asked sooner.
-        if _is_done_within(signals, min(budget.remaining_s(), max(budget.remaining_cpu_s(), _TICK_S))):
+        if _is_done_within(signals, min(budget.remaining_s(), max(budget.remaining_cpu_s(), TICK_S))):
             return True
         _apply_cancel(budget, cancel)
         if budget.poll():
@@ -57,22 +53,7 @@ def _wait_while_allowed(signals: SimpleQueue[bool], budget: Budget, cancel: Canc
 
 
 def _wait_for_unwinding(signals: SimpleQueue[bool]) -> None:
-    give_up_at = time.monotonic() + _GRACE_S
-    vm.interrupt_all()
-    while not _is_done_within(signals, _TICK_S):
-        vm.interrupt_all()
-        if time.monotonic() >= give_up_at:
-            try:
-                threading.Thread(target=_interrupt_until_done, args=(signals,), daemon=True).start()
-            except RuntimeError:  # no thread can be had
-                _interrupt_until_done(signals)
-            return
-
-
-def _interrupt_until_done(signals: SimpleQueue[bool]) -> None:
-    """A thread left behind may have missed every interrupt so far, and must not spin when it wakes."""
-    while not _is_done_within(signals, _STRAGGLER_TICK_S):
-        vm.interrupt_all()
+    vm.interrupt_until(partial(_is_done_within, signals), time.monotonic() + _GRACE_S)
 
 
 def _apply_cancel(budget: Budget, cancel: Cancel | None) -> None:
@@ -82,6 +63,6 @@ def _apply_cancel(budget: Budget, cancel: Cancel | None) -> None:
 
 def _is_done_within(signals: SimpleQueue[bool], seconds: float) -> bool:
     try:
-        return signals.get(timeout=min(seconds, _LONGEST_WAIT_S))
+        return signals.get(timeout=min(seconds, SLOW_TICK_S))
     except Empty:
         return False

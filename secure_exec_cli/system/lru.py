@@ -1,40 +1,36 @@
-"""A small cache that forgets what was used longest ago."""
+"""A cache that forgets what was used longest ago."""
 
-import os
-import threading
+import math
 from typing import Generic, TypeVar
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 
-class Cache(Generic[K, V]):
-    """Safe across threads. It starts empty after a fork, which may have caught another thread inside it."""
+class Lru(Generic[K, V]):
+    """Threads that share one need a lock around it."""
 
-    def __init__(self, *, max_entries: int, max_size: int) -> None:
-        self._max_entries = max_entries
-        self._max_size = max_size
-        self._reset()
-        os.register_at_fork(after_in_child=self._reset)
+    def __init__(self, *, most_entries: int, most_size: float = math.inf) -> None:
+        self.size = 0
+        self._most_entries = most_entries
+        self._most_size = most_size
+        self._entries: dict[K, tuple[V, int]] = {}  # the least recently used comes first
 
     def get(self, key: K) -> V | None:
-        with self._lock:
-            entry = self._entries.pop(key, None)
-            if entry is None:
-                return None
-            self._entries[key] = entry
-            return entry[0]
+        entry = self._entries.pop(key, None)
+        if entry is None:
+            return None
+        self._entries[key] = entry
+        return entry[0]
 
-    def put(self, key: K, value: V, size: int) -> None:
-        with self._lock:
-            if size > self._max_size or key in self._entries:
-                return
-            self._entries[key] = (value, size)
-            self._size += size
-            while self._size > self._max_size or len(self._entries) > self._max_entries:
-                self._size -= self._entries.pop(next(iter(self._entries)))[1]
+    def put(self, key: K, value: V, size: int = 0) -> None:
+        """A value that is larger than the whole cache is not kept."""
+        self._forget(key)
+        if size <= self._most_size:
+            self._entries[key] = value, size
+            self.size += size
+        while self.size > self._most_size or len(self._entries) > self._most_entries:
+            self._forget(next(iter(self._entries)))
 
-    def _reset(self) -> None:
-        self._lock = threading.Lock()
-        self._entries: dict[K, tuple[V, int]] = {}
-        self._size = 0
+    def _forget(self, key: K) -> None:
+        self.size -= self._entries.pop(key, (None, 0))[1]

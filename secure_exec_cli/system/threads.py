@@ -1,32 +1,62 @@
-"""Threads that are reused, and that never hold up the process's exit."""
+"""The one way to start a thread. Threads are reused, and never hold up the process's exit."""
 
 import os
+import threading
 from _queue import SimpleQueue
 from collections.abc import Callable
 
 Work = Callable[[], object]
 
 
+class ProcessLock:
+    """A lock for the life of the process. A fork gets a new one, since it may have caught this one held."""
+
+    def __init__(self) -> None:
+        self._renew()
+        os.register_at_fork(after_in_child=self._renew)
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *error: object) -> None:
+        self._lock.release()
+
+    def _renew(self) -> None:
+        self._lock = threading.RLock()  # a signal handler or a finalizer may run inside the block
+
+
+_stack_size_lock = ProcessLock()
+
+
 class ThreadPool:
-    """Starts each job at once, on an idle thread or a new one. Make one for the life of the process.
+    """Starts each piece of work at once, on an idle thread or a new one. Make one for the whole process.
 
     A `ThreadPoolExecutor` would not do: one stuck job holds up the process's exit, and enough starve it.
     """
 
-    def __init__(self, start_thread: Callable[[Work], object], *, most_idle: int) -> None:
-        self._start_thread = start_thread
+    def __init__(self, *, most_idle: int, stack_bytes: int = 0) -> None:
         self._most_idle = most_idle
+        self._stack_bytes = stack_bytes
         self._idle: list[SimpleQueue[Work]] = []
         os.register_at_fork(after_in_child=self._idle.clear)
 
-    def start(self, job: Work) -> None:
-        """Start `job`, which must not raise."""
+    def start(self, work: Work) -> None:
+        """Start `work`, which must not raise. Raises `RuntimeError` if the system has no thread to give."""
         try:
             inbox = self._idle.pop()
         except IndexError:
-            inbox = SimpleQueue()
-            self._start_thread(lambda: self._serve(inbox))
-        inbox.put(job)
+            inbox = self._add_thread()
+        inbox.put(work)
+
+    def _add_thread(self) -> SimpleQueue[Work]:
+        inbox: SimpleQueue[Work] = SimpleQueue()
+        with _stack_size_lock:  # the size is a setting of the whole process
+            usual = threading.stack_size(self._stack_bytes)
+            try:
+                threading.Thread(target=self._serve, args=(inbox,), name="secure-exec", daemon=True).start()
+            finally:
+                threading.stack_size(usual)
+        return inbox
 
     def _serve(self, inbox: SimpleQueue[Work]) -> None:
         while True:
@@ -34,3 +64,6 @@ class ThreadPool:
             if len(self._idle) >= self._most_idle:
                 return
             self._idle.append(inbox)
+
+
+start_thread = ThreadPool(most_idle=16).start

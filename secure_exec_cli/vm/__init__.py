@@ -5,7 +5,7 @@ from secure_exec_cli.vm.image import Image, load_image
 from secure_exec_cli.vm.instance import Host, Instance, StackExhausted, Trap
 from secure_exec_cli.vm.pool import copy_instance, discard_instance, take_instance
 from secure_exec_cli.vm.scarcity import explain_scarcity, is_system_tighter, system_limits
-from secure_exec_cli.vm.threads import start_on_guest_thread
+from secure_exec_cli.vm.threads import interrupt_until, start_on_guest_thread
 
 __all__ = [
     "Host",
@@ -17,6 +17,7 @@ __all__ = [
     "discard_instance",
     "explain_scarcity",
     "interrupt_all",
+    "interrupt_until",
     "is_system_tighter",
     "load_image",
     "start_on_guest_thread",

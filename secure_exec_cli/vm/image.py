@@ -1,10 +1,10 @@
 """A compiled module, linked and ready to be copied into instances."""
 
 import os
-import threading
 from ctypes import byref, c_void_p
 
 from secure_exec_cli.system.assets import asset_path
+from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.vm import capi
 from secure_exec_cli.vm.engine import ENGINE, precompile
 from secure_exec_cli.vm.instance import IMPORTS
@@ -29,7 +29,7 @@ class Image:
 
 
 _images: dict[str, Image] = {}
-_lock = threading.Lock()
+_lock = ProcessLock()
 
 
 def load_image(name: str) -> Image:
@@ -78,11 +78,3 @@ def _value_types(kinds: list[int]) -> capi.Vector:
     vector = capi.Vector()
     capi.valtype_vec_new(byref(vector), len(kinds), (c_void_p * len(kinds))(*map(capi.valtype_new, kinds)))
     return vector
-
-
-def _after_fork() -> None:
-    global _lock
-    _lock = threading.Lock()
-
-
-os.register_at_fork(after_in_child=_after_fork)

@@ -5,11 +5,10 @@ Everything read here is hostile: counts, addresses, lengths and content.
 
 import io
 import struct
-from collections.abc import Callable
-from functools import cache
-from typing import Any, NoReturn
+from typing import Any
 
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.system.strict_json import read_json
 
 NOTHING, BOOLEAN, NUMBER, TEXT, BYTES, JSON, FAILURE = range(7)
 
@@ -71,17 +70,6 @@ def encode_answer(value: object) -> tuple[int, float, bytes]:
     return JSON, 0, json.dumps(value).encode()
 
 
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not JSON")
-
-
-@cache
-def _json_parser() -> Callable[[str], object]:
-    import json
-
-    return json.JSONDecoder(parse_constant=_refuse_constant).decode
-
-
 def _decode(kind: int, data: memoryview) -> object:
     if kind == BYTES:
         return bytes(data) if len(data) <= STEP_BYTES else _copy_in_steps(data)
@@ -91,8 +79,8 @@ def _decode(kind: int, data: memoryview) -> object:
         if kind == TEXT:
             return str(data, "utf-8", "surrogatepass")
         if kind == JSON:
-            return _json_parser()(str(data, "utf-8", "surrogatepass"))
-    except (ValueError, RecursionError):
+            return read_json(str(data, "utf-8", "surrogatepass"))
+    except ValueError:
         raise OpError(
             "ERR_INVALID_ARG_VALUE", "An argument of an op is malformed", name="TypeError"
         ) from None

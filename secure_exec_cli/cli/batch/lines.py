@@ -5,16 +5,15 @@ import errno
 import itertools
 import json
 import os
-import select
 import stat
 from collections.abc import Iterable, Iterator
 
 from secure_exec_cli import Cancel
 from secure_exec_cli.batch.jobs import MAX_LINE_BYTES, Line
 from secure_exec_cli.errors import UsageError
+from secure_exec_cli.system.waiting import SLOW_TICK_S, ready
 
 _CHUNK_BYTES = 1 << 16
-_POLL_S = 0.1
 _NOT_UTF8 = b"\xff"
 
 
@@ -50,7 +49,7 @@ class JobsFile:
     def _chunks(self) -> Iterator[bytes]:
         try:
             while not self._cancel.cancelled:
-                if select.select([self._fd], [], [], _POLL_S)[0]:
+                if ready(SLOW_TICK_S, read=[self._fd]):
                     if not (chunk := os.read(self._fd, _CHUNK_BYTES)):
                         return
                     yield chunk

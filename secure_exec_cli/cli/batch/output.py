@@ -6,7 +6,6 @@ import json
 import os
 import select
 import stat
-import threading
 from collections import deque
 from collections.abc import Iterator
 from typing import Any
@@ -16,12 +15,13 @@ from secure_exec_cli.batch.jobs import Line, parse
 from secure_exec_cli.cli import streams
 from secure_exec_cli.cli.inert import json_line
 from secure_exec_cli.errors import UsageError
+from secure_exec_cli.system.threads import start_thread
+from secure_exec_cli.system.waiting import SLOW_TICK_S, ready
 
 Document = dict[str, Any]
 
 EXIT_OUTPUT_CLOSED = 141
 
-_POLL_S = 0.1
 _DIGEST = "job_digest"
 _RESULT_FIELDS = frozenset({"schema", "id", "passed", "outcome", "error", "mismatches", "usage"})
 _RESULT_START = b'{"id":'
@@ -32,13 +32,13 @@ class StandardOutput:
         self._cancel = cancel
         self._fd = streams.reserve_stdout()
         if stat.S_ISFIFO(os.fstat(self._fd).st_mode):
-            threading.Thread(target=self._cancel_when_closed, daemon=True).start()
+            start_thread(self._cancel_when_closed)
 
     def write(self, document: Document) -> None:
         """Wait for a slow reader, but not past a signal."""
         rest = memoryview(json_line(document))
         while rest:
-            if select.select([], [self._fd], [], _POLL_S)[1]:
+            if ready(SLOW_TICK_S, write=[self._fd]):
                 streams.write_all(self._fd, rest[: select.PIPE_BUF].tobytes())
                 rest = rest[select.PIPE_BUF :]
             elif self._cancel.cancelled:

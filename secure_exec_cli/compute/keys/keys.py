@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from secure_exec_cli.errors import OpError, Unsupported
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.work import check_range
+from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.offload import in_child
 
 MAX_KEY_BYTES = 64 << 10
@@ -44,26 +45,21 @@ class Keys(Capability):
 
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
-        self._checked: dict[bytes, Any] = {}
+        self._checked: Lru[bytes, Any] = Lru(most_entries=_MOST_REMEMBERED)
 
     def load(self, der: bytes) -> Any:
-        key = self._checked.pop(der, None)
+        key = self._checked.get(der)
         if key is None:
             key = parse(der)
             if isinstance(key, rsa.RSAPrivateKey):
                 in_child(self.run, _check_primes, der)
-        self._remember(der, key)
+            self._checked.put(der, key)
         return key
 
     def trust(self, der: bytes) -> bytes:
         """Remember a key that we made."""
-        self._remember(der, parse(der))
+        self._checked.put(der, parse(der))
         return der
-
-    def _remember(self, der: bytes, key: Any) -> None:
-        self._checked[der] = key
-        if len(self._checked) > _MOST_REMEMBERED:
-            del self._checked[next(iter(self._checked))]
 
 
 def parse(der: bytes) -> Any:

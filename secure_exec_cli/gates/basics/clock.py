@@ -5,8 +5,7 @@ import time
 
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
-
-_SLEEP_STEP_S = 0.005
+from secure_exec_cli.system import waiting
 
 
 class Clock(Capability):
@@ -26,10 +25,7 @@ class Clock(Capability):
         return self.date_ms() - self.elapsed_ms()
 
     def sleep(self, duration_ms: float) -> None:
-        wake_at = time.monotonic() + duration_ms / 1000
-        while (remaining_s := wake_at - time.monotonic()) > 0:
-            self.run.budget.check()
-            time.sleep(min(remaining_s, _SLEEP_STEP_S))
+        waiting.sleep(duration_ms / 1000, self.run.budget.check)
 
     def wait_for_task(self, timeout_ms: float) -> int | None:
         return self.run.tasks.wait(timeout_ms / 1000)

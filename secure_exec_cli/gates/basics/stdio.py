@@ -4,7 +4,6 @@ import errno
 import io
 import os
 import stat
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -16,10 +15,10 @@ from secure_exec_cli.limits import MIB, Budget, Quota
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
 from secure_exec_cli.ops.tasks import Task
+from secure_exec_cli.system.waiting import TICK_S, ready
 
 CHUNK_BYTES = 64 << 10
 _LONGEST_WAIT_S = 3600.0
-_RETRY_S = 0.005
 _EXIT_BROKEN_PIPE = 141
 
 OutputCallback = Callable[[bytes], object]
@@ -195,7 +194,7 @@ class _Reader:
         """Whether `read` would return without waiting."""
         if self._pipe is None:
             return self._never_waits
-        return self._has_buffered_bytes() or _wait_readable([self._pipe.fileno()], 0)
+        return self._has_buffered_bytes() or bool(ready(0, read=[self._pipe.fileno()]))
 
     def read(self, max_bytes: int) -> bytes:
         while True:
@@ -227,7 +226,7 @@ class _Reader:
         with self._lock:  # or a second reader could take the bytes between the poll and the read
             if self._has_buffered_bytes():
                 return self._read_stream(max_bytes)
-            if not self._is_closed and _wait_readable([self._pipe.fileno()], 0):
+            if not self._is_closed and ready(0, read=[self._pipe.fileno()]):
                 return self._pipe.read(max_bytes)
             return None
 
@@ -245,7 +244,7 @@ class _Reader:
 
     def _wait(self) -> None:
         if self._pipe is None:
-            time.sleep(_RETRY_S)
+            time.sleep(TICK_S)
             return
         woken, wakeup = os.pipe()
         try:
@@ -253,7 +252,7 @@ class _Reader:
                 self._wakeups.add(wakeup)
             if not self._is_closed:
                 seconds = min(self._budget.remaining_s(), _LONGEST_WAIT_S)
-                _wait_readable([self._pipe.fileno(), woken], seconds)
+                ready(seconds, read=[self._pipe.fileno(), woken])
         finally:
             with self._lock:
                 self._wakeups.discard(wakeup)
@@ -266,17 +265,6 @@ def _encode(text: str) -> bytes:
         return text.encode()
     except UnicodeEncodeError:  # each lone surrogate becomes U+FFFD
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
-
-
-def _wait_readable(fds: list[int], seconds: float) -> bool:
-    import select  # most runs never read a pipe
-
-    if sys.platform == "darwin":  # its poll does not support terminals
-        return bool(select.select(fds, [], [], seconds)[0])
-    poller = select.poll()
-    for fd in fds:
-        poller.register(fd, select.POLLIN)
-    return bool(poller.poll(seconds * 1000))
 
 
 def _read_error(error: OSError) -> OpError:

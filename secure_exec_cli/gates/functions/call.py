@@ -10,6 +10,7 @@ from secure_exec_cli.gates.functions import workers
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.tasks import Task
 from secure_exec_cli.ops.values import CannotCross, TooLarge, encode_value
+from secure_exec_cli.system.threads import start_thread
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -65,7 +66,7 @@ class Call:
 
     def answer_from_thread(self, work: Callable[[], object]) -> None:
         """Do blocking `work` on another thread, and answer with what it returns or raises."""
-        workers.start_on_worker(lambda: self._perform(work))
+        start_thread(lambda: self._perform(work))
 
     def answer_from_loop(self, work: Callable[[], Awaitable[object]]) -> None:
         """Await `work` on the caller's event loop, or else on ours. Abandoning the call cancels it."""

@@ -9,6 +9,7 @@ from secure_exec_cli.gates.basics.vault import FileTest
 from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
 from secure_exec_cli.gates.modules.layout import Layout, Root
 from secure_exec_cli.limits import Budget
+from secure_exec_cli.system.lru import Lru
 
 if TYPE_CHECKING:
     from secure_exec_cli.gates.files.scratch import Node, Scratch
@@ -40,7 +41,7 @@ class Tree:
         self.budget = budget
         self._is_secret = is_secret
         self._folders: dict[Root, ConfinedFolder] = {}
-        self._found: dict[str, Found] = {}
+        self._found: Lru[str, Found] = Lru(most_entries=_MOST_REMEMBERED)
 
     def find(self, path: str) -> Found | None:
         """Raises `OutsideRoots` for a link that leads out."""
@@ -89,9 +90,7 @@ class Tree:
             return None
         if not found.is_folder and not stat.S_ISREG(mode):
             return None
-        if len(self._found) >= _MOST_REMEMBERED:
-            self._found.clear()
-        self._found[path] = found
+        self._found.put(path, found)
         return found
 
     def _read_from_root(self, path: str) -> bytes:

@@ -7,7 +7,6 @@ proxies, are not, and it is given no way to open a socket.
 import contextlib
 import http.client
 import io
-import select
 import socket
 import ssl
 from collections.abc import Iterator
@@ -21,10 +20,10 @@ from secure_exec_cli.errors import OpError, Unsupported
 from secure_exec_cli.gates.net import tls
 from secure_exec_cli.gates.net.messages import DECODED_CODINGS, Headers, ResponseHead
 from secure_exec_cli.gates.net.response import StrictResponse
-from secure_exec_cli.gates.net.sockets import is_ready
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.network import CheckedUrl
 from secure_exec_cli.policy.urls import Url
+from secure_exec_cli.system.waiting import ready
 
 _CHUNK_BYTES = 256 << 10
 # What one step may take from the socket. Without this, endless interim responses, trailers or empty
@@ -74,7 +73,7 @@ class Connection:
     def is_quiet(self) -> bool:
         """Whether the server has neither hung up nor sent what nobody asked for."""
         has_pending = isinstance(self._sock, ssl.SSLSocket) and self._sock.pending()
-        return not has_pending and not is_ready(self._sock, select.POLLIN, 0)
+        return not has_pending and not ready(0, read=[self._sock.fileno()])
 
     def shake_hands(self) -> None:
         if isinstance(self._sock, ssl.SSLSocket):

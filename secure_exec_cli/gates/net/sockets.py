@@ -6,15 +6,15 @@
 import errno
 import os
 import queue
-import select
 import socket
 import threading
 import time
 from collections.abc import Callable, Sequence
 
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.system.threads import start_thread
+from secure_exec_cli.system.waiting import TICK_S, ready
 
-_POLL_S = 0.02
 _CONNECT_TIMEOUT_S = 10.0  # as in Node's fetch
 _FALLBACK_AFTER_S = 1.5  # an address that drops packets gives way to the next; allows one lost SYN
 
@@ -33,12 +33,12 @@ def look_up(host: str, slots: threading.Semaphore, check_alive: CheckAlive) -> l
         finally:
             slots.release()
 
-    while not slots.acquire(timeout=_POLL_S):
+    while not slots.acquire(timeout=TICK_S):
         check_alive()
-    threading.Thread(target=work, daemon=True).start()
+    start_thread(work)
     while True:
         try:
-            answer = answers.get(timeout=_POLL_S)
+            answer = answers.get(timeout=TICK_S)
             break
         except queue.Empty:
             check_alive()
@@ -81,7 +81,7 @@ def open_socket(address: str, port: int, patience_s: float, check_alive: CheckAl
         deadline = time.monotonic() + patience_s
         number = sock.connect_ex((address, port))
         while number == errno.EINPROGRESS:
-            if is_ready(sock, select.POLLOUT, _POLL_S):
+            if ready(TICK_S, write=[sock.fileno()]):
                 number = sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
             elif time.monotonic() > deadline:
                 number = errno.ETIMEDOUT
@@ -93,9 +93,3 @@ def open_socket(address: str, port: int, patience_s: float, check_alive: CheckAl
         sock.close()
         raise
     return sock
-
-
-def is_ready(sock: socket.socket, event: int, timeout_s: float) -> bool:
-    poller = select.poll()
-    poller.register(sock, event)
-    return bool(poller.poll(timeout_s * 1000))

@@ -3,9 +3,9 @@
 import functools
 import os
 import ssl
-import threading
 
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.system.threads import ProcessLock
 
 # By OpenSSL's X509_V_ERR_* number.
 _VERIFY_CODES = {
@@ -22,7 +22,7 @@ _VERIFY_CODES = {
 }
 
 # Loading the system's authorities takes tens of milliseconds, which a burst of requests should pay once.
-_loading = threading.Lock()
+_loading = ProcessLock()
 
 
 def context(ca_file: str | None) -> ssl.SSLContext:
@@ -54,11 +54,3 @@ def _load(ca_file: str | None, version: int) -> ssl.SSLContext:
     if ca_file:
         loaded.load_verify_locations(ca_file)
     return loaded
-
-
-def _forget_lock() -> None:
-    global _loading
-    _loading = threading.Lock()
-
-
-os.register_at_fork(after_in_child=_forget_lock)

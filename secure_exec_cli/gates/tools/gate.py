@@ -4,7 +4,6 @@ import errno
 import os
 import re
 import stat
-import threading
 import time
 from functools import partial
 
@@ -23,8 +22,6 @@ from secure_exec_cli.vm.wasi.module import WasiModule
 
 MAX_CHILDREN = 32
 _UNWINDING_S = 0.25
-_TICK_S = 0.002
-_STRAGGLER_TICK_S = 0.1
 
 
 class ToolGate(Capability):
@@ -74,10 +71,7 @@ class ToolGate(Capability):
         self._kill_all()
         give_up_at = time.monotonic() + _UNWINDING_S
         for child in (*self._children.values(), *self._released):
-            while not child.ended.wait(_TICK_S) and time.monotonic() < give_up_at:
-                vm.interrupt_all()
-            if not child.ended.is_set():
-                threading.Thread(target=_interrupt_until_ended, args=(child,), daemon=True).start()
+            vm.interrupt_until(child.ended.wait, give_up_at)
 
     def _kill_all(self) -> None:
         for child in list(self._children.values()):
@@ -139,9 +133,3 @@ class ToolGate(Capability):
             if not child.stop.is_set():
                 self.run.budget.stop(RunStopped("ERR_INTERNAL", f"{type(error).__name__}: {error}"))
         child.end(code, last_words)
-
-
-def _interrupt_until_ended(child: StartedTool) -> None:
-    """A thread that was held up may have missed every interrupt so far, and must not spin when it wakes."""
-    while not child.ended.wait(_STRAGGLER_TICK_S):
-        vm.interrupt_all()

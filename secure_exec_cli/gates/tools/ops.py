@@ -9,8 +9,7 @@ from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import op
 from secure_exec_cli.ops.tasks import Task
 from secure_exec_cli.ops.work import check_range
-
-_CHECK_EVERY_S = 0.01
+from secure_exec_cli.system.waiting import TICK_S
 
 
 @op("tool.start")
@@ -31,7 +30,7 @@ def wait(run: RunContext, pid: int, timeout_ms: float) -> float:
     child, began = run.get(ToolGate).find(pid), time.monotonic()
     while (left_s := began + timeout_ms / 1000 - time.monotonic()) > 0:
         run.budget.check()
-        if child.wait_for_news(min(left_s, _CHECK_EVERY_S)):
+        if child.wait_for_news(min(left_s, TICK_S)):
             break
     return (time.monotonic() - began) * 1000
 

@@ -1,10 +1,8 @@
 """A function that is a command: JSON on its stdin, JSON on its stdout."""
 
-import json
 import math
 import selectors
 import time
-from typing import NoReturn
 
 from secure_exec_cli.gates.functions.call import Call
 from secure_exec_cli.gates.functions.interface import Signature
@@ -15,6 +13,7 @@ from secure_exec_cli.gates.functions.programs.host_program import (
     too_slow,
 )
 from secure_exec_cli.policy.commands import CommandFunction
+from secure_exec_cli.system.strict_json import read_json
 
 # Something that the program started may hold its pipes open, so its exit has to be looked for.
 _EXIT_POLL_S = 0.05
@@ -87,10 +86,6 @@ def _read_reply(child: HostProgram, reply: bytearray) -> object:
     if child.status != 0:
         raise child.failure(child.describe_exit())
     try:
-        return json.loads(reply, parse_constant=_refuse) if reply.strip() else None
-    except (ValueError, RecursionError):
+        return read_json(reply.decode("utf-8-sig")) if reply.strip() else None
+    except ValueError:
         raise child.failure("did not print one JSON value") from None
-
-
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} is not JSON")

@@ -18,13 +18,13 @@ from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.commands import McpServer
 from secure_exec_cli.policy.load.field import quote
 from secure_exec_cli.policy.policy import Policy
+from secure_exec_cli.system.waiting import TICK_S
 
 if TYPE_CHECKING:
     from mcp import types
 
     from secure_exec_cli.gates.functions.programs.mcp_connection import McpConnection
 
-_BUDGET_POLL_S = 0.02
 _UNKNOWN = Signature("", {}, {})
 
 
@@ -71,7 +71,7 @@ class McpCollection:
     def _list_tools(self, run: RunContext | None) -> "list[types.Tool]":
         listing = self.connect().list_tools()
         try:
-            while run and not wait([listing], _BUDGET_POLL_S).done:
+            while run and not wait([listing], TICK_S).done:
                 run.budget.check()
             return listing.result()
         except Stuck:

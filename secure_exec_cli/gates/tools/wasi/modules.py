@@ -12,20 +12,19 @@ from collections.abc import Iterator
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import MIB, Budget, format_size
 from secure_exec_cli.system import user_cache
+from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.offload import ChildDied, call_in_child
+from secure_exec_cli.system.waiting import TICK_S
 from secure_exec_cli.vm.capi import WasmtimeError
 from secure_exec_cli.vm.wasi.module import WasiModule, check_header, compile_module, compiler_identity
 
 _CACHE_KIND = "tool"
 _MOST_STORED_BYTES = 1024 * MIB
-_MOST_LOADED_BYTES = 256 * MIB
-_MOST_LOADED = 16
 _COMPILER_BASE_BYTES = 1024 * MIB
 _COMPILER_BYTES_PER_BYTE = 128
 _MOST_COMPILER_THREADS = 16  # each adds to its memory
-_POLL_S = 0.01
 
-_loaded: dict[bytes, WasiModule] = {}  # the least recently used comes first
+_loaded: Lru[bytes, WasiModule] = Lru(most_entries=16, most_size=256 * MIB)
 _loading: set[bytes] = set()
 _changed = threading.Condition()
 
@@ -36,8 +35,11 @@ def load_module(data: bytes, budget: Budget) -> WasiModule:
     check_header(data)
     key = hashlib.sha256(data).digest() + compiler_identity()
     with _turn_to_load(key, budget):
-        command = _loaded.get(key) or _load_stored(key) or _compile(key, data, budget)
-        _keep(key, command)
+        with _changed:
+            command = _loaded.get(key)
+        command = command or _load_stored(key) or _compile(key, data, budget)
+        with _changed:
+            _loaded.put(key, command, command.size)
     return command
 
 
@@ -47,7 +49,7 @@ def _turn_to_load(key: bytes, budget: Budget) -> Iterator[None]:
     with _changed:
         while key in _loading:
             budget.check()
-            _changed.wait(_POLL_S)
+            _changed.wait(TICK_S)
         _loading.add(key)
     try:
         yield
@@ -55,14 +57,6 @@ def _turn_to_load(key: bytes, budget: Budget) -> Iterator[None]:
         with _changed:
             _loading.discard(key)
             _changed.notify_all()
-
-
-def _keep(key: bytes, command: WasiModule) -> None:
-    with _changed:
-        _loaded.pop(key, None)
-        _loaded[key] = command
-        while len(_loaded) > _MOST_LOADED or sum(kept.size for kept in _loaded.values()) > _MOST_LOADED_BYTES:
-            del _loaded[next(iter(_loaded))]
 
 
 def _load_stored(key: bytes) -> WasiModule | None:
@@ -99,7 +93,7 @@ def _compile_within(data: bytes, most_bytes: int) -> bytes:
 def _exit_above(most_bytes: int) -> None:
     """For macOS, which does not enforce a limit on memory."""
     while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss <= most_bytes:
-        time.sleep(_POLL_S)
+        time.sleep(TICK_S)
     os._exit(1)
 
 

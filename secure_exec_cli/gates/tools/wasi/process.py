@@ -11,12 +11,12 @@ from secure_exec_cli.gates.tools.wasi.abi import U32, U64, Memory
 from secure_exec_cli.gates.tools.wasi.descriptors import Table
 from secure_exec_cli.gates.tools.wasi.tool import RunningTool
 from secure_exec_cli.limits import MIB
+from secure_exec_cli.system import waiting
 
 _REAL_TIME, _MONOTONIC, _LAST_CLOCK = 0, 1, 3
 _ON_CLOCK, _LAST_EVENT = 0, 2
 _IS_ABSOLUTE = 1
 _TICK_NS = 1000
-_SLEEP_STEP_MS = 5
 # Go takes a monotonic time of zero, which is where a seeded run starts, for a broken clock.
 _MONOTONIC_START_NS = 10**9
 
@@ -110,11 +110,8 @@ class ProcessCalls:
     def _sleep(self, duration_ms: float) -> None:
         if isinstance(self._clock, VirtualClock):
             self._clock.sleep(duration_ms)
-            return
-        wake_at_ms = self._clock.elapsed_ms() + duration_ms
-        while (remaining_ms := wake_at_ms - self._clock.elapsed_ms()) > 0:
-            self._tool.check()
-            self._clock.sleep(min(remaining_ms, _SLEEP_STEP_MS))
+        else:
+            waiting.sleep(duration_ms / 1000, self._tool.check)
 
 
 def _to_ns(time_ms: float) -> int:

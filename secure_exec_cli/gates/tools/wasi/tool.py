@@ -11,10 +11,8 @@ from typing import Literal, Protocol
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.ops.context import Capability, RunContext
+from secure_exec_cli.system.waiting import TICK_S
 from secure_exec_cli.vm.wasi.instance import WasiInstance
-
-_LOCK_WAIT_S = 0.005
-_ACCOUNT_EVERY_S = 0.01
 
 
 class Streams(Protocol):
@@ -88,7 +86,7 @@ class RunningTool:
         self._account_at = 0.0
 
     def account(self) -> None:
-        self._account_at = time.monotonic() + _ACCOUNT_EVERY_S
+        self._account_at = time.monotonic() + TICK_S
         self.charge_cpu()
         self.shared.check_memory()
 
@@ -112,7 +110,7 @@ class RunningTool:
     @contextlib.contextmanager
     def files(self) -> Iterator[FileSystem]:
         """The run's files, which no other thread touches during the block."""
-        while not self.run.lock.acquire(timeout=_LOCK_WAIT_S):
+        while not self.run.lock.acquire(timeout=TICK_S):
             self.check()
         try:
             self.check()

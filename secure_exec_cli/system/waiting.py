@@ -1,0 +1,39 @@
+"""Waits that can be given up: each goes in short steps, with a check between them that may raise."""
+
+import select
+import sys
+import time
+from collections.abc import Callable, Collection
+
+# How soon a wait that is part of a run notices a limit or a cancellation.
+TICK_S = 0.005
+# For any other wait. A signal that lands on another thread is handled only when the step ends.
+SLOW_TICK_S = 0.1
+
+Check = Callable[[], object]
+
+
+def wait_until(attempt: Callable[[float], object], check: Check, tick_s: float = TICK_S) -> None:
+    """`attempt` blocks for at most the seconds that it is given, and answers whether the wait is over."""
+    while not attempt(tick_s):
+        check()
+
+
+def sleep(seconds: float, check: Check) -> None:
+    wake_at = time.monotonic() + seconds
+    while (remaining_s := wake_at - time.monotonic()) > 0:
+        check()
+        time.sleep(min(remaining_s, TICK_S))
+
+
+def ready(seconds: float | None, *, read: Collection[int] = (), write: Collection[int] = ()) -> list[int]:
+    """The descriptors that can be used without blocking, once there is one or the time is up."""
+    if sys.platform == "darwin":  # its poll does not support terminals
+        readable, writable, _ = select.select(read, write, (), seconds)
+        return readable + writable
+    poller = select.poll()
+    for fd in read:
+        poller.register(fd, select.POLLIN)
+    for fd in write:
+        poller.register(fd, select.POLLOUT)
+    return [fd for fd, _ in poller.poll(None if seconds is None else seconds * 1000)]

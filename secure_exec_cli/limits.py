@@ -1,34 +1,106 @@
-"""The limits of a run, and the budget that counts what it has used."""
+"""The table of a run's limits, the ledger of its memory, and the budget that counts what it has used."""
 
 import math
 import threading
 import time
 from collections.abc import Callable
-from typing import Literal, NamedTuple, NoReturn
+from typing import Annotated, Literal, NamedTuple, NoReturn
 
 from secure_exec_cli.errors import RunStopped
 
 MIB = 1 << 20
+_MOST_HOST_ALLOWANCE = 64 * MIB
 _TIE_S = 0.05
 
-Quota = Literal["memory", "output", "source", "wasm", "files", "requests", "response", "calls", "payload"]
+
+class Limit(NamedTuple):
+    unit: Literal["duration", "size", "count"]
+    code: str  # of the error that ends a run at this limit; empty if nothing ends
+    meaning: str
+    may_be_zero: bool = True
 
 
 class Limits(NamedTuple):
-    """Seconds, bytes and counts, by their policy key. `None` lifts a limit."""
+    """Seconds, bytes and counts, by their policy key. `None` lifts a limit.
 
-    timeout: float | None = 30.0
-    cpu: float | None = 30.0
-    memory: int | None = 256 * MIB
-    output: int | None = 64 * MIB
-    source: int | None = 8 * MIB
-    wasm: int | None = 64 * MIB
-    files: int | None = 64 * MIB
-    requests: int | None = 100
-    response: int | None = 32 * MIB
-    calls: int | None = 100_000
-    concurrent_calls: int | None = 16
-    payload: int | None = 16 * MIB
+    Policies, error codes, descriptions and the manual's table all follow from these fields.
+    """
+
+    timeout: Annotated[
+        float | None,
+        Limit("duration", "ERR_TIME_LIMIT", "Wall-clock time, from reading the source to the result.", False),
+    ] = 30.0
+    cpu: Annotated[
+        float | None,
+        Limit(
+            "duration", "ERR_CPU_LIMIT", "Time spent computing. It follows timeout unless it is set.", False
+        ),
+    ] = 30.0
+    memory: Annotated[
+        int | None,
+        Limit("size", "ERR_MEMORY_LIMIT", "The VM's memory, on top of what an idle VM holds.", False),
+    ] = 256 * MIB
+    output: Annotated[int | None, Limit("size", "ERR_OUTPUT_LIMIT", "Bytes of output.")] = 64 * MIB
+    source: Annotated[int | None, Limit("size", "ERR_SOURCE_LIMIT", "Bytes of each source file.", False)] = (
+        8 * MIB
+    )
+    wasm: Annotated[int | None, Limit("size", "ERR_WASM_LIMIT", "Bytes of each WebAssembly module.")] = (
+        64 * MIB
+    )
+    files: Annotated[
+        int | None, Limit("size", "ERR_FILES_LIMIT", "Bytes written to files, scratch and mounts together.")
+    ] = 64 * MIB
+    requests: Annotated[
+        int | None, Limit("count", "ERR_REQUESTS_LIMIT", "The number of network requests.")
+    ] = 100
+    response: Annotated[
+        int | None, Limit("size", "ERR_RESPONSE_LIMIT", "Bytes of a response, after decompression.")
+    ] = 32 * MIB
+    calls: Annotated[
+        int | None, Limit("count", "ERR_CALLS_LIMIT", "The number of calls to host functions.")
+    ] = 100_000
+    concurrent_calls: Annotated[
+        int | None,
+        Limit("count", "", "Calls to host functions under way at once, at most 128. The rest wait.", False),
+    ] = 16
+    payload: Annotated[
+        int | None,
+        Limit(
+            "size",
+            "ERR_PAYLOAD_LIMIT",
+            "Bytes of JSON in the input of one host function call, and in its result.",
+        ),
+    ] = 16 * MIB
+
+
+LIMITS: dict[str, Limit] = {key: hint.__metadata__[0] for key, hint in Limits.__annotations__.items()}
+
+
+class Ledger:
+    """All the memory that is charged to one run: that of its guests, and what the host holds for them.
+
+    The guests, which are the snippet's VM and its tools, may use the whole limit. The host gets what they
+    leave, and an allowance on top, so that a snippet that fills its VM can still import and hash.
+    """
+
+    def __init__(self, limit: int | None) -> None:
+        self.guests: dict[object, Callable[[], int]] = {}  # how to measure each, since they grow unasked
+        self.host_bytes = 0
+        self.peak_guest_bytes = 0
+        self._limit = math.inf if limit is None else limit
+        self._total = self._limit + min(self._limit, _MOST_HOST_ALLOWANCE)
+
+    def room_for_guests(self) -> float:
+        return min(self._limit, self._total - self.host_bytes) - self.guest_bytes()
+
+    def room_for_host(self) -> float:
+        """For one more thing, which may never be larger than the limit itself."""
+        return min(self._limit, self._total - self.host_bytes - self.guest_bytes())
+
+    def guest_bytes(self) -> int:
+        total = sum([measure() for measure in list(self.guests.values())])
+        self.peak_guest_bytes = max(self.peak_guest_bytes, total)
+        return total
 
 
 class Budget:
@@ -42,8 +114,9 @@ class Budget:
         self.started = time.monotonic()
         self.deadline = math.inf if limits.timeout is None else self.started + limits.timeout
         self.cpu_s = 0.0
+        self.ledger = Ledger(limits.memory)
         self.stopped: RunStopped | None = None
-        self._used: dict[Quota, int] = {}
+        self._used: dict[str, int] = {}
         self._wakers: list[Callable[[], object]] = []
         self._lock = threading.Lock()
 
@@ -55,15 +128,15 @@ class Budget:
     def check_time_for(self, seconds: float) -> None:
         """Stop the run now if work that cannot be interrupted would take it past its deadline."""
         if seconds > self.remaining_s():
-            raise self.stop(_time_limit("ERR_TIME_LIMIT", "time", "timeout", self.limits.timeout))
+            raise self.stop(self._time_limit("timeout", "time"))
 
     def poll(self) -> RunStopped | None:
         """The reason that the run must not go on, if there is one."""
         if self.stopped is None:
             if time.monotonic() >= self.deadline:
-                self.stop(_time_limit("ERR_TIME_LIMIT", "time", "timeout", self.limits.timeout))
+                self.stop(self._time_limit("timeout", "time"))
             elif self.remaining_cpu_s() <= 0 and not self._is_tied_with_deadline():
-                self.stop(_time_limit("ERR_CPU_LIMIT", "CPU time", "cpu", self.limits.cpu))
+                self.stop(self._time_limit("cpu", "CPU time"))
         return self.stopped
 
     def remaining_s(self) -> float:
@@ -73,38 +146,58 @@ class Budget:
     def remaining_cpu_s(self) -> float:
         return math.inf if self.limits.cpu is None else self.limits.cpu - self.cpu_s
 
-    def remaining(self, quota: Quota) -> float:
-        limit: int | None = getattr(self.limits, quota)
-        return math.inf if limit is None else limit - self._used.get(quota, 0)
+    def remaining(self, key: str) -> float:
+        limit: int | None = getattr(self.limits, key)
+        return math.inf if limit is None else limit - self._used.get(key, 0)
 
-    def used(self, quota: Quota) -> int:
-        return self._used.get(quota, 0)
+    def used(self, key: str) -> int:
+        return self._used.get(key, 0)
 
-    def charge(self, quota: Quota, amount: int) -> None:
+    def charge(self, key: str, amount: int) -> None:
         """Add to a running total before the work is done. Passing the limit stops the run."""
         with self._lock:
-            total = self._used[quota] = self._used.get(quota, 0) + amount
-        self.check_size(quota, total)
+            total = self._used[key] = self._used.get(key, 0) + amount
+        self.check_size(key, total)
 
-    def check_size(self, quota: Quota, amount: int) -> None:
+    def check_size(self, key: str, amount: int) -> None:
         """Stop the run if one `amount` passes the limit."""
-        limit: int | None = getattr(self.limits, quota)
+        limit: int | None = getattr(self.limits, key)
         if limit is not None and amount > limit:
-            self.exceed(quota)
+            self.exceed(key)
+
+    def hold(self, size: int, what: str) -> None:
+        """Enter `size` bytes in the ledger, before the host takes them. They stay until they are released."""
+        self.check_room(size, what)
+        with self._lock:
+            self.ledger.host_bytes += size
+
+    def release(self, size: int) -> None:
+        with self._lock:
+            self.ledger.host_bytes -= size
+
+    def check_room(self, size: int, what: str) -> None:
+        """Stop the run unless the host may take `size` bytes for one step. `what` they are for is shown."""
+        if size > self.ledger.room_for_host():
+            self.exceed("memory", f" with {what}")
+
+    def check_guests(self) -> None:
+        """Stop the run if its guests have grown past their share."""
+        if self.ledger.room_for_guests() < 0:
+            self.exceed("memory")
 
     def charge_cpu(self, seconds: float) -> None:
         with self._lock:
             self.cpu_s += seconds
 
-    def exceed(self, quota: Quota, detail: str = "") -> NoReturn:
-        """Stop the run because it passed `quota`. `detail` follows the limit in the message."""
-        limit: int | None = getattr(self.limits, quota)
+    def exceed(self, key: str, detail: str = "") -> NoReturn:
+        """Stop the run because it passed the limit `key`. `detail` follows the limit in the message."""
+        limit: int | None = getattr(self.limits, key)
         if limit is None:
-            message = f"The run needed more {quota} than the sandbox can give{detail}"
+            message = f"The run needed more {key} than the sandbox can give{detail}"
         else:
-            amount = str(limit) if quota in ("requests", "calls") else format_size(limit)
-            message = f"The run passed its {quota} limit of {amount}{detail} (limits.{quota})"
-        raise self.stop(RunStopped(f"ERR_{quota.upper()}_LIMIT", message))
+            amount = str(limit) if LIMITS[key].unit == "count" else format_size(limit)
+            message = f"The run passed its {key} limit of {amount}{detail} (limits.{key})"
+        raise self.stop(RunStopped(LIMITS[key].code, message))
 
     def stop(self, reason: RunStopped) -> RunStopped:
         """Record `reason` unless there is an earlier one, and return the one that counts."""
@@ -129,6 +222,10 @@ class Budget:
         """At the end of the run. They refer back to it, and a cycle waits for the garbage collector."""
         self._wakers = []
 
+    def _time_limit(self, key: str, what: str) -> RunStopped:
+        amount = format_duration(getattr(self.limits, key) or 0)
+        return RunStopped(LIMITS[key].code, f"The run passed its {what} limit of {amount} (limits.{key})")
+
     def _is_tied_with_deadline(self) -> bool:
         """esbuild works beside the run, so a `cpu` that follows `timeout` can run out a moment before it."""
         return self.limits.cpu == self.limits.timeout and self.remaining_s() < _TIE_S
@@ -143,9 +240,3 @@ def format_size(size: int) -> str:
 
 def format_duration(seconds: float) -> str:
     return f"{seconds:g}s" if seconds >= 1 else f"{seconds * 1000:g}ms"
-
-
-def _time_limit(code: str, what: str, key: str, seconds: float | None) -> RunStopped:
-    return RunStopped(
-        code, f"The run passed its {what} limit of {format_duration(seconds or 0)} (limits.{key})"
-    )

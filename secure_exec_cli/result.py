@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NoReturn
 
+from secure_exec_cli.limits import LIMITS
+
 SCHEMA = 1
 
 Outcome = Literal["succeeded", "failed", "timed_out", "limit_exceeded", "cancelled", "errored"]
@@ -20,17 +22,11 @@ EXIT_DENIED = 3  # of a dry run, and of `policy explain`
 
 # The codes that only the host can give. Any other code is the snippet's own failure.
 STOP_OUTCOMES: dict[str, Outcome] = {
-    "ERR_TIME_LIMIT": "timed_out",
-    "ERR_CPU_LIMIT": "timed_out",
-    "ERR_MEMORY_LIMIT": "limit_exceeded",
-    "ERR_OUTPUT_LIMIT": "limit_exceeded",
-    "ERR_SOURCE_LIMIT": "limit_exceeded",
-    "ERR_WASM_LIMIT": "limit_exceeded",
-    "ERR_FILES_LIMIT": "limit_exceeded",
-    "ERR_REQUESTS_LIMIT": "limit_exceeded",
-    "ERR_RESPONSE_LIMIT": "limit_exceeded",
-    "ERR_CALLS_LIMIT": "limit_exceeded",
-    "ERR_PAYLOAD_LIMIT": "limit_exceeded",
+    **{
+        limit.code: "timed_out" if limit.unit == "duration" else "limit_exceeded"
+        for limit in LIMITS.values()
+        if limit.code
+    },
     "ERR_CANCELLED": "cancelled",
     "ERR_INTERNAL": "errored",
 }

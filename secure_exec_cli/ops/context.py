@@ -2,20 +2,28 @@
 
 import threading
 import time
-from collections.abc import Callable
 from typing import TypeVar
 
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
+from secure_exec_cli.ops.dry import class_in_dry_run
 from secure_exec_cli.ops.tasks import Tasks
 from secure_exec_cli.policy.policy import Policy
 
 
 class Capability:
-    """State that one family of ops keeps for one run, such as its open connections."""
+    """State that one family of ops keeps for one run, such as its open connections.
+
+    Each kind must be listed in `ops/dry.py`.
+    """
 
     def __init__(self, run: "RunContext") -> None:
         self.run = run
+
+    def move_to(self, run: "RunContext") -> None:
+        """Serve the next call of a session."""
+        self.run = run
+        run.provide(self)
 
     def close(self) -> None:
         """Release everything, and wake any thread that still works for the run. Must not block."""
@@ -37,21 +45,18 @@ class RunContext:
         self.policy = policy
         self.budget = budget
         self.access = access
-        self.is_dry = is_dry  # nothing outside the VM may be changed or contacted
         self.seed = seed
         self.lock = threading.RLock()  # around the files, which tools use from other threads
         self.guest_thread: int | None = None
-        self.guest_bytes: Callable[[], int] = int  # what the snippet's VM holds
-        self.check_shared_memory: Callable[[], object] = int  # does nothing until a tool starts
-        self.peak_shared_bytes = 0  # the most that the snippet and its tools held together
         self.tasks = Tasks(budget)
         self._capabilities: dict[type[Capability], Capability] = {}
+        self._is_dry = is_dry
         self._thread_cpu_s = 0.0
 
     def get(self, kind: type[C]) -> C:
         """The run's instance of `kind`, made on first use."""
         if kind not in self._capabilities:
-            self._capabilities.setdefault(kind, kind(self))
+            self._capabilities.setdefault(kind, self.class_for(kind)(self))
         return self._capabilities[kind]  # type: ignore[return-value]
 
     def find(self, kind: type[C]) -> C | None:
@@ -60,7 +65,13 @@ class RunContext:
 
     def provide(self, capability: Capability, kind: type[Capability] | None = None) -> None:
         """Install a capability that needs more than the run to be made, or that stands in for `kind`."""
-        self._capabilities[kind or type(capability)] = capability
+        kind = kind or type(capability)
+        if not isinstance(capability, self.class_for(kind)):
+            raise TypeError(f"This run cannot use a {type(capability).__name__} as its {kind.__name__}")
+        self._capabilities[kind] = capability
+
+    def class_for(self, kind: type[C]) -> type[C]:
+        return class_in_dry_run(kind) if self._is_dry else kind
 
     def detach(self, kind: type[C]) -> C | None:
         """Take the run's instance of `kind`, if it made one, so that it outlasts the run."""

@@ -8,22 +8,18 @@ from secure_exec_cli.ops.table import op
 
 T = TypeVar("T")
 
+_WHAT = "open hashes, ciphers and compression streams"
+
 
 class Handles(Capability):
-    """Together they may take as much memory as the VM itself may."""
-
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
         self._objects: dict[int, tuple[object, int]] = {}
         self._last_handle = 0
-        self._size = 0
 
     def add(self, value: object, size: int) -> int:
         """Hold `value`, which grows to at most `size` bytes, and give its handle."""
-        limit = self.run.budget.limits.memory
-        if limit is not None and self._size + size > limit:
-            self.run.budget.exceed("memory", " in open hashes, ciphers and compression streams")
-        self._size += size
+        self.run.budget.hold(size, _WHAT)
         self._last_handle += 1
         self._objects[self._last_handle] = value, size
         return self._last_handle
@@ -40,7 +36,11 @@ class Handles(Capability):
         return value
 
     def release(self, handle: int) -> None:
-        self._size -= self._objects.pop(handle, (None, 0))[1]
+        self.run.budget.release(self._objects.pop(handle, (None, 0))[1])
+
+    def move_to(self, run: RunContext) -> None:
+        super().move_to(run)
+        run.budget.hold(sum(size for _, size in self._objects.values()), _WHAT)
 
     def fork(self) -> "Handles":
         """For a copy of the VM. It holds nothing, and never reuses a handle that the copy may have."""

@@ -9,7 +9,7 @@ from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.basics.lifecycle import ValueMode
 from secure_exec_cli.gates.basics.stdio import OutputCallback, read_stream
-from secure_exec_cli.limits import Budget, Quota
+from secure_exec_cli.limits import Budget
 from secure_exec_cli.result import Access
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def read_source(request: RunRequest, budget: Budget) -> str:
 def read_program(request: RunRequest, budget: Budget) -> str | bytes:
     """The text of a snippet, or the bytes of a WebAssembly module."""
     source = request.source
-    quota: Quota = "wasm" if request.filename.endswith(".wasm") else "source"
+    quota = "wasm" if request.filename.endswith(".wasm") else "source"
     if isinstance(source, str):
         budget.check_size("source", len(source))
         if not source.isascii():

@@ -61,12 +61,12 @@ class Run:
         if collections:
             from secure_exec_cli.gates.functions.ops import FunctionGate
 
-            context.provide(functions := FunctionGate(context, collections, request.loop))
+            functions = context.class_for(FunctionGate)(context, collections, request.loop)
+            context.provide(functions, FunctionGate)
             self._process.collections = list(collections)
             self._host_errors = functions.errors.kept
         self._instance: vm.Instance | None = None
         self._conclusion: conclusion.Conclusion | None = None
-        self._peak_memory_bytes = 0
 
     def to_result(self, cancel: Cancel | None) -> Result:
         supervise(self._work, self._budget, cancel)
@@ -77,7 +77,7 @@ class Run:
         stopped = self._budget.stopped
         fields = conclusion.of_stop(stopped) if stopped else self._conclusion
         assert fields is not None
-        if self._context.is_dry:
+        if self._request.dry_run:
             fields = conclusion.of_dry_run(fields, self._context.access.denied_kinds)
         wall_ms = round((time.monotonic() - self._budget.started) * 1000, 3)
         cpu_ms = round(self._budget.cpu_s * 1000, 3)
@@ -88,7 +88,9 @@ class Run:
             access=self._context.access.entries(),
             access_truncated=self._context.access.truncated,
             host_errors=tuple(self._host_errors),
-            usage=Usage(wall_ms=wall_ms, cpu_ms=cpu_ms, peak_memory_bytes=self._peak_memory_bytes),
+            usage=Usage(
+                wall_ms=wall_ms, cpu_ms=cpu_ms, peak_memory_bytes=self._budget.ledger.peak_guest_bytes
+            ),
         )
 
     def call_op(self, name: str, arguments: list[Any]) -> object:
@@ -102,7 +104,7 @@ class Run:
     def on_interrupt(self) -> None:
         self._stdio.collect()
         self._context.charge_thread_cpu()
-        self._context.check_shared_memory()
+        self._budget.check_guests()
         self._budget.check()
 
     def _work(self, announce_done: Callable[[], None]) -> None:
@@ -123,7 +125,7 @@ class Run:
             message = vm.explain_scarcity(error) or f"{type(error).__name__}: {error}"
             self._budget.stop(RunStopped("ERR_INTERNAL", message))
         self._context.charge_thread_cpu()
-        self._peak_memory_bytes = max(self._context.guest_bytes(), self._context.peak_shared_bytes)
+        self._budget.ledger.guests.pop(self._instance, None)
         announce_done()
         if self._instance and not self._is_in_session:
             vm.discard_instance(self._instance)  # the caller need not wait for this
@@ -131,7 +133,7 @@ class Run:
     def _execute(self) -> conclusion.Conclusion:
         request, budget = self._request, self._budget
         budget.check()
-        if self._context.policy.secrets and not self._context.is_dry:
+        if self._context.policy.secrets:
             from secure_exec_cli.gates.basics.vault import Vault
 
             self._context.get(Vault).unlock()
@@ -156,7 +158,7 @@ class Run:
         self._add_entry(program)
 
         self._instance = self._take_instance(image)
-        self._context.guest_bytes = self._instance.grown_bytes
+        budget.ledger.guests[self._instance] = self._instance.grown_bytes
         if request.seed is None:  # where batches end depends on the clock
             self._stdio.guest_memory = self._instance.memory
         random_seed = _random_state(request.seed)
@@ -169,6 +171,7 @@ class Run:
             return conclusion.of_stack_overflow()
         finally:
             self._stdio.collect()
+            budget.check_guests()
         if self._process.ending is None:
             raise vm.Trap("The guest returned without saying how it ended")
         return conclusion.of_ending(self._process.ending, self._context)

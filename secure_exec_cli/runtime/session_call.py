@@ -95,8 +95,7 @@ class SessionCall(Run):
             state.files.give_to(context.get(FileSystem))
         for kept in (state.programs, state.held):
             if kept:
-                kept.run = context
-                context.provide(kept)
+                kept.move_to(context)
 
     def _add_entry(self, program: Program) -> None:
         super()._add_entry(program)
@@ -121,7 +120,7 @@ class SessionCall(Run):
                     state.programs.forget_oldest(_KEPT_SOURCE_BYTES)
                 with context.lock:
                     if files := context.detach(FileSystem):
-                        context.provide(files)
+                        context.provide(files, FileSystem)
                         state.files = KeptFiles.take_from(files, state.files)
         finally:
             context.close()

@@ -78,20 +78,25 @@ class Instance:
             _running.instance = None
             self._undelivered = b""
             del self._host
+            self.memory()
         if error or trap:
             raise self._take_ending(error, trap)
 
     def memory(self) -> memoryview:
         """All of its memory as it is now. The view must not outlive the instance."""
-        return self._address_space[: capi.memory_data_size(self._context, self._memory_handle)]
+        self._size: int = capi.memory_data_size(self._context, self._memory_handle)
+        return self._address_space[: self._size]
 
     def grow_to(self, size: int) -> None:
         pages = (size - len(self.memory())) // _WASM_PAGE_BYTES
         capi.check(capi.memory_grow(self._context, self._memory_handle, pages, byref(c_uint64())))
 
     def grown_bytes(self) -> int:
-        """How much memory it holds beyond an idle VM's. Memory never shrinks, so this is the peak."""
-        return len(self.memory()) - self._idle_bytes
+        """How much memory it holds beyond an idle VM's. Memory never shrinks, so this is the peak.
+
+        Any thread may ask. During a call, it is as of the last op or interrupt.
+        """
+        return self._size - self._idle_bytes
 
     def close(self) -> None:
         store, self._store = self._store, None
@@ -175,6 +180,7 @@ def _on_take(environment: int, caller: int, words: Any, count: int) -> Any:
 def _check_in(context: int, environment: int, ticks: Any, kind: int) -> Any:
     try:
         ticks[0] = 1
+        _running.instance.memory()
         _running.instance._host.on_interrupt()
     except BaseException as error:
         _running.instance._ending = error

@@ -51,7 +51,7 @@ class Outline:
         self, at: int, code: str, message: str, severity: Literal["error", "note"] = "error"
     ) -> Diagnostic:
         self._budget.check()
-        self._budget.charge("memory", _TOKEN_BYTES * 4 + len(message))
+        self._budget.hold(_TOKEN_BYTES * 4 + len(message), "the outline of its source")
         line, column = self._program.original_position(*self._code.position(self.tokens[at].start))
         file = self._program.filename
         return Diagnostic(code=code, message=message, severity=severity, file=file, line=line, column=column)
@@ -179,7 +179,7 @@ class Outline:
         openers = []
         for at, token in enumerate(tokenize(self._code.value, self._step)):
             if at % _STEPS_PER_CHECK == 0:
-                self._budget.check_size("memory", at * _TOKEN_BYTES)
+                self._budget.check_room(at * _TOKEN_BYTES, "the outline of its source")
             self.tokens.append(token)
             if token.kind == "open":
                 openers.append(at)

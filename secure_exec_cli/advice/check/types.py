@@ -48,7 +48,7 @@ def check_types(
         budget.check_size("source", len(text))
         budget.check_size("source", len(text.encode("utf-8", "surrogatepass")))
     run = RunContext(policy, budget, AccessLog(None), is_dry=True)
-    subject = _Subject(run, source, filename, language, host_path, declarations)
+    subject = TypeSubject(run, source, filename, language, host_path, declarations)
     run.provide(subject)
     supervise(_Compiler(run).work, budget, cancel)
     if budget.stopped:
@@ -56,7 +56,7 @@ def check_types(
     return subject.diagnostics
 
 
-class _Subject(Capability):
+class TypeSubject(Capability):
     """What is checked, and what has been found in it."""
 
     def __init__(
@@ -77,7 +77,7 @@ class _Subject(Capability):
         self.diagnostics: list[Diagnostic] = []
 
     def add(self, diagnostic: Diagnostic) -> None:
-        self.run.budget.charge("memory", _RECORD_BYTES + len(diagnostic.message))
+        self.run.budget.hold(_RECORD_BYTES + len(diagnostic.message), "its diagnostics")
         self.diagnostics.append(diagnostic)
 
     def close(self) -> None:
@@ -121,7 +121,7 @@ class _Compiler:
 
 
 def _request(run: RunContext) -> dict[str, object]:
-    subject = run.get(_Subject)
+    subject = run.get(TypeSubject)
     layout = subject.tree.layout
     return {
         "path": layout.entry_path or f"{WORKSPACE}/{posixpath.basename(subject.filename)}",
@@ -131,15 +131,15 @@ def _request(run: RunContext) -> dict[str, object]:
 
 
 def _source(run: RunContext) -> str:
-    return run.get(_Subject).source
+    return run.get(TypeSubject).source
 
 
 def _declarations(run: RunContext) -> str:
-    return run.get(_Subject).declarations
+    return run.get(TypeSubject).declarations
 
 
 def _has_legacy_decorators(run: RunContext, decorates_parameter: bool) -> bool:
-    subject = run.get(_Subject)
+    subject = run.get(TypeSubject)
     if (stated := decorators.stated_choice(subject.source)) is not None:
         return stated
     return subject.language != "jsx" and (decorates_parameter or decorators.looks_legacy(subject.source))
@@ -148,7 +148,7 @@ def _has_legacy_decorators(run: RunContext, decorates_parameter: bool) -> bool:
 def _find(run: RunContext, path: str) -> str | None:
     """The real path of a file that a snippet could import."""
     try:
-        found = run.get(_Subject).tree.find(posixpath.normpath(path))
+        found = run.get(TypeSubject).tree.find(posixpath.normpath(path))
     except OutsideRoots:
         return None
     return found.path if found and not found.is_folder and found.path.endswith(SOURCE_ENDINGS) else None
@@ -157,7 +157,7 @@ def _find(run: RunContext, path: str) -> str | None:
 def _read(run: RunContext, path: str) -> str | None:
     real_path = _find(run, path)
     try:
-        return real_path and decode_source(run.get(_Subject).tree.read(real_path), real_path)
+        return real_path and decode_source(run.get(TypeSubject).tree.read(real_path), real_path)
     except (OpError, OutsideRoots):
         return None
 
@@ -165,17 +165,17 @@ def _read(run: RunContext, path: str) -> str | None:
 def _join(run: RunContext, folder: str, path: str) -> str:
     if len(folder) + len(path) > LONGEST_PATH:
         return path
-    return run.get(_Subject).tree.layout.join(folder, path)
+    return run.get(TypeSubject).tree.layout.join(folder, path)
 
 
 def _report(run: RunContext, is_in_source: bool, code: int, message: str, line: int, column: int) -> None:
-    subject = run.get(_Subject)
+    subject = run.get(TypeSubject)
     file = subject.filename if is_in_source else _DECLARATIONS_NAME
     subject.add(Diagnostic(code=f"TS{code}", message=message, file=file, line=line, column=column))
 
 
 def _too_deep(run: RunContext) -> None:
-    subject = run.get(_Subject)
+    subject = run.get(TypeSubject)
     message = "The code or its types are nested too deeply to be checked"
     subject.add(Diagnostic(code="ERR_UNSUPPORTED", message=message, file=subject.filename))
 

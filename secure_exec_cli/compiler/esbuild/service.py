@@ -208,7 +208,7 @@ class _Exchange:
         if len(self._received) < 4:
             return None
         size = int.from_bytes(self._received[:4], "little")
-        if size > min(_MAX_RESPONSE, MIB + self._budget.remaining("memory")):
+        if size > min(_MAX_RESPONSE, MIB + self._budget.ledger.room_for_host()):
             self._exceed_memory()
         if len(self._received) < 4 + size:
             return None

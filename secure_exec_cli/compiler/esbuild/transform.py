@@ -96,7 +96,7 @@ def _make_safe(source: str, budget: Budget) -> list[Edit]:
         # UTF-8 cannot carry a lone surrogate, but an escape can. A backslash before one means nothing.
         for found in re.finditer(r"\\\\|\\?([\ud800-\udfff])", source):
             budget.check()
-            budget.check_size("memory", len(edits) * _BYTES_PER_EDIT)
+            budget.check_room(len(edits) * _BYTES_PER_EDIT, "the edits of its source")
             if found[1]:
                 edits.append(Edit(*found.span(), f"\\u{ord(found[1]):04x}"))
     if "sourceMappingURL=" in source:

@@ -32,7 +32,7 @@ def scrypt(run: RunContext, password: bytes, salt: bytes, n: int, r: int, p: int
     for what, value in (("N", n), ("r", r), ("p", p)):
         check_range(f"The scrypt parameter {what}", value, 1, 2**32)
     check_range("The length of a key", length, 1, MAX_OUTPUT_BYTES)
-    run.budget.check_size("memory", 128 * r * (n + 2 * p + 2))
+    run.budget.check_room(128 * r * (n + 2 * p + 2), "scrypt")
     # The last two terms are the passes of PBKDF2 before and after the mixing.
     work = n * r * p + r * p * (8 + len(salt) // 16 + length // 16) + len(password) // 64
     if work <= _SHORT_SCRYPT_BLOCKS:

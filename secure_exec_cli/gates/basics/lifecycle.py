@@ -168,8 +168,7 @@ def _time_zone_refusal(name: str) -> str | None:
 def check_parse_cost(budget: Budget, value_json: str, what: str) -> None:
     """Python's parser cannot be interrupted, and its objects outweigh their text, so both are paid first."""
     containers, members = value_json.count("[") + value_json.count("{"), value_json.count(",")
-    if containers * _CONTAINER_BYTES + members * _MEMBER_BYTES > budget.remaining("memory"):
-        budget.exceed("memory", f" with the size of {what}")
+    budget.check_room(containers * _CONTAINER_BYTES + members * _MEMBER_BYTES, f"the size of {what}")
     budget.check_time_for(
         (containers + members) * _PARSE_S_PER_ITEM + len(value_json) * _PARSE_S_PER_CHARACTER
     )

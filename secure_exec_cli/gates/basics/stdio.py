@@ -11,7 +11,7 @@ from typing import BinaryIO, Literal
 
 from secure_exec_cli.errors import OpError, RunStopped, UsageError
 from secure_exec_cli.gates.basics.outbox import Outbox
-from secure_exec_cli.limits import MIB, Budget, Quota
+from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
 from secure_exec_cli.ops.tasks import Task
@@ -44,7 +44,7 @@ def read_later(run: RunContext) -> Task[bytes]:
     return run.get(Stdio).read_later()
 
 
-def read_stream(stream: BinaryIO, budget: Budget, quota: Quota = "source") -> bytes:
+def read_stream(stream: BinaryIO, budget: Budget, quota: str = "source") -> bytes:
     """The rest of `stream`, under the deadline and `quota`. Raises `OSError` if it is unreadable.
 
     Open a path with `O_NONBLOCK`: a plain open of a FIFO waits for a writer, and nothing can wake it.

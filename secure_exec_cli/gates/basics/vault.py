@@ -18,7 +18,7 @@ FileTest = Callable[[os.stat_result], bool]
 
 
 class Vault(Capability):
-    """It has no values until `unlock`, so a dry run or a check needs none."""
+    """It has no values until `unlock`."""
 
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
@@ -38,6 +38,11 @@ class Vault(Capability):
             return True
         # Looked up again, since a secret's file may be replaced during the run.
         return any(os.path.samestat(status, file) for file in (*self._first_files, *_statuses(self._paths)))
+
+
+class DryVault(Vault):
+    def unlock(self) -> None:
+        """Nothing is sent, so no value is needed."""
 
 
 def secret_file_test(run: RunContext) -> FileTest | None:

@@ -3,11 +3,12 @@
 import contextlib
 from collections.abc import Iterator
 
+from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.gate import PathGate, Target
 from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.overlay import Overlay, StandIns
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import FileQuota
+from secure_exec_cli.gates.files.volume import File, FileQuota
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.mounts import Action, CheckedPath, Mount
 
@@ -67,3 +68,17 @@ class DryPathGate(PathGate):
 
         disk, budget = self._disk_of(mount), self._run.budget
         return Overlay(disk, self._quota, budget, self._scratch.inodes, judge=judge, refuse=refuse)
+
+
+class DryFileSystem(FileSystem):
+    _gate_class = DryPathGate
+
+    @contextlib.contextmanager
+    def _changing(self, descriptor: int) -> Iterator[File]:
+        path = self.descriptors[descriptor].path
+        if path.mount:  # it may be open on the disk itself
+            with self.gate.reach(path.path, "write") as target:
+                yield target.volume.open(target.inside, (), 0)
+        else:
+            with super()._changing(descriptor) as file:
+                yield file

@@ -25,13 +25,15 @@ _CHANGING = frozenset(("write", "create", "truncate"))
 
 
 class FileSystem(Capability):
+    _gate_class = PathGate
+
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
         self.umask = 0o022
         self._policy = run.policy.mounts
         self.quota = FileQuota(run.budget)
         self.scratch = Scratch(self.quota)
-        self.gate = _gate_type(run)(run, self.scratch, self.quota)
+        self.gate = self._gate_class(run, self.scratch, self.quota)
         streams = [Target(CheckedPath(path, None), self.scratch) for path in STREAMS]
         self.descriptors = Descriptors([self._open(stream, ("read", "write"), 0) for stream in streams])
         self._furnish()
@@ -208,12 +210,8 @@ class FileSystem(Capability):
     @contextlib.contextmanager
     def _changing(self, descriptor: int) -> Iterator[File]:
         handle = self.descriptors[descriptor]
-        if self.run.is_dry and handle.path.mount:  # it may be open on the disk itself
-            with self.gate.reach(handle.path.path, "write") as target:
-                yield target.volume.open(target.inside, (), 0)
-        else:
-            with self.gate.judge(handle.path.path, "write"):
-                yield handle.file
+        with self.gate.judge(handle.path.path, "write"):
+            yield handle.file
 
     @contextlib.contextmanager
     def _opened(self, target: Target, flags: Flags, mode: int) -> Iterator[FileHandle]:
@@ -228,11 +226,3 @@ class FileSystem(Capability):
         else:
             file = target.volume.open(target.inside, flags, mode & _PERMISSIONS & ~self.umask)
         return FileHandle(file, target.checked, flags, self.quota, self.run.budget)
-
-
-def _gate_type(run: RunContext) -> type[PathGate]:
-    if not run.is_dry:
-        return PathGate
-    from secure_exec_cli.gates.files.dry import DryPathGate
-
-    return DryPathGate

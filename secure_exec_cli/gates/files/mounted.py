@@ -140,7 +140,7 @@ class Mounted:
             with os.scandir(descriptor) as entries:
                 for entry in entries:
                     size += _LISTED_ENTRY_BYTES + len(entry.name)
-                    self._budget.check_size("memory", size)
+                    self._budget.check_room(size, "a folder's entries")
                     self._budget.check()
                     found[entry.name] = _type_of(entry)
         finally:

@@ -80,7 +80,7 @@ class FileHandle:
         start = self._position if position is None else position
         if length > _CHUNK_BYTES:  # the host sets aside all that is asked for
             length = min(length, MAX_READ_BYTES, max(self.file.status().size - start, _CHUNK_BYTES))
-            self._budget.check_size("memory", length)
+            self._budget.check_room(length, "a file's content")
         data = self.file.read(length, start) if length else b""
         if position is None:
             self._position += len(data)
@@ -92,7 +92,7 @@ class FileHandle:
         chunks, size = [], 0
         while chunk := self.read(_CHUNK_BYTES):
             size += len(chunk)
-            self._budget.check_size("memory", size)
+            self._budget.check_room(size, "a file's content")
             self._budget.check()
             chunks.append(chunk)
         return b"".join(chunks)

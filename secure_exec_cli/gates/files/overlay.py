@@ -20,7 +20,7 @@ class Shadow(Node):
     """An entry of a mount. Its children are copied when first asked for, and its bytes when first changed."""
 
     def __init__(self, disk: Mounted, origin: str, budget: Budget) -> None:
-        budget.charge("memory", _SHADOW_BYTES + len(origin))
+        budget.hold(_SHADOW_BYTES + len(origin), "its changes to a mount")
         budget.check()
         self.origin = origin
         self._disk = disk
@@ -57,7 +57,7 @@ class Shadow(Node):
 
     def _copy(self, size: int) -> None:
         if not self._is_copied:
-            self._budget.charge("memory", size)
+            self._budget.hold(size, "its changes to a mount")
             for start in range(0, size, MIB):
                 self._budget.check()
                 self.content[start:] = self.read(min(MIB, size - start), start)

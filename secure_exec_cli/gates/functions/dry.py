@@ -1,8 +1,11 @@
 """What a function answers in a dry run: the emptiest value that fits its schema."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from secure_exec_cli.gates.functions.interface import BYTES_SCHEMA, ValueSchema
+from secure_exec_cli.gates.functions.call import Call
+from secure_exec_cli.gates.functions.interface import BYTES_SCHEMA, Collection, HostFunction, ValueSchema
+from secure_exec_cli.gates.functions.ops import FunctionGate
 from secure_exec_cli.gates.functions.schemas import choices_of, follow
 
 _MOST_VALUES = 2000  # a schema may come from a server, and may be endless
@@ -16,6 +19,14 @@ _BY_FORMAT: dict[str, object] = {
     "uuid": "00000000-0000-0000-0000-000000000000",
 }
 _BY_TYPE: dict[str, object] = {"string": "", "integer": 0, "number": 0, "boolean": False, "null": None}
+
+
+class DryFunctionGate(FunctionGate):
+    def _list(self, collection: Collection) -> Mapping[str, HostFunction]:
+        return collection.functions_without_asking(self.run)
+
+    def _begin(self, function: HostFunction, call: Call, arguments: object) -> None:
+        call.succeed(stand_in(function.signature.output))
 
 
 def stand_in(root: ValueSchema) -> object:

@@ -50,6 +50,9 @@ class Collection(Protocol):
         It may block while the run's budget allows, and raise `OpError`.
         """
 
+    def functions_without_asking(self, run: "RunContext") -> Mapping[str, HostFunction]:
+        """What is known of them without starting or contacting anything."""
+
     def close(self) -> None:
         """Stop whatever it has started."""
 
@@ -65,6 +68,9 @@ class FixedCollection(NamedTuple):
     description: str = ""
 
     def functions(self, run: "RunContext | None") -> Mapping[str, HostFunction]:
+        return self.members
+
+    def functions_without_asking(self, run: "RunContext") -> Mapping[str, HostFunction]:
         return self.members
 
     def close(self) -> None:

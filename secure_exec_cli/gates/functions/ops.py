@@ -39,7 +39,7 @@ class FunctionGate(Capability):
         if collection not in self._members:
             if collection not in self._collections:
                 raise _no_such(collection)
-            self._members[collection] = self._collections[collection].functions(self.run)
+            self._members[collection] = self._list(self._collections[collection])
         return self._members[collection]
 
     def start(self, collection: str, name: str, input_json: str) -> Task[str]:
@@ -56,12 +56,7 @@ class FunctionGate(Capability):
             check_well_formed(target, input_json)
             arguments = call.variables.run(function.read_input, input_json)
             run.budget.check()
-            if run.is_dry:
-                from secure_exec_cli.gates.functions.dry import stand_in
-
-                call.succeed(stand_in(function.signature.output))
-            else:
-                function.start(call, arguments)
+            self._begin(function, call, arguments)
         except (RunStopped, KeyboardInterrupt):
             raise
         except BaseException as error:  # a type's own validator may raise anything
@@ -75,6 +70,12 @@ class FunctionGate(Capability):
             stopped.message += f"{_WAITING}{waiting}"
         for call in list(self._calls.values()):
             call.abandon()
+
+    def _list(self, collection: Collection) -> Mapping[str, HostFunction]:
+        return collection.functions(self.run)
+
+    def _begin(self, function: HostFunction, call: Call, arguments: object) -> None:
+        function.start(call, arguments)
 
     def _admit(self, target: str, input_json: str) -> None:
         budget, is_open = self.run.budget, self.run.tasks.is_open

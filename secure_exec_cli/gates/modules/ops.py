@@ -53,7 +53,7 @@ class ModuleGate(Capability):
             raise not_found(path, self.run.get(Sources).entry_path, "import")
         path = found.path
         self.check_importable(path)
-        self.run.budget.charge("memory", _RECORD_BYTES + len(name))
+        self.run.budget.hold(_RECORD_BYTES + len(name), "its modules")
         source = decode_source(self.tree.read(path), path)
         if path.endswith(".json"):
             return "json", source
@@ -66,7 +66,7 @@ class ModuleGate(Capability):
             programs.add(name, Program("", "detect", source, filename, lambda *_: position))
             raise
         if program.code is not program.source:
-            self.run.budget.charge("memory", 2 * len(program.code))  # with its source map
+            self.run.budget.hold(2 * len(program.code), "its modules")  # with its source map
             if program.format == "detect" and not program.code.strip():
                 program.format = "module"  # only types: as CommonJS it would add a name to an `export *`
         program.filename = filename

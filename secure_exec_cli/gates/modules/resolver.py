@@ -165,7 +165,7 @@ class Resolver:
             data = self._tree.read(path)
             values = 1 + sum(map(data.count, (b",", b":", b"[", b"{")))
             size = len(data) + _JSON_VALUE_BYTES * values + _PATH_CHARACTER_BYTES * len(path)
-            self._tree.budget.charge("memory", size)
+            self._tree.budget.hold(size, "its modules")
             self._packages[path] = Package.parse(folder, decode_source(data, path))
         package = self._packages[path]
         return package if package.folder == folder else package._replace(folder=folder)

@@ -58,7 +58,7 @@ class Tree:
         if node := self._written(path):
             self.budget.check_size("source", len(node.content))
         data = bytes(node.content) if node else self._read_from_root(path)
-        self.budget.charge("memory", len(data))
+        self.budget.hold(len(data), "its modules")
         return data
 
     def is_written(self, path: str) -> bool:
@@ -118,7 +118,7 @@ class Tree:
         while chunk := os.read(descriptor, min(expected_size + 4096, _CHUNK_BYTES)):
             data += chunk
             self.budget.check_size("source", len(data))
-            self.budget.check_size("memory", len(data))
+            self.budget.check_room(len(data), "its modules")
             self.budget.check()
         return bytes(data)
 

@@ -3,6 +3,7 @@
 from secure_exec_cli.errors import AccessDenied
 from secure_exec_cli.gates.net.exchange import Exchange
 from secure_exec_cli.gates.net.messages import HttpRequest, ResponseHead
+from secure_exec_cli.gates.net.ops import NetworkGate
 from secure_exec_cli.ops.tasks import Task
 from secure_exec_cli.policy.network import NetworkDenied
 
@@ -41,3 +42,7 @@ class DryExchange(Exchange):
         if not chunk:
             self._release()
         return chunk
+
+
+class DryNetworkGate(NetworkGate):
+    _exchange_class = DryExchange

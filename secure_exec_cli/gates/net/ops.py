@@ -5,7 +5,6 @@ import threading
 from typing import Literal
 
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.gates.net.dry import DryExchange
 from secure_exec_cli.gates.net.exchange import Exchange
 from secure_exec_cli.gates.net.messages import MAX_BODY_BYTES, HttpRequest, ResponseHead, parse_request
 from secure_exec_cli.gates.net.pool import ConnectionPool
@@ -49,6 +48,8 @@ def close(run: RunContext, handle: int) -> None:
 
 
 class NetworkGate(Capability):
+    _exchange_class = Exchange
+
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
         self._pool = ConnectionPool()
@@ -65,7 +66,7 @@ class NetworkGate(Capability):
         held_bytes = sum(exchange.held_bytes for exchange in self._open.values())
         if held_bytes + len(request.body or b"") > MAX_BODY_BYTES:
             raise OpError("EAGAIN", f"More than {format_size(MAX_BODY_BYTES)} are waiting to be sent")
-        exchange = (DryExchange if self.run.is_dry else Exchange)(self.run, self._pool, self._lookups)
+        exchange = self._exchange_class(self.run, self._pool, self._lookups)
         task = exchange.send(request)
         self._open[handle] = exchange
         return task

@@ -80,8 +80,11 @@ class ToolGate(Capability):
     def _grant(self, name: str) -> Tool | None:
         tool = next((tool for tool in self.run.policy.tools if tool.name == name), None)
         self.run.access.record("tool", "run", name, allowed=bool(tool), rule=tool.key if tool else None)
-        if tool or self.run.is_dry:
-            return tool
+        if tool is None:
+            self._deny(name)
+        return tool
+
+    def _deny(self, name: str) -> None:
         if re.fullmatch(NAME, name):
             cure = f'To allow it, add [{key_of(name)}] with wasm = "{name}.wasm" to the policy'
         else:

@@ -39,9 +39,10 @@ class McpCollection:
         self._by_process: dict[int, _Connections] = {}  # a forked process leaves its parent's alone
         weakref.finalize(self, _close, self._by_process, wait=False)
 
+    def functions_without_asking(self, run: RunContext) -> Mapping[str, HostFunction]:
+        return _Tools(self, run, {name: _UNKNOWN for name in self.entry.tools if "*" not in name})
+
     def functions(self, run: RunContext | None) -> Mapping[str, HostFunction]:
-        if run and run.is_dry:
-            return _Tools(self, run, {name: _UNKNOWN for name in self.entry.tools if "*" not in name})
         try:
             signatures = {tool.name: _signature(tool) for tool in self._list_tools(run)}
         except ProgramError as error:

@@ -37,14 +37,20 @@ def run_tool(
     host = _Host(tool, module, FileCalls(tool, table), ProcessCalls(tool, table, argv, env))
     string_bytes = sum(_BYTES_PER_STRING + 2 * len(text) for text in (*argv, *env, *env.values()))
     other_bytes = module.table_bytes + string_bytes
+    guests = run.budget.ledger.guests
+    guests[tool] = lambda: host.instance.peak_bytes() + other_bytes
     try:
-        with contextlib.closing(host.instance), tool.shared.counting(host.instance, other_bytes):
+        with contextlib.closing(host.instance):
             host.instance.start(host)
     except Exited as exited:
         return exited.code
     finally:
         table.close_all()
         tool.charge_cpu()
+        try:
+            run.budget.check_guests()
+        finally:
+            del guests[tool]
     return 0
 
 
@@ -77,8 +83,5 @@ class _Host:
     def on_memory_denied(self) -> None:
         self._tool.run.budget.exceed("memory")
 
-    def _memory_limit(self) -> int | None:
-        """The run's, less what the snippet and its other tools hold."""
-        limit = self._tool.run.budget.limits.memory
-        others = self._tool.shared.held_bytes() - self.instance.peak_bytes()
-        return None if limit is None else limit - others
+    def _memory_limit(self) -> float:
+        return self.instance.peak_bytes() + self._tool.run.budget.ledger.room_for_guests()

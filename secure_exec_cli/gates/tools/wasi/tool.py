@@ -12,7 +12,6 @@ from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.system.waiting import TICK_S
-from secure_exec_cli.vm.wasi.instance import WasiInstance
 
 
 class Streams(Protocol):
@@ -31,47 +30,15 @@ class Killed(RunStopped):
 
 
 class Shared(Capability):
-    """What all the tools of a run have in common: one memory limit, and one stream of random bytes."""
+    """What all the tools of a run have in common: one end, and one stream of random bytes."""
 
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
         self.is_closed = False
         self.random_bytes = os.urandom if run.seed is None else random.Random(hex(run.seed)).randbytes
-        self._instances: dict[WasiInstance, int] = {}
-        self._lock = threading.Lock()
-        run.check_shared_memory = self.check_memory
-
-    @contextlib.contextmanager
-    def counting(self, instance: WasiInstance, other_bytes: int) -> Iterator[None]:
-        """`other_bytes` is what the host holds for the tool outside its linear memory."""
-        with self._lock:
-            self._instances[instance] = other_bytes
-        try:
-            yield
-        finally:
-            held = self.held_bytes()
-            with self._lock:
-                del self._instances[instance]
-            self.run.budget.check_size("memory", held)
-
-    def check_memory(self) -> None:
-        """The snippet's VM grows without asking, so this is also called from its thread."""
-        self.run.budget.check_size("memory", self.held_bytes())
-
-    def held_bytes(self) -> int:
-        """What the snippet and all its tools hold now."""
-        with self._lock:
-            if self.is_closed:  # and the snippet's VM may be gone
-                return 0
-            tools = sum(instance.peak_bytes() + other for instance, other in self._instances.items())
-            total = self.run.guest_bytes() + tools
-            self.run.peak_shared_bytes = max(self.run.peak_shared_bytes, total)
-            return total
 
     def close(self) -> None:
-        with self._lock:
-            self.is_closed = True
-        self.run.check_shared_memory = int
+        self.is_closed = True
 
 
 class RunningTool:
@@ -88,7 +55,7 @@ class RunningTool:
     def account(self) -> None:
         self._account_at = time.monotonic() + TICK_S
         self.charge_cpu()
-        self.shared.check_memory()
+        self.run.budget.check_guests()
 
     def check(self) -> None:
         if time.monotonic() >= self._account_at:  # no interrupt reaches calls that are not in a loop

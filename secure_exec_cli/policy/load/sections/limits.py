@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from secure_exec_cli.limits import Limits, format_size
+from secure_exec_cli.limits import LIMITS, Limits, format_size
 from secure_exec_cli.policy.load import schema
 from secure_exec_cli.policy.load.field import Field, Section
 from secure_exec_cli.policy.load.units import (
@@ -22,15 +22,15 @@ class ChosenLimits(NamedTuple):
 
 
 def _read(section: Field, chosen: ChosenLimits) -> ChosenLimits:
-    for key, field in section.table(_READERS).items():
+    for key, field in section.table(LIMITS).items():
         chosen = _choose(key, field, chosen)
     return chosen
 
 
 def _choose(key: str, field: Field, chosen: ChosenLimits) -> ChosenLimits:
     lifted = isinstance(field.value, str) and field.value.strip().lower() == "none"
-    value: Any = None if lifted else _READERS[key](field)
-    if value == 0 and key in _NEEDED_TO_RUN:
+    value: Any = None if lifted else _READERS[LIMITS[key].unit](field)
+    if value == 0 and not LIMITS[key].may_be_zero:
         field.fail('nothing can run with a limit of zero. "none" lifts a limit.')
     limits = chosen.limits._replace(**{key: value})
     if chosen.cpu_is_set or key == "cpu":
@@ -52,46 +52,13 @@ def _count(field: Field) -> int:
     return field.value
 
 
-_READERS: dict[str, Callable[[Field], float]] = {
-    "timeout": _duration,
-    "cpu": _duration,
-    "memory": _size,
-    "output": _size,
-    "source": _size,
-    "wasm": _size,
-    "files": _size,
-    "requests": _count,
-    "response": _size,
-    "calls": _count,
-    "concurrent_calls": _count,
-    "payload": _size,
-}
-_NEEDED_TO_RUN = ("timeout", "cpu", "memory", "source", "concurrent_calls")
-
-_MEANINGS = {
-    "timeout": "Wall-clock time, from reading the source to the last byte of the result.",
-    "cpu": "Time spent computing rather than waiting. It follows timeout unless it is set.",
-    "memory": "The VM's memory, on top of what an idle VM holds.",
-    "output": "Bytes of output.",
-    "source": "Bytes of each source file.",
-    "wasm": "Bytes of each WebAssembly module.",
-    "files": "Bytes written to files, scratch and mounts together.",
-    "requests": "The number of network requests.",
-    "response": "Bytes of a response, after decompression.",
-    "calls": "The number of calls to host functions.",
-    "concurrent_calls": "Calls to host functions that are under way at once, at most 128. The rest wait.",
-    "payload": "Bytes of JSON in the input of one host function call, and in its result.",
-}
+_READERS = {"duration": _duration, "size": _size, "count": _count}
+_WRITERS: dict[str, Callable[[Any], object]] = {"duration": write_duration, "size": format_size, "count": int}
 
 
 def _write(chosen: ChosenLimits) -> dict[str, object]:
-    writers: dict[object, Callable[[Any], object]] = {
-        _duration: write_duration,
-        _size: format_size,
-        _count: int,
-    }
     return {
-        key: "none" if value is None else writers[_READERS[key]](value)
+        key: "none" if value is None else _WRITERS[LIMITS[key].unit](value)
         for key, value in chosen.limits._asdict().items()
         if key != "cpu" or chosen.cpu_is_set
     }
@@ -104,16 +71,16 @@ def _warnings(chosen: ChosenLimits) -> Iterator[str]:
 
 
 def _schema() -> schema.Schema:
-    kinds: dict[object, schema.Schema] = {
-        _duration: {"type": "string", "pattern": duration_pattern()},
-        _size: {"type": "string", "pattern": size_pattern()},
-        _count: {"type": "integer", "minimum": 0},
+    kinds: dict[str, schema.Schema] = {
+        "duration": {"type": "string", "pattern": duration_pattern()},
+        "size": {"type": "string", "pattern": size_pattern()},
+        "count": {"type": "integer", "minimum": 0},
     }
     lifted = {"type": "string", "pattern": rf"^\s*{schema.any_case('none')}\s*$"}
     defaults = _write(ChosenLimits(cpu_is_set=True))
     keys = {
-        key: {"description": _MEANINGS[key], "default": defaults[key], "anyOf": [kinds[read], lifted]}
-        for key, read in _READERS.items()
+        key: {"description": limit.meaning, "default": defaults[key], "anyOf": [kinds[limit.unit], lifted]}
+        for key, limit in LIMITS.items()
     }
     return schema.table(
         'What a run may consume. Times and sizes need a unit, and "none" lifts a limit.', keys
@@ -122,7 +89,7 @@ def _schema() -> schema.Schema:
 
 SECTION = Section(
     name="limits",
-    keys=tuple(_READERS),
+    keys=tuple(LIMITS),
     empty=ChosenLimits(),
     read=_read,
     flags={key: partial(_choose, key) for key in ("timeout", "memory")},

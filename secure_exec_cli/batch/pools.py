@@ -10,7 +10,8 @@ from typing import Protocol
 
 from secure_exec_cli.batch.grader import Graded, Grader, grade_chunk, lend
 from secure_exec_cli.batch.jobs import Entry, size_of
-from secure_exec_cli.batch.worker_process import WorkerDied, WorkerProcess
+from secure_exec_cli.batch.worker_process import CANCEL_SIGNAL, GRACE_S, WorkerProcess
+from secure_exec_cli.system.python_child import ChildDied
 from secure_exec_cli.system.threads import start_thread
 
 CHUNK_BYTES = 1 << 20
@@ -79,9 +80,10 @@ class OwnPool:
         for _ in range(self._threads):
             self._queue.put(None)
         for child in children:
-            child.stop()
+            child.signal(CANCEL_SIGNAL)
         for child in children:
-            child.wait()
+            child.wait(GRACE_S)
+            child.kill()
 
     def _work(self) -> None:
         child = None
@@ -102,12 +104,12 @@ class OwnPool:
     def _start_child(self) -> WorkerProcess:
         with self._lock:
             if self._is_closed:
-                raise WorkerDied("the batch has ended")
+                raise ChildDied("the batch has ended")
             self._children.add(child := WorkerProcess(self._grader.recipe))
             return child
 
     def _end_child(self, child: WorkerProcess | None) -> None:
         if child:
-            child.close()
+            child.close(GRACE_S)
             with self._lock:
                 self._children.discard(child)

@@ -4,7 +4,7 @@ import gc
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from secure_exec_cli.compiler.compile import warm_up
+from secure_exec_cli.compiler.esbuild.service import warm_up
 
 POLICY_VARIABLE = "SECURE_EXEC_POLICY"
 

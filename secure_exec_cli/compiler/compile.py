@@ -55,17 +55,3 @@ def compile_source(
     return transpile(
         TranspileRequest(source, language, format, wants_last_expression, is_in_session), filename, budget
     )
-
-
-def warm_up() -> None:
-    """Start esbuild without waiting for it, so that it loads while Python does."""
-    from secure_exec_cli.compiler.esbuild import service
-
-    service.warm_up()
-
-
-def shut_down() -> None:
-    """End and reap every esbuild process. Only a caller of `os._exit` needs this: it also runs at exit."""
-    from secure_exec_cli.compiler.esbuild import service
-
-    service.shut_down()

@@ -2,7 +2,8 @@
 
 import os
 
-BUILT = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "_built")
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+BUILT = os.path.join(PACKAGE, "_built")
 
 
 def asset_path(name: str) -> str:

@@ -3,11 +3,11 @@
 import hashlib
 
 from secure_exec_cli.compute.crypto.hashes import MAX_OUTPUT_BYTES, HashName, block_size, new_hash
+from secure_exec_cli.compute.offload import in_child
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import op
 from secure_exec_cli.ops.work import check_range
-from secure_exec_cli.system.offload import in_child
 
 # Each is about 50 ms of work, which is also what starting a child costs.
 _SHORT_PBKDF2_ROUNDS = 1 << 17

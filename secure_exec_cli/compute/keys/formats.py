@@ -10,11 +10,11 @@ from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat
 
 from secure_exec_cli.compute.keys import keys
 from secure_exec_cli.compute.keys.keys import CURVES, OCTET_KEYS, Keys, failing_as, to_der, unreadable_key
+from secure_exec_cli.compute.offload import in_child
 from secure_exec_cli.errors import OpError, Unsupported
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import op
 from secure_exec_cli.ops.work import check_range
-from secure_exec_cli.system.offload import in_child
 
 _PEM = re.compile(rb"-----BEGIN ((?:[A-Z]+ )?(?:PUBLIC|PRIVATE) KEY|CERTIFICATE)-----\s*\n([^-]*)")
 _RSA_FIELDS = {"d": "d", "p": "p", "q": "q", "dp": "dmp1", "dq": "dmq1", "qi": "iqmp"}

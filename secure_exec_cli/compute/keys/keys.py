@@ -9,11 +9,11 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed448, ed25519, rsa, x448, x25519
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
+from secure_exec_cli.compute.offload import in_child
 from secure_exec_cli.errors import OpError, Unsupported
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.work import check_range
 from secure_exec_cli.system.lru import Lru
-from secure_exec_cli.system.offload import in_child
 
 MAX_KEY_BYTES = 64 << 10
 # One signature with a larger key would hold up the run's deadline.

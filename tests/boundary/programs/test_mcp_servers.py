@@ -3,10 +3,11 @@
 import gc
 import os
 import sys
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 
 from secure_exec_cli import Policy, Sandbox, UsageError
@@ -96,14 +97,12 @@ def test_a_missing_sdk_names_the_extra(monkeypatch):
 
 
 def test_a_forgotten_sandbox_stops_its_server():
-    before = set(threading.enumerate())
     pid = sandbox().evaluate(PID).value
     gc.collect()
-    for thread in set(threading.enumerate()) - before:
-        if thread.name == "secure-exec-mcp":
-            thread.join(30)
-    with pytest.raises(ProcessLookupError):
-        os.kill(pid, 0)
+    give_up_at = time.monotonic() + 30
+    while psutil.pid_exists(pid):
+        assert time.monotonic() < give_up_at
+        time.sleep(0.02)
 
 
 def test_a_program_that_is_no_server():

@@ -121,7 +121,7 @@ def test_a_crash_disturbs_no_other_job(sandbox, make):
     results = list(sandbox.map(jobs, executor=make(), workers=2))
     assert [result.id for result in results] == list(range(1, 41))
     assert [result.value for result in results] == [None if n == 20 else n for n in range(40)]
-    assert "exit code 9" in results[20].error.message
+    assert "exited with code 9" in results[20].error.message
 
 
 def test_a_deep_value_crosses_processes():

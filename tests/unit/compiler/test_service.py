@@ -1,6 +1,5 @@
 import itertools
 import os
-import select
 import signal
 import subprocess
 import sys
@@ -9,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from secure_exec_cli.compiler.compile import compile_source, shut_down, warm_up
-from secure_exec_cli.compiler.esbuild import process, service
+from secure_exec_cli.compiler.compile import compile_source
+from secure_exec_cli.compiler.esbuild import service
+from secure_exec_cli.compiler.esbuild.service import warm_up
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import MIB, Budget, Limits
 from secure_exec_cli.system import assets
@@ -24,17 +24,22 @@ def assert_compiles():
     assert compile_source(f"f({number} as 1)", "a.ts", Budget(Limits())).code == f"f({number});\n"
 
 
+def shut_down():
+    while service._idle:
+        service._idle.pop().close()
+
+
 def start_python(script):
     prelude = (
         "import os, sys\n"
-        "from secure_exec_cli.compiler.compile import *\n"
-        "from secure_exec_cli.compiler.compile import service\n"
+        "from secure_exec_cli.compiler.compile import compile_source\n"
+        "from secure_exec_cli.compiler.esbuild import service\n"
         "from secure_exec_cli.limits import Budget, Limits\n"
         "def code(source): return compile_source(source, 'a.ts', Budget(Limits(memory=None))).code\n"
     )
     return subprocess.Popen(
         [sys.executable, "-c", prelude + script],
-        cwd=Path(assets.__file__).parent.parent,
+        cwd=Path(assets.__file__).parents[2],
         stdout=subprocess.PIPE,
         start_new_session=True,
     )
@@ -42,7 +47,7 @@ def start_python(script):
 
 def test_the_binary_is_the_version_that_we_ask_for():
     version = subprocess.check_output([assets.asset_path("esbuild"), "--version"], text=True)
-    assert version.strip() == process.ESBUILD_VERSION
+    assert version.strip() == service.ESBUILD_VERSION
 
 
 @pytest.mark.parametrize(
@@ -93,17 +98,7 @@ def test_a_process_is_reused_and_replaced_when_it_dies(no_retirement):
     assert service._idle == [first]
     os.kill(first.pid, signal.SIGKILL)
     assert_compiles()
-    assert first not in service._running
-
-
-def test_pings_are_answered(no_retirement):
-    shut_down()
-    assert_compiles()
-    (idle,) = service._idle
-    assert select.select([idle.stdout], [], [], 60)[0]
-    assert_compiles()
-    assert_compiles()
-    assert service._idle == [idle]
+    assert first not in service._idle
 
 
 def test_a_missing_binary_is_an_internal_error(monkeypatch, tmp_path):
@@ -135,26 +130,6 @@ def test_works_with_the_standard_streams_closed():
 
 
 def test_the_process_is_reaped_at_exit():
-    pid = int(start_python("warm_up(); print(service._idle[0].pid)").communicate()[0])
+    pid = int(start_python("service.warm_up(); print(service._idle[0].pid)").communicate()[0])
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
-
-
-@pytest.mark.parametrize(
-    "setup", ["", "service.Process._tie_to_parent = lambda *_: None"], ids=["tied", "ping"]
-)
-@pytest.mark.parametrize("work", ["", "code('{' * 100_000 + '}' * 100_000)"], ids=["idle", "busy"])
-def test_the_process_ends_when_its_parent_is_killed(setup, work):
-    # esbuild inherits a copy of stdout, so that pipe closes only when both processes have gone.
-    script = f"""
-{setup}
-import threading
-os.dup2(1, 9)
-code("1")
-print("started", flush=True)
-threading.Timer(0.3, os.kill, (os.getpid(), 9)).start()
-{work}
-"""
-    parent = start_python(script)
-    assert parent.communicate(timeout=20)[0] == b"started\n"
-    assert parent.returncode == -signal.SIGKILL

@@ -16,15 +16,16 @@ from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStre
 from mcp import ClientSession, MCPError, types
 from mcp.shared.message import SessionMessage
 
-from secure_exec_cli.gates.functions.programs.host_program import CHUNK_BYTES, HostProgram, Stuck
+from secure_exec_cli.gates.functions.programs.host_program import HostProgram, Stuck
 from secure_exec_cli.limits import format_size
+from secure_exec_cli.system.threads import start_thread
+from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S
 
 T = TypeVar("T")
 
 START_TIMEOUT_S = 20.0
 _PING_TIMEOUT_S = 1.0
 _EXIT_GRACE_S = 0.5
-_EXIT_POLL_S = 0.25
 _MAX_TOOL_PAGES = 100
 
 
@@ -43,8 +44,15 @@ class McpConnection:
         self._tools: dict[str, types.Tool] = {}
         self._probe: asyncio.Task[None] | None = None
         self._is_stuck = False
-        self._thread = threading.Thread(target=self._run, name="secure-exec-mcp", daemon=True)
-        self._thread.start()
+        self._stirred = asyncio.Event()  # a pipe may have something to do
+        self._thread: int | None = None
+        self._has_ended = threading.Event()
+        try:
+            start_thread(self._run)
+        except RuntimeError:
+            self._child.close()
+            self._loop.close()
+            raise
 
     @property
     def is_usable(self) -> bool:
@@ -52,7 +60,7 @@ class McpConnection:
 
     @property
     def is_running(self) -> bool:
-        return self._thread.is_alive()
+        return not self._has_ended.is_set()
 
     def list_tools(self) -> Future[list[types.Tool]]:
         async def listed() -> list[types.Tool]:
@@ -80,8 +88,8 @@ class McpConnection:
         with self._lock:
             if not self._loop.is_closed():
                 self._loop.call_soon_threadsafe(self._end, "was closed")
-        if wait and threading.current_thread() is not self._thread:
-            self._thread.join()
+        if wait and threading.get_ident() != self._thread:
+            self._has_ended.wait()
 
     def _submit(self, request: Callable[[], Awaitable[T]]) -> Future[T]:
         answer: Future[T] = Future()
@@ -136,21 +144,19 @@ class McpConnection:
         self._ending.set()
 
     def _run(self) -> None:
+        self._thread = threading.get_ident()
         try:
             self._loop.run_until_complete(self._serve())
         except Exception as error:
             self._end(f"broke the protocol ({type(error).__name__})")
-        self._child.stdin.close()
-        self._child.wait(_EXIT_GRACE_S)
-        if self._child.status is not None and self._problem == "closed its output":
-            self._problem = self._child.describe_exit()
-        self._child.close()
+        self._child.close(_EXIT_GRACE_S)
         with self._lock:
             self._loop.run_until_complete(_cancel_other_tasks())
             self._loop.close()
             waiting = list(self._waiting)
         for answer in waiting:
             _settle(answer, self._child.failure(self._problem or "was closed"))
+        self._has_ended.set()
 
     async def _serve(self) -> None:
         to_session, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
@@ -159,8 +165,6 @@ class McpConnection:
             async with ClientSession(incoming, outgoing) as self._session, anyio.create_task_group() as group:
                 group.start_soon(self._receive, to_session)
                 group.start_soon(self._send, from_session)
-                group.start_soon(self._keep_stderr)
-                group.start_soon(self._watch_exit)
                 group.start_soon(self._start)
                 await self._ending.wait()
                 group.cancel_scope.cancel()
@@ -189,42 +193,48 @@ class McpConnection:
             except (ValueError, RecursionError):
                 continue  # many servers print a banner
             await session.send(SessionMessage(message))
-        self._end("closed its output")
+        self._child.wait(0 if self._problem else _EXIT_GRACE_S)
+        while self._child.status is not None and not self._child.is_finished:
+            self._child.pump()  # for its last words
+        await anyio.sleep(TICK_S)  # for its last answer to reach whoever asked
+        self._end(self._child.describe_exit() if self._child.is_finished else "closed its output")
 
     async def _lines(self) -> AsyncIterator[bytearray]:
-        pending = bytearray()
-        while True:
-            await anyio.wait_readable(self._child.stdout)
-            if (chunk := self._child.stdout.read(CHUNK_BYTES)) == b"":
-                return
-            first, *others = (chunk or b"").split(b"\n")
-            pending += first
-            if len(pending) > self._max_bytes:
+        child = self._child
+        while child.has_open_stdout and not child.is_finished:
+            searched = len(child.received)
+            await self._pump()
+            if child.received.find(b"\n", searched) >= 0:
+                *lines, child.received = child.received.split(b"\n")
+                for line in lines:
+                    yield line
+            if len(child.received) > self._max_bytes:
                 self._end(f"sent a message of more than {format_size(self._max_bytes)}")
                 return
-            for start in others:
-                yield pending
-                pending = bytearray(start)
+
+    async def _pump(self) -> None:
+        outputs, inputs = self._child.awaited_pipes()
+        for fd in outputs:
+            self._loop.add_reader(fd, self._stirred.set)
+        for fd in inputs:
+            self._loop.add_writer(fd, self._stirred.set)
+        try:
+            with anyio.move_on_after(SLOW_TICK_S):  # its exit shows on no pipe that another process holds
+                await self._stirred.wait()
+        finally:
+            self._stirred.clear()
+            for fd in (*outputs, *inputs):
+                self._loop.remove_reader(fd)
+                self._loop.remove_writer(fd)
+        self._child.pump(0)
 
     async def _send(self, session: MemoryObjectReceiveStream[SessionMessage]) -> None:
         async for item in session:
             message = item.message.model_dump(by_alias=True, exclude_unset=True)
-            unsent = memoryview(f"{json.dumps(message)}\n".encode())
-            with contextlib.suppress(BrokenPipeError):  # its exit is reported instead
-                while unsent:
-                    await anyio.wait_writable(self._child.stdin)
-                    unsent = unsent[self._child.stdin.write(unsent[:CHUNK_BYTES]) or 0 :]
-
-    async def _keep_stderr(self) -> None:
-        while self._child.read_stderr():
-            await anyio.wait_readable(self._child.stderr)
-
-    async def _watch_exit(self) -> None:
-        """Something that the server started may hold its output open."""
-        while self._child.status is None:
-            await anyio.sleep(_EXIT_POLL_S)
-        await anyio.sleep(_EXIT_POLL_S)  # for its last answer to be read
-        self._end("closed its output")
+            self._child.send(f"{json.dumps(message)}\n".encode())
+            while self._child.awaited_pipes()[1]:  # or a server that does not read would fill our memory
+                self._stirred.set()
+                await anyio.sleep(TICK_S)
 
 
 def _settle(future: Future[T], answer: T | Exception) -> None:

@@ -3,17 +3,15 @@
 import contextlib
 import hashlib
 import os
-import resource
-import sys
 import threading
-import time
 from collections.abc import Iterator
 
+from secure_exec_cli.compute.offload import call_in_child
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import MIB, Budget, format_size
 from secure_exec_cli.system import user_cache
 from secure_exec_cli.system.lru import Lru
-from secure_exec_cli.system.offload import ChildDied, call_in_child
+from secure_exec_cli.system.python_child import ChildDied
 from secure_exec_cli.system.waiting import TICK_S
 from secure_exec_cli.vm.capi import WasmtimeError
 from secure_exec_cli.vm.wasi.module import WasiModule, check_header, compile_module, compiler_identity
@@ -69,7 +67,7 @@ def _load_stored(key: bytes) -> WasiModule | None:
 def _compile(key: bytes, data: bytes, budget: Budget) -> WasiModule:
     most_bytes = _COMPILER_BASE_BYTES + _COMPILER_BYTES_PER_BYTE * (len(data) // MIB) * MIB
     try:
-        machine_code = call_in_child(budget, budget.check, _compile_within, data, most_bytes)
+        machine_code = call_in_child(budget, most_bytes, _compile_on_few_threads, data)
     except ChildDied:
         message = f"The WebAssembly module could not be compiled within {format_size(most_bytes)} of memory"
         raise budget.stop(RunStopped("ERR_WASM_LIMIT", message)) from None
@@ -77,24 +75,11 @@ def _compile(key: bytes, data: bytes, budget: Budget) -> WasiModule:
     return WasiModule(machine_code)
 
 
-def _compile_within(data: bytes, most_bytes: int) -> bytes:
-    """The child's side. It dies if it needs more memory."""
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+def _compile_on_few_threads(data: bytes) -> bytes:
+    """The child's side."""
     if (os.cpu_count() or 1) > _MOST_COMPILER_THREADS:
         os.environ["RAYON_NUM_THREADS"] = str(_MOST_COMPILER_THREADS)
-    if sys.platform == "linux":
-        with contextlib.suppress(ValueError):  # it is lower already
-            resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
-    else:
-        threading.Thread(target=_exit_above, args=(most_bytes,), daemon=True).start()
     return compile_module(data)
-
-
-def _exit_above(most_bytes: int) -> None:
-    """For macOS, which does not enforce a limit on memory."""
-    while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss <= most_bytes:
-        time.sleep(TICK_S)
-    os._exit(1)
 
 
 def _after_fork() -> None:

@@ -1,0 +1,69 @@
+"""Starting a program in a process group of its own, which cannot outlive this process."""
+
+import fcntl
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+SIGKILL = 9  # `signal` is slow to import
+_WATCHDOG = ("/bin/sh", "-c", 'read line; kill -s KILL -- "-$0"')
+
+
+def spawn(argv: Sequence[str], env: Mapping[str, str], streams: Sequence[int], cwd: str | None) -> int:
+    """The id of a new process with no terminal, whose only descriptors are copies of `streams`."""
+    import subprocess
+
+    stdin, stdout, stderr = streams
+    process = subprocess.Popen(
+        argv, env=env, cwd=cwd, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+    )
+    process.returncode = 0  # so that it is left for the caller to reap
+    return process.pid
+
+
+def spawn_quickly(argv: Sequence[str], env: Mapping[str, str], streams: Sequence[int]) -> int:
+    """As `spawn`, for a program of ours. Importing `subprocess` takes longer than starting esbuild."""
+    copies = [(os.POSIX_SPAWN_DUP2, fd, number) for number, fd in enumerate(streams)]
+    closings = [(os.POSIX_SPAWN_CLOSE, fd) for fd in _inheritable_descriptors() if fd >= len(streams)]
+    return os.posix_spawn(argv[0], [*argv], env, file_actions=[*copies, *closings], setpgroup=0)
+
+
+def new_pipe() -> tuple[int, int]:
+    """Never on 0, 1 or 2, where a `print` of ours or the child's own streams would hit it."""
+    ends = os.pipe()
+    if min(ends) > 2:
+        return ends
+    try:
+        return fcntl.fcntl(ends[0], fcntl.F_DUPFD_CLOEXEC, 3), fcntl.fcntl(ends[1], fcntl.F_DUPFD_CLOEXEC, 3)
+    finally:
+        for fd in ends:
+            os.close(fd)
+
+
+def tie_to_us(group: int, lifeline: Sequence[int]) -> int | None:
+    """Have `group` killed once the unused pipe `lifeline` closes, as it does however this process dies.
+
+    Linux does that by itself. Elsewhere a shell waits on the pipe, and this gives its id.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError):  # some sandboxes lack it
+            for end in lifeline:  # whichever closes first, the other signals
+                fcntl.fcntl(end, fcntl.F_SETOWN, -group)
+                fcntl.fcntl(end, fcntl.F_SETSIG, SIGKILL)
+                fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
+            return None
+    return spawn_quickly([*_WATCHDOG, str(group)], {}, lifeline[:1])
+
+
+def _inheritable_descriptors() -> list[int]:
+    try:
+        candidates: Sequence[int] = [int(name) for name in os.listdir("/dev/fd")]
+    except OSError:  # /proc is not mounted
+        candidates = range(min(os.sysconf("SC_OPEN_MAX"), 1 << 16))
+    found = []
+    for fd in candidates:
+        with suppress(OSError):
+            if os.get_inheritable(fd):
+                found.append(fd)
+    return found

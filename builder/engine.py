@@ -8,7 +8,7 @@ from builder import engine_edits, fetch, zig
 from builder.cache import PROJECT, cached
 
 ENGINE = PROJECT / "engine"
-CALL_FOR_COPIES = "-mno-bulk-memory-opt"  # engine/copy.c says why
+CALL_FOR_COPIES = "-mno-bulk-memory-opt"  # engine/fast/copy.c says why
 COMPILE = [
     "-O2",
     CALL_FOR_COPIES,
@@ -25,6 +25,7 @@ def compile_engine() -> Path:
     quickjs = fetch.quickjs_source()
     units = [
         *sorted(ENGINE.glob("*.c")),
+        ENGINE / "fast/copy.c",
         *(quickjs / name for name in ("libregexp.c", "libunicode.c", "dtoa.c")),
     ]
     with ThreadPoolExecutor() as pool:
@@ -44,7 +45,7 @@ def _compile_unit(unit: Path, quickjs: Path) -> Path:
     inputs = [unit, *sorted(ENGINE.glob("*.h"))] if unit.parent == ENGINE else [unit]
     if includes_quickjs:
         ours = [ENGINE / name for name in ("internals.h", "guest.h", "heap.h")]
-        inputs = [unit, *ours, *sorted(ENGINE.glob("internals/*")), Path(engine_edits.__file__)]
+        inputs = [unit, *ours, *sorted(ENGINE.glob("*/*")), Path(engine_edits.__file__)]
 
     def make(folder: Path) -> None:
         if includes_quickjs:

@@ -134,7 +134,7 @@ _KEY = "show_key(ctx, prop)"
 _SET = "JS_SetPropertyInternal2"
 
 # Messages whose V8 form needs a fact that only the place of the throw has.
-# engine/internals/messages.c has the rest.
+# engine/v8_compat/messages.c has the rest.
 MESSAGE_EDITS = (
     Edit(
         "js_json_parse",
@@ -289,7 +289,7 @@ MESSAGE_EDITS = (
 _LOOP = "JS_CallInternal"
 _ASSIGN = "js_parse_assign_expr2"
 
-# The interpreter's speed. engine/internals/shortcuts.h says why.
+# The interpreter's speed. engine/fast/shortcuts.h says why.
 INTERPRETER_EDITS = (
     # WebAssembly has no computed goto: it would become a second table in front of the switch.
     Edit(_LOOP, "#if !DIRECT_DISPATCH", "#if 1"),
@@ -328,7 +328,7 @@ INTERPRETER_EDITS = (
     # `object[key] = value` spends eleven opcodes on converting the key early. V8 leaves that to the store.
     Edit(_ASSIGN, "emit_op(s, OP_swap); // obj key -> key obj", "} if (false) { int label_next;"),
     Edit(_ASSIGN, "emit_op(s, OP_swap); // obj key val -> obj val key", "} if (false) {"),
-    # engine/internals/builtins.c.
+    # engine/fast/builtins.c.
     Edit(
         "JS_DefinePropertyValueValue",
         "atom = JS_ValueToAtom(",

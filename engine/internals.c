@@ -6,7 +6,7 @@
 
 #include "guest.h"
 #include "heap.h"
-#include "internals/shortcuts.h"
+#include "fast/shortcuts.h"
 
 struct JSArena;
 struct JSObject;
@@ -82,29 +82,29 @@ static void word_rejections(JSContext *ctx, JSValueConst error);
 #define NATIVE(name) static JSValue name(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 #define INSTALL(list) JS_SetPropertyFunctionList(ctx, native, list, countof(list))
 
-#include "internals/builtins.c"
-#include "internals/compile.c"
-#include "internals/jobs.c"
-#include "internals/last_match.c"
-#include "internals/math.c"
-#include "internals/memory.c"
-#include "internals/modules.c"
-#include "internals/radix.c"
-#include "internals/reflect.c"
-#include "internals/search.c"
-#include "internals/session.c"
-#include "internals/shortcuts.c"
-#include "internals/sort.c"
-#include "internals/weak.c"
+#include "fast/builtins.c"
+#include "hooks/compile.c"
+#include "hooks/jobs.c"
+#include "v8_compat/last_match.c"
+#include "v8_compat/math.c"
+#include "hooks/memory.c"
+#include "hooks/modules.c"
+#include "v8_compat/radix.c"
+#include "hooks/reflect.c"
+#include "fast/search.c"
+#include "hooks/session.c"
+#include "fast/shortcuts.c"
+#include "v8_compat/sort.c"
+#include "v8_compat/weak.c"
 
 /* Each of these builds on those before it. */
-#include "internals/decimal.c"
-#include "internals/json_parse.c"
-#include "internals/json_stringify.c"
-#include "internals/show.c"
-#include "internals/stack.c"
-#include "internals/expressions.c"
-#include "internals/messages.c"
+#include "fast/decimal.c"
+#include "fast/json_parse.c"
+#include "fast/json_stringify.c"
+#include "v8_compat/show.c"
+#include "v8_compat/stack.c"
+#include "v8_compat/expressions.c"
+#include "v8_compat/messages.c"
 
 void install_internals(JSContext *ctx, JSValueConst native)
 {

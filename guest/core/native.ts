@@ -2,7 +2,7 @@
 
 import type { NativeBytes } from "./native-bytes.ts";
 
-/** Keep in step with engine/internals/compile.c. */
+/** Keep in step with engine/hooks/compile.c. */
 export const CompileFlags = { mayReturn: 1, keepsCompletion: 2, sloppy: 4 } as const;
 
 export type Callable = (...args: any[]) => any;

@@ -4,7 +4,7 @@ import { defineProperty, describeError, hasOwn, startsWith } from "./intrinsics.
 import { native } from "./native.ts";
 import { call } from "./ops.ts";
 
-/** As engine/internals/stack.c records it. A built-in function has no file. */
+/** As engine/v8_compat/stack.c records it. A built-in function has no file. */
 export type Frame = [name: string, file: string | null, line: number, byteColumn: number, isConstructor: boolean, typeName?: string | null];
 
 type Formatted = Frame[] & { text?: unknown };

@@ -1,9 +1,16 @@
-"""`python -m builder` builds in place, for development. `python -m builder lint` checks the guest."""
+"""For development.
+
+python -m builder               build in place
+python -m builder lint          check the guest
+python -m builder diff          print what the edits change in QuickJS
+python -m builder plain FOLDER  copy the built package into FOLDER, with an engine that has no fast paths
+"""
 
 import sys
+from pathlib import Path
 
-from builder import guest
-from builder.build import build
+from builder import engine, guest
+from builder.build import build, build_plain_copy
 from builder.cache import BuildError
 
 try:
@@ -12,6 +19,10 @@ try:
             build()
         case ["lint"]:
             guest.lint()
+        case ["diff"]:
+            sys.stdout.write(engine.diff())
+        case ["plain", folder]:
+            build_plain_copy(Path(folder))
         case _:
             sys.exit(__doc__)
 except BuildError as error:

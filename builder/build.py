@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from builder import engine, fetch, guest, intl, notices, snapshot, typecheck
-from builder.cache import PROJECT
+from builder.cache import PROJECT, BuildError
 
 BUILT = PROJECT / "secure_exec_cli" / "_built"
 # With more, nothing ends sooner: QuickJS and the patterns of dates each take one core for a long time.
@@ -23,8 +23,7 @@ def build() -> None:
 
         BUILT.mkdir(exist_ok=True)
         for name, folder in snapshots.result().items():
-            for form in ("cwasm", "portable"):
-                _install(folder / f"image.{form}", BUILT / f"{name}.{form}")
+            _install_snapshot(folder, BUILT / name)
         _install(fetch.esbuild(), BUILT / "esbuild")
         shutil.rmtree(BUILT / "intl", ignore_errors=True)
         for service, recording in services.items():
@@ -32,6 +31,15 @@ def build() -> None:
         (BUILT / "NOTICES.txt").write_text(notices.collect_notices(), encoding="utf-8")
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def build_plain_copy(parent: Path) -> None:
+    """With `parent` on Python's path, snippets run on an engine without engine/fast/."""
+    if not BUILT.exists():
+        raise BuildError("Build the package first, with `python -m builder`")
+    image = snapshot.make_snapshot(engine.compile_engine(engine.PLAIN), guest.bundle("main.ts"))
+    package = shutil.copytree(BUILT.parent, parent / BUILT.parent.name, dirs_exist_ok=True)
+    _install_snapshot(image, package / BUILT.name / "runtime")
 
 
 def _bundle_guests() -> dict[str, Path]:
@@ -42,6 +50,11 @@ def _bundle_guests() -> dict[str, Path]:
 def _make_snapshots(guests: Future[dict[str, Path]]) -> dict[str, Path]:
     module = engine.compile_engine()
     return {name: snapshot.make_snapshot(module, script) for name, script in guests.result().items()}
+
+
+def _install_snapshot(folder: Path, stem: Path) -> None:
+    for suffix in (".cwasm", ".portable"):
+        _install(folder / f"image{suffix}", stem.with_suffix(suffix))
 
 
 def _install(source: Path, target: Path) -> None:

@@ -37,3 +37,6 @@ static inline bool is_same_key(JSContext *ctx, JSValueConst a, JSValueConst b)
         return JS_VALUE_GET_INT(a) == JS_VALUE_GET_INT(b);
     return js_same_value_zero(ctx, a, b);
 }
+
+/* Keeping it spares a loop that makes and drops one object from building an arena on every turn. */
+static bool is_only_open_arena(JSArena *arena) { return arena->free_link.next == arena->free_link.prev; }

@@ -5,13 +5,6 @@
 
 INLINE bool is_int(JSValueConst value) { return JS_VALUE_GET_TAG(value) == JS_TAG_INT; }
 
-/* JS_FreeValue, which is too large for the compiler to inline by itself. */
-INLINE void release_value(JSContext *ctx, JSValue value)
-{
-    if (JS_VALUE_HAS_REF_COUNT(value) && unlikely(--JS_REF_COUNT(JS_VALUE_GET_PTR(value)) <= 0))
-        js_free_value_rt(ctx->rt, value);
-}
-
 INLINE void take_short_jump(Registers vm)
 {
     if (PC[0] == OP_goto8)
@@ -102,7 +95,7 @@ INLINE bool store_and_drop(Registers vm)
     if (unlikely(JS_IsUninitialized(old)))
         return false;
     *local = *--SP;
-    release_value(vm.ctx, old);
+    JS_FreeValue(vm.ctx, old);
     PC += 4;
     take_short_jump(vm);
     return true;
@@ -128,7 +121,7 @@ INLINE bool store_element(Registers vm)
         array->u.array.u.double_ptr[index] = number;
     else
         return false;
-    release_value(vm.ctx, SP[-3]);
+    JS_FreeValue(vm.ctx, SP[-3]);
     SP -= 3;
     return true;
 }
@@ -151,7 +144,7 @@ INLINE bool load_element(Registers vm)
         SP[-2] = js_float64(array->u.array.u.double_ptr[index]);
     else
         return false;
-    release_value(vm.ctx, owner);
+    JS_FreeValue(vm.ctx, owner);
     SP--;
     return true;
 }
@@ -162,7 +155,7 @@ INLINE bool string_length(Registers vm)
     if (JS_VALUE_GET_TAG(string) != JS_TAG_STRING)
         return false;
     SP[-1] = js_int32(JS_VALUE_GET_STRING(string)->len);
-    release_value(vm.ctx, string);
+    JS_FreeValue(vm.ctx, string);
     return true;
 }
 

@@ -13,7 +13,6 @@ typedef struct {
     JSValue *locals;
 } Registers;
 
-#define INLINE __attribute__((always_inline)) static inline
 #define SHORTCUT(name, ...) \
     if (name((Registers){ctx, &pc, &sp, var_buf}, ##__VA_ARGS__)) \
     BREAK
@@ -29,4 +28,3 @@ INLINE bool push_small_int(Registers vm, int number);
 INLINE bool load_element(Registers vm);
 INLINE bool string_length(Registers vm);
 INLINE bool find_method(Registers vm);
-INLINE void release_value(JSContext *ctx, JSValue value);

@@ -26,9 +26,6 @@ static void pace_collector(JSRuntime *runtime, uint64_t memory_limit)
     runtime->malloc_gc_threshold = next_gc_threshold(runtime);
 }
 
-/* Keeping it spares a loop that makes and drops one object from building an arena on every turn. */
-static bool is_only_open_arena(JSArena *arena) { return arena->free_link.next == arena->free_link.prev; }
-
 static void close_arenas(JSRuntime *runtime)
 {
     for (int size = 0; size < JS_ARENA_BLOCK_SIZE_COUNT; size++) {

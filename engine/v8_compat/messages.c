@@ -270,3 +270,10 @@ static void word_rejections(JSContext *ctx, JSValueConst error)
     JS_DefinePropertyValue(ctx, error, JS_ATOM_message, JS_NewString(ctx, "All promises were rejected"),
                            JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
 }
+
+static void word_suppression(JSContext *ctx, JSValueConst error)
+{
+    reserve_stack(ctx, error);
+    JS_DefinePropertyValue(ctx, error, JS_ATOM_message, JS_NewString(ctx, "An error was suppressed during disposal"),
+                           JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
+}

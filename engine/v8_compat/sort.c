@@ -12,21 +12,8 @@ typedef struct {
     struct array_sort_context *order;
     ValueSlot *spare;
     int wins_to_gallop;
-    int direction;
+    int direction; /* see fast/comparators.c */
 } Sorter;
-
-/* 1 for `(a, b) => a - b` and -1 for `(a, b) => b - a`, which need no call to compare two numbers. Otherwise 0. */
-static int direction_of(JSValueConst comparator)
-{
-    static const uint8_t rising[] = {OP_get_arg0, OP_get_arg1, OP_sub, OP_return};
-    static const uint8_t falling[] = {OP_get_arg1, OP_get_arg0, OP_sub, OP_return};
-    if (JS_GetClassID(comparator) != JS_CLASS_BYTECODE_FUNCTION)
-        return 0;
-    JSFunctionBytecode *code = JS_VALUE_GET_OBJ(comparator)->u.func.function_bytecode;
-    if (code->byte_code_len != sizeof rising)
-        return 0;
-    return !memcmp(code->byte_code_buf, rising, sizeof rising) - !memcmp(code->byte_code_buf, falling, sizeof falling);
-}
 
 static bool is_less(Sorter *sorter, ValueSlot *a, ValueSlot *b)
 {
@@ -160,7 +147,10 @@ static bool is_balanced(Run *runs, int at) { return at < 2 || runs[at - 2].lengt
 static void sort_slots(void *array, int total, struct array_sort_context *order)
 {
     ValueSlot *slots = array;
-    Sorter sorter = {order, NULL, GALLOP_WINS, order->has_method ? direction_of(order->method) : 0};
+    Sorter sorter = {order, NULL, GALLOP_WINS};
+#ifdef FAST_PATHS
+    sorter.direction = order->has_method ? direction_of(order->method) : 0;
+#endif
     if (total >= 64 && !(sorter.spare = js_malloc(order->ctx, total / 2 * sizeof *slots))) {
         order->exception = 1;
         return;

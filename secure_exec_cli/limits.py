@@ -239,4 +239,6 @@ def format_size(size: int) -> str:
 
 
 def format_duration(seconds: float) -> str:
-    return f"{seconds:g}s" if seconds >= 1 else f"{seconds * 1000:g}ms"
+    """Exact to the nanosecond, so that a policy reads it back as `seconds`."""
+    number, unit = (f"{seconds:.9f}", "s") if seconds >= 1 else (f"{seconds * 1000:.6f}", "ms")
+    return number.rstrip("0").rstrip(".") + unit

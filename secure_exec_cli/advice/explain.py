@@ -13,11 +13,11 @@ from secure_exec_cli.gates.net.messages import parse_request
 from secure_exec_cli.limits import Budget, Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.policy.load.field import quote
 from secure_exec_cli.policy.mounts import WORKSPACE, Action, normalise
 from secure_exec_cli.policy.network import NetworkDenied
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import AccessKind
+from secure_exec_cli.wording import quote
 
 
 class Explanation(NamedTuple):

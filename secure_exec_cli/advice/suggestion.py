@@ -13,7 +13,8 @@ from secure_exec_cli.errors import PolicyError
 from secure_exec_cli.limits import Limits, format_size
 from secure_exec_cli.policy.addresses import is_loopback, is_public
 from secure_exec_cli.policy.commands import CommandFunction, McpServer
-from secure_exec_cli.policy.load.sections import commands, tools
+from secure_exec_cli.policy.grants import PROGRAM_NAME, tool_key
+from secure_exec_cli.policy.load.sections import commands
 from secure_exec_cli.policy.mounts import DEVICE_FOLDER, Mount, is_within
 from secure_exec_cli.policy.network_rules import RequestPath, parse_rule
 from secure_exec_cli.policy.policy import Policy
@@ -183,11 +184,11 @@ class _Draft:
         modules = {tool.name: tool.wasm for tool in self._policy.tools}
         for index, entry in self._entries("tool"):
             if entry.target in modules:
-                yield [f"[{tools.key_of(entry.target)}]", f"wasm = {self._path(modules[entry.target])}"]
-            elif re.fullmatch(tools.NAME, entry.target):
+                yield [f"[{tool_key(entry.target)}]", f"wasm = {self._path(modules[entry.target])}"]
+            elif re.fullmatch(PROGRAM_NAME, entry.target):
                 yield [
                     "## wasm must be a WASI build of this program. No host program can run as a tool.",
-                    f"# [{tools.key_of(entry.target)}]",
+                    f"# [{tool_key(entry.target)}]",
                     f"# wasm = {_toml(entry.target + '.wasm')}",
                 ]
             else:

@@ -15,9 +15,9 @@ from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import SecureExecError, UsageError
 from secure_exec_cli.gates.basics.lifecycle import ValueMode
 from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
-from secure_exec_cli.policy.load.field import quote
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.sandbox import Sandbox, to_request
+from secure_exec_cli.wording import quote
 
 # Past either, a worker hands back the rest of its chunk, for any worker to take.
 _CHUNK_MOST_S = 0.25

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from secure_exec_cli.ops.values import CannotCross, encode_value
-from secure_exec_cli.policy.load.field import nearest, quote
 from secure_exec_cli.system.strict_json import UnfitJson, read_json
+from secure_exec_cli.wording import nearest, quote
 
 JobId = str | int
 

@@ -3,12 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from secure_exec_cli.policy.grants import Variables
 from secure_exec_cli.policy.secrets import Secrets
-
-if TYPE_CHECKING:
-    from secure_exec_cli.policy.load.sections.env import Variables
 
 TOOL_NAME = r"[A-Za-z0-9_./:-]{1,128}"
 _INHERITED = ("HOME", "LANG", "LC_ALL", "LOGNAME", "TMPDIR", "USER")
@@ -17,7 +15,7 @@ _INHERITED = ("HOME", "LANG", "LC_ALL", "LOGNAME", "TMPDIR", "USER")
 class Command(NamedTuple):
     argv: tuple[str, ...]  # the first is an absolute path, or a name to look up on PATH
     cwd: str
-    env: "Variables" = ()
+    env: Variables = ()
     timeout_s: float | None = None  # for one call
 
     def environment(self, secrets: Secrets) -> dict[str, str]:

@@ -1,21 +1,18 @@
-"""What a snippet may do: TOML in, frozen values out."""
+"""What a snippet may do, as one frozen value."""
 
 import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
 from secure_exec_cli.limits import Limits
-from secure_exec_cli.policy.load.sections.table import SECTION_HOMES, find_section
 
-if TYPE_CHECKING:
-    from secure_exec_cli.policy.load.documents import Chain
-    from secure_exec_cli.policy.load.sections.commands import CommandFunctions, Servers
-    from secure_exec_cli.policy.load.sections.modules import Roots
-    from secure_exec_cli.policy.load.sections.tools import Tools
+if TYPE_CHECKING:  # each is imported only by a policy that grants it
+    from secure_exec_cli.policy.commands import CommandFunction, McpServer
+    from secure_exec_cli.policy.grants import Roots, Tool
+    from secure_exec_cli.policy.load.draft import Draft
     from secure_exec_cli.policy.mounts import MountPolicy
     from secure_exec_cli.policy.network import NetworkPolicy
     from secure_exec_cli.policy.secrets import Secrets
-
 
 _DEFAULT_LIMITS = Limits()
 
@@ -32,16 +29,12 @@ class Policy:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a TOML policy file and all that it extends. Raises `PolicyError`."""
-        from secure_exec_cli.policy.load.documents import chain_from_file
-
-        return cls._from_chain(chain_from_file(os.fspath(path)))
+        return cls._of(cls()._draft().add_file(os.fspath(path)))
 
     @classmethod
     def from_dict(cls, mapping: Mapping[str, Any], *, base: str | os.PathLike[str] = ".") -> Self:
         """Read a policy shaped like the TOML file. Relative paths start at the folder `base`."""
-        from secure_exec_cli.policy.load.documents import chain_from_mapping
-
-        return cls._from_chain(chain_from_mapping(mapping, os.fspath(base)))
+        return cls._of(cls()._draft().add_mapping(mapping, "policy", os.fspath(base)))
 
     def with_overrides(
         self,
@@ -59,7 +52,7 @@ class Policy:
         Limits are replaced and grants are added. A `deny` rule still wins. `protect` names host paths
         that stay unwritable inside a writable mount, as the command's result file does.
         """
-        values = dict(self._values)
+        draft = None
         for section, flag, given in (
             ("limits", "timeout", () if timeout is None else [timeout]),
             ("limits", "memory", () if memory is None else [memory]),
@@ -70,8 +63,9 @@ class Policy:
             ("modules", "modules", modules),
         ):
             for text in [given] if isinstance(given, str) else given:
-                _apply_flag(values, section, flag, text)
-        return self._create(values, self._files)
+                draft = draft or self._draft()
+                draft.add_flag(section, flag, text)
+        return self._of(draft) if draft else self
 
     @property
     def limits(self) -> Limits:
@@ -95,15 +89,15 @@ class Policy:
         return self._entries("secrets")
 
     @property
-    def functions(self) -> "CommandFunctions":
+    def functions(self) -> "tuple[CommandFunction, ...]":
         return self._entries("functions")
 
     @property
-    def mcp(self) -> "Servers":
+    def mcp(self) -> "tuple[McpServer, ...]":
         return self._entries("mcp")
 
     @property
-    def tools(self) -> "Tools":
+    def tools(self) -> "tuple[Tool, ...]":
         return self._entries("tools")
 
     @property
@@ -113,12 +107,13 @@ class Policy:
 
     def environment(self) -> dict[str, str]:
         """What a snippet that started now would see as `process.env`."""
-        placeholders = {secret.name: secret.placeholder for secret in self.secrets}
-        if "env" not in self._values:
-            return placeholders
-        from secure_exec_cli.policy.load.sections.env import resolve
-
-        return resolve(self._values["env"]) | placeholders
+        environment = {}
+        for name, value in self._entries("env"):  # the last counts, but not one that the host lacks
+            if value is not None:
+                environment[name] = value
+            elif name in os.environ:
+                environment[name] = os.fsencode(os.environ[name]).decode(errors="replace")
+        return environment | {secret.name: secret.placeholder for secret in self.secrets}
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("Policy is read-only; use with_overrides() to get a changed copy")
@@ -137,55 +132,18 @@ class Policy:
         return f"<Policy from {', '.join(self._files)}>" if self._files else "<Policy>"
 
     @classmethod
-    def _from_chain(cls, chain: "Chain") -> Self:
-        from secure_exec_cli.policy.mounts import MountPolicy, TrustedPath
-
-        values: dict[str, Any] = {}
-        trusted = [TrustedPath(path, "a policy file") for path in chain.named_files]
-        for document in chain.documents:
-            for name in filter(document.__contains__, SECTION_HOMES):
-                section = find_section(name)
-                values[name] = section.read(document[name], values.get(name, section.empty))
-                trusted += section.trusted(document[name])
-        if programs := (*values.get("functions", ()), *values.get("mcp", ())):
-            from secure_exec_cli.policy.load.sections.commands import trusted_paths
-
-            trusted += trusted_paths(programs)
-        values = _without_empty(values)
-        if trusted:
-            values["mounts"] = values.get("mounts", MountPolicy()).trusting(trusted)
-        return cls._create(values, tuple(chain.files))
-
-    @classmethod
-    def _create(cls, values: Mapping[str, Any], files: tuple[str, ...]) -> Self:
+    def _of(cls, draft: "Draft") -> Self:
         policy = cls.__new__(cls)
-        policy.__dict__.update(_values=values, _files=files)
-        if policy.secrets:
-            from secure_exec_cli.policy.load.sections.secrets import check_not_revealed
-
-            check_not_revealed(policy.secrets, policy._entries("env"))
-        if policy.functions or policy.mcp:
-            from secure_exec_cli.policy.load.sections.commands import check_consistent
-
-            check_consistent(policy.functions, policy.mcp, policy.secrets)
+        policy.__dict__.update(_values=draft.finish(), _files=draft.files)
         return policy
 
+    def _draft(self) -> "Draft":
+        from secure_exec_cli.policy.load.draft import Draft  # a run with no policy and no flags needs none
+
+        return Draft(self._values, self._files)
+
     def _get(self, section: str) -> Any:
-        return self._values[section] if section in self._values else find_section(section).empty
+        return self._values[section] if section in self._values else self._draft().value_of(section)
 
     def _entries(self, section: str) -> tuple[Any, ...]:
         return tuple(self._values.get(section, ()))
-
-
-def _apply_flag(values: dict[str, Any], name: str, flag: str, text: str) -> None:
-    from secure_exec_cli.policy.load.field import Field
-
-    section = find_section(name)
-    field = Field(text, origin="--" + flag.replace("_", "-"), folder=os.curdir)
-    values[name] = section.flags[flag](field, values.get(name, section.empty))
-    if values[name] == section.empty:
-        del values[name]
-
-
-def _without_empty(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value != find_section(name).empty}

@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
-from secure_exec_cli.advice import describe
+from secure_exec_cli.advice import describe, risks
+from secure_exec_cli.advice.schema import json_schema
 from secure_exec_cli.cli.inert import inert_text, inert_toml, json_line
 from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.policy.load.field import quote
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import EXIT_DENIED
+from secure_exec_cli.wording import quote
 
 _STARTER = os.path.join(os.path.dirname(describe.__file__), "starter.toml")
 _EXPLAIN_EXAMPLES = """Examples:
@@ -64,7 +65,7 @@ def show(
     except UnicodeEncodeError:
         raise UsageError("A path in the policy is not UTF-8, which TOML cannot hold. Use --json.") from None
     write_all(STDOUT, output)
-    write_all(STDERR, b"".join(_line(f"warning: {warning}") for warning in describe.warnings(policy)))
+    write_all(STDERR, b"".join(_line(f"warning: {warning}") for warning in risks.warnings(policy)))
 
 
 @app.command(epilog=_EXPLAIN_EXAMPLES)
@@ -102,7 +103,7 @@ def explain(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of a policy, for editors."""
-    write_all(STDOUT, f"{json.dumps(describe.json_schema(), indent=2)}\n".encode())
+    write_all(STDOUT, f"{json.dumps(json_schema(), indent=2)}\n".encode())
 
 
 def _is_url(target: str) -> bool:

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from secure_exec_cli.gates.files.confined import MAX_LINKS, split
 from secure_exec_cli.gates.files.volume import Refused
 from secure_exec_cli.limits import Budget
-from secure_exec_cli.policy.load.sections.modules import Roots
+from secure_exec_cli.policy.grants import Roots
 from secure_exec_cli.policy.mounts import Mount, MountPolicy, TrustedPath, is_within
 from secure_exec_cli.system import assets, user_cache
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from secure_exec_cli.gates.basics.sources import WORKSPACE
-from secure_exec_cli.policy.load.sections.modules import ModuleRoot
+from secure_exec_cli.policy.grants import ModuleRoot
 
 
 class Root(NamedTuple):

@@ -16,9 +16,9 @@ from secure_exec_cli.gates.tools.wasi.host import run_tool
 from secure_exec_cli.gates.tools.wasi.modules import load_module
 from secure_exec_cli.gates.tools.wasi.tool import Shared
 from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.policy.load.field import quote
-from secure_exec_cli.policy.load.sections.tools import NAME, Tool, key_of
+from secure_exec_cli.policy.grants import PROGRAM_NAME, Tool, tool_key
 from secure_exec_cli.vm.wasi.module import WasiModule
+from secure_exec_cli.wording import quote
 
 MAX_CHILDREN = 32
 _UNWINDING_S = 0.25
@@ -85,10 +85,10 @@ class ToolGate(Capability):
         return tool
 
     def _deny(self, name: str) -> None:
-        if re.fullmatch(NAME, name):
-            cure = f'To allow it, add [{key_of(name)}] with wasm = "{name}.wasm" to the policy'
+        if re.fullmatch(PROGRAM_NAME, name):
+            cure = f'To allow it, add [{tool_key(name)}] with wasm = "{name}.wasm" to the policy'
         else:
-            cure = "Name it without a path, and add [tools.NAME] with its wasm file to the policy"
+            cure = "Name it without a path, and add [tools.PROGRAM_NAME] with its wasm file to the policy"
         raise AccessDenied(f"Running {quote(name)} is denied: only WebAssembly tools can run. {cure}")
 
     def _folder(self, cwd: str) -> str:

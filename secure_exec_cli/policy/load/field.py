@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Generic, NamedTuple, NoReturn, TypeVar
+from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
 from secure_exec_cli.errors import PolicyError
-from secure_exec_cli.policy.load.schema import Schema
 from secure_exec_cli.policy.mounts import TrustedPath
+from secure_exec_cli.wording import nearest, quote
 
 T = TypeVar("T")
 
-_LONGEST_QUOTE = 80
+IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]{0,127}"
 
 
 class Field(NamedTuple):
@@ -19,6 +19,7 @@ class Field(NamedTuple):
     value: object
     origin: str  # the file as the user named it, or a flag
     folder: str  # where relative paths start
+    trusted: list[TrustedPath]  # which all the fields of a policy add to
     key: str = ""
     # Every key that a section declares, as `section.key`, to spot one in the wrong table.
     known_keys: Callable[[], tuple[str, ...]] = tuple
@@ -50,6 +51,17 @@ class Field(NamedTuple):
         if not (text := field.text("a path")):
             self.expected("a path")
         return os.path.join(os.path.realpath(self.folder), text)
+
+    def trusted_path(self, what: str) -> str:
+        """The path of something that the host relies on. No mount makes it writable."""
+        self.trusted.append(TrustedPath(path := self.path(), what))
+        return path
+
+    def trusted_file(self, what: str) -> str:
+        """The same for a file that must exist already, with its links resolved."""
+        if not os.path.isfile(path := self.trusted_path(what)) or not os.access(path, os.R_OK):
+            self.fail(f"{path} is not a readable file")
+        return os.path.realpath(path)
 
     def items(self) -> list["Field"]:
         if isinstance(self.value, str):
@@ -96,30 +108,15 @@ class Section(NamedTuple, Generic[T]):
     A reader takes a field and the value so far, from extended files, and returns the two merged.
     """
 
-    name: str
     keys: tuple[str, ...]  # empty when the user chooses the names
     empty: T
     read: Callable[[Field, T], T]
-    flags: Mapping[str, Callable[[Field, T], T]]  # by their name in `Policy.with_overrides`
-    write: Callable[[T], object]  # plain data that `read` turns back into the value; empty to leave it out
-    warnings: Callable[[T], Iterable[str]]  # one line for each risky grant, starting with its key
-    schema: Callable[[], Schema]
-    # The host files that a valid field names and the host relies on. No mount makes them writable.
-    trusted: Callable[[Field], Iterable[TrustedPath]] = lambda _: ()
-
-
-def nearest(word: str, choices: Iterable[str], cutoff: float = 0.55) -> str | None:
-    import difflib
-
-    matches = difflib.get_close_matches(word[:_LONGEST_QUOTE].lower(), list(choices), n=1, cutoff=cutoff)
-    return matches[0] if matches else None
-
-
-def quote(text: str) -> str:
-    """`text` for a message: short, and with nothing invisible in it."""
-    if len(text) > _LONGEST_QUOTE:
-        text = text[:_LONGEST_QUOTE] + "..."
-    return '"' + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text) + '"'
+    write: Callable[[T], Any]  # plain data that `read` turns back into the value; empty to leave it out
+    flags: Mapping[str, Callable[[Field, T], T]] = {}  # by their name in `Policy.with_overrides`
+    # Refuses a value that conflicts with those of the other sections, which it gets by name.
+    check: Callable[[T, Mapping[str, Any]], None] = lambda value, others: None
+    # What the host relies on, beyond each `Field.trusted_path`: it is known only once files are merged.
+    trusted: Callable[[T], Iterable[TrustedPath]] = lambda value: ()
 
 
 def describe(value: object) -> str:

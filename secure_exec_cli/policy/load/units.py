@@ -1,13 +1,11 @@
 """Durations and sizes as people write them. Each parser raises `ValueError` with the cure."""
 
 import re
-from collections.abc import Iterable
 
-from secure_exec_cli.policy.load.field import quote
-from secure_exec_cli.policy.load.schema import any_case
+from secure_exec_cli.wording import quote
 
 _SECOND = 10**9
-_NANOSECONDS = {
+NANOSECONDS = {
     name: scale
     for names, scale in (
         ("us \u00b5s \u03bcs microsecond microseconds", 10**3),
@@ -19,7 +17,7 @@ _NANOSECONDS = {
     )
     for name in names.split()
 }
-_BYTES = {
+BYTES = {
     **dict.fromkeys(("b", "byte", "bytes"), 1),
     **{f"{prefix}b": 1000**power for power, prefix in enumerate("kmgt", 1)},
     **{f"{prefix}i{b}": 1024**power for power, prefix in enumerate("kmgt", 1) for b in ("b", "")},
@@ -30,18 +28,18 @@ _MAX_DAYS = 365
 _MAX_TEBIBYTES = 1024
 _MAX_LENGTH = 64
 
-_NUMBER = r"([0-9]+(?:_[0-9]+)*(?:\.[0-9]+)?|\.[0-9]+)"
-_TERM = _NUMBER + r"\s*([^\W\d_]+)\s*"
+NUMBER = r"([0-9]+(?:_[0-9]+)*(?:\.[0-9]+)?|\.[0-9]+)"
+_TERM = NUMBER + r"\s*([^\W\d_]+)\s*"
 
 
 def parse_duration(text: str) -> float:
     """Seconds, from "500ms", "2 s" or "1m30s"."""
     terms = _terms(text, "duration", "s", '"500ms", "30s" or "5min"')
     for _, unit in terms:
-        if unit not in _NANOSECONDS:
+        if unit not in NANOSECONDS:
             raise ValueError(f"{quote(text)} has an unknown unit. Use ms, s, min, h or d.")
-    nanoseconds = sum(_scale(number, _NANOSECONDS[unit]) for number, unit in terms)
-    if nanoseconds > _MAX_DAYS * _NANOSECONDS["d"]:
+    nanoseconds = sum(_scale(number, NANOSECONDS[unit]) for number, unit in terms)
+    if nanoseconds > _MAX_DAYS * NANOSECONDS["d"]:
         raise ValueError(f'{quote(text)} is more than {_MAX_DAYS} days. "none" lifts a limit.')
     return nanoseconds / _SECOND
 
@@ -56,32 +54,12 @@ def parse_size(text: str) -> int:
         raise ValueError(
             f'{quote(text)} is ambiguous. Write "{stem}B" (powers of 1000) or "{stem}iB" (of 1024).'
         )
-    if unit not in _BYTES:
+    if unit not in BYTES:
         raise ValueError(f"{quote(text)} has an unknown unit. Use B, kB, KiB, MB, MiB, GB or GiB.")
-    size = _scale(number, _BYTES[unit])
-    if size > _MAX_TEBIBYTES * _BYTES["tib"]:
+    size = _scale(number, BYTES[unit])
+    if size > _MAX_TEBIBYTES * BYTES["tib"]:
         raise ValueError(f'{quote(text)} is more than {_MAX_TEBIBYTES}TiB. "none" lifts a limit.')
     return size
-
-
-def write_duration(seconds: float) -> str:
-    """Text that `parse_duration` reads as exactly `seconds`."""
-    from decimal import Decimal
-
-    exact = Decimal(repr(seconds))
-    return f"{exact.normalize():f}s" if seconds >= 1 else f"{(exact * 1000).normalize():f}ms"
-
-
-def duration_pattern() -> str:
-    return rf"^\s*({_term_pattern(_NANOSECONDS)})+$"
-
-
-def size_pattern() -> str:
-    return rf"^\s*{_term_pattern(_BYTES)}$"
-
-
-def _term_pattern(units: Iterable[str]) -> str:
-    return rf"{_NUMBER}\s*({'|'.join(map(any_case, units))})\s*"
 
 
 def _terms(text: str, kind: str, usual_unit: str, examples: str) -> list[tuple[str, str]]:

@@ -10,7 +10,8 @@ import pytest
 import tomli
 
 from secure_exec_cli import Cancel, Policy, PolicyError, Sandbox
-from secure_exec_cli.advice.describe import effective_document, warnings
+from secure_exec_cli.advice.describe import effective_document
+from secure_exec_cli.advice.risks import warnings
 
 CATCH = "await shop.run({}).catch((error) => error.message)"
 # Starts a grandchild, tells its id, and never answers.

@@ -74,7 +74,7 @@ SLOW_TO_IMPORT = {
     *(f"secure_exec_cli.gates.{name}" for name in ("files", "functions", "modules", "net", "tools")),
     "secure_exec_cli.policy.commands",
 }
-ONLY_FOR_A_POLICY = {"tomli", "secure_exec_cli.policy.load.documents", "secure_exec_cli.policy.network"}
+ONLY_FOR_A_POLICY = {"tomli", "secure_exec_cli.policy.grants", "secure_exec_cli.policy.network"}
 DEFAULT_POLICY = Path(__file__).parents[3] / "policies" / "default.toml"
 
 

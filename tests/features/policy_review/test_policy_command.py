@@ -7,7 +7,8 @@ import pytest
 import tomli
 
 from secure_exec_cli import Policy
-from secure_exec_cli.advice.describe import effective_document, warnings
+from secure_exec_cli.advice.describe import effective_document
+from secure_exec_cli.advice.risks import warnings
 
 HOSTILE = "[bold]\x1b[2J\n::error::x\r##[error]\u202e\x9b"
 

@@ -7,8 +7,8 @@ import pytest
 from jsonschema import Draft7Validator
 
 from secure_exec_cli import Policy, PolicyError
-from secure_exec_cli.advice.describe import json_schema
-from secure_exec_cli.policy.load.sections.table import all_sections
+from secure_exec_cli.advice.schema import json_schema
+from secure_exec_cli.policy.load.draft import SECTIONS, find_section
 
 RULE = {"url": "a.example", "methods": ["GET"]}
 EVERY_KEY = {
@@ -59,10 +59,10 @@ def test_the_shipped_file_is_what_the_command_prints(cli):
     Draft7Validator.check_schema(json.loads(shipped))
 
 
-@pytest.mark.parametrize("section", all_sections(), ids=lambda section: section.name)
-def test_every_key_is_described(section):
-    schema = section.schema()
-    assert set(schema.get("items", schema).get("properties", ())) == set(section.keys)
+@pytest.mark.parametrize("name", SECTIONS)
+def test_every_key_is_described(name):
+    schema = json_schema()["properties"][name]
+    assert set(schema.get("items", schema).get("properties", ())) == set(find_section(name).keys)
 
 
 def test_both_accept_every_key_and_refuse_each_mistake(verdicts):

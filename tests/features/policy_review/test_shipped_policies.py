@@ -8,7 +8,8 @@ import tomli
 from jsonschema import validate
 
 from secure_exec_cli import Policy, evaluate
-from secure_exec_cli.advice.describe import json_schema, warnings
+from secure_exec_cli.advice.risks import warnings
+from secure_exec_cli.advice.schema import json_schema
 
 POLICIES = Path(__file__).parents[3] / "policies"
 

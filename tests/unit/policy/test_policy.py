@@ -7,7 +7,7 @@ import pytest
 
 from secure_exec_cli.errors import PolicyError
 from secure_exec_cli.limits import Limits
-from secure_exec_cli.policy.load.sections.table import all_sections
+from secure_exec_cli.policy.load.draft import SECTIONS, find_section
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.urls import parse_url
 
@@ -120,15 +120,15 @@ def test_a_mistake_names_the_key_and_the_cure(mapping, message):
 
 
 def test_any_slip_of_one_letter_finds_its_key():
-    for section in all_sections():
-        for key in section.keys:
+    for name in SECTIONS:
+        for key in find_section(name).keys:
             for at in range(len(key)):
                 for typo in (
                     key[:at] + key[at + 1 :],
                     key[:at] + "z" + key[at:],
                     key[:at] + "z" + key[at + 1 :],
                 ):
-                    assert f"Did you mean {section.name}.{key}?" in refusal({section.name: {typo: 1}})
+                    assert f"Did you mean {name}.{key}?" in refusal({name: {typo: 1}})
 
 
 def test_any_value_under_any_key_loads_or_is_refused_by_name(tmp_path):
@@ -145,13 +145,13 @@ def test_any_value_under_any_key_loads_or_is_refused_by_name(tmp_path):
                 return {rng.choice(["url", "methods", "private", "A", "", 1]): value(depth - 1)}
 
     for _ in range(3000):
-        section = rng.choice(all_sections())
+        name = rng.choice(list(SECTIONS))
         try:
             policy = Policy.from_dict(
-                {section.name: {rng.choice(section.keys or "x"): value(3)}}, base=tmp_path
+                {name: {rng.choice(find_section(name).keys or "x"): value(3)}}, base=tmp_path
             )
         except PolicyError as error:
-            assert str(error).startswith("policy: ") and section.name in str(error)
+            assert str(error).startswith("policy: ") and name in str(error)
         else:
             assert pickle.loads(pickle.dumps(policy)) == policy
 

@@ -16,9 +16,9 @@ from secure_exec_cli.gates.functions.programs.host_program import HostProgram, P
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.commands import McpServer
-from secure_exec_cli.policy.load.field import quote
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.system.waiting import TICK_S
+from secure_exec_cli.wording import quote
 
 if TYPE_CHECKING:
     from mcp import types

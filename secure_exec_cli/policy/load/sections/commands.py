@@ -2,39 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from secure_exec_cli.errors import PolicyError
+from secure_exec_cli.limits import format_duration
 from secure_exec_cli.policy.commands import Command, CommandFunction, McpServer
-from secure_exec_cli.policy.load import schema
-from secure_exec_cli.policy.load.field import Field, Section, quote
+from secure_exec_cli.policy.load.field import IDENTIFIER, Field, Section
 from secure_exec_cli.policy.load.sections import env
-from secure_exec_cli.policy.load.units import duration_pattern, parse_duration, write_duration
+from secure_exec_cli.policy.load.units import parse_duration
 from secure_exec_cli.policy.mounts import TrustedPath
-from secure_exec_cli.policy.secrets import Secrets
-
-CommandFunctions = tuple[CommandFunction, ...]
-Servers = tuple[McpServer, ...]
+from secure_exec_cli.wording import quote
 
 _COMMAND_KEYS = ("command", "cwd", "env", "timeout")
-_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,127}"
-_TOOL = r"[A-Za-z0-9_./:*-]{1,128}"
-_SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish", "xargs")
+TOOL_PATTERN = r"[A-Za-z0-9_./:*-]{1,128}"
 
 
-def check_consistent(functions: CommandFunctions, servers: Servers, secrets: Secrets) -> None:
-    for server in servers:
-        if any(function.collection == server.name for function in functions):
-            raise PolicyError(f"{server.key}: [functions.{server.name}] has the same name. Rename one.")
-    entries: list[CommandFunction | McpServer] = [*functions, *servers]
-    for entry in entries:
-        for secret in secrets:
-            if (secret.from_env, None) in entry.command.env:
-                problem = f"passing {secret.from_env} would reveal the secret {secret.name}"
-                raise PolicyError(f"{entry.key}.env: {problem}. Give the command a variable of its own.")
-
-
-def _read_functions(section: Field, functions: CommandFunctions) -> CommandFunctions:
+def _read_functions(section: Field, functions: tuple[CommandFunction, ...]) -> tuple[CommandFunction, ...]:
     merged = {(function.collection, function.name): function for function in functions}
     for collection, group in _named(section):
         for name, entry in _named(group):
@@ -49,7 +33,7 @@ def _read_functions(section: Field, functions: CommandFunctions) -> CommandFunct
     return tuple(merged.values())
 
 
-def _read_servers(section: Field, servers: Servers) -> Servers:
+def _read_servers(section: Field, servers: tuple[McpServer, ...]) -> tuple[McpServer, ...]:
     merged = {server.name: server for server in servers}
     for name, entry in _named(section):
         if isinstance(entry.value, str | list):
@@ -66,13 +50,13 @@ def _read_servers(section: Field, servers: Servers) -> Servers:
 
 def _named(parent: Field) -> Iterator[tuple[str, Field]]:
     for name, entry in parent.table().items():
-        if not re.fullmatch(_NAME, name):
+        if not re.fullmatch(IDENTIFIER, name):
             entry.fail('a snippet uses this name in code: write it with letters, digits and "_"')
         yield name, entry
 
 
 def _tool(field: Field) -> str:
-    if not re.fullmatch(_TOOL, pattern := field.text("a tool's name")):
+    if not re.fullmatch(TOOL_PATTERN, pattern := field.text("a tool's name")):
         field.fail(f"{quote(pattern)} is not a tool's name. The only wildcard is *.")
     return pattern
 
@@ -109,7 +93,18 @@ def _argv(field: Field) -> tuple[str, ...]:
     return (items[0].path() if "/" in program else program, *(item.text() for item in items[1:]))
 
 
-def trusted_paths(entries: Iterable[CommandFunction | McpServer]) -> list[TrustedPath]:
+def _check(entries: Iterable[CommandFunction | McpServer], others: Mapping[str, Any]) -> None:
+    collections = {function.collection for function in others.get("functions", ())}
+    for entry in entries:
+        if isinstance(entry, McpServer) and entry.name in collections:
+            raise PolicyError(f"{entry.key}: [functions.{entry.name}] has the same name. Rename one.")
+        for secret in others.get("secrets", ()):
+            if (secret.from_env, None) in entry.command.env:
+                problem = f"passing {secret.from_env} would reveal the secret {secret.name}"
+                raise PolicyError(f"{entry.key}.env: {problem}. Give the command a variable of its own.")
+
+
+def _trusted(entries: Iterable[CommandFunction | McpServer]) -> list[TrustedPath]:
     """Taken from merged entries, since one file may give the command and another its folder."""
     return [
         TrustedPath(path, f"part of the command of [{entry.key}]")
@@ -122,76 +117,31 @@ def write_entry(entry: CommandFunction | McpServer) -> dict[str, object]:
     command = entry.command
     own = {"tools": list(entry.tools)} if isinstance(entry, McpServer) else {"description": entry.description}
     table = {"command": list(command.argv), "cwd": command.cwd, "env": env.SECTION.write(command.env), **own}
-    table["timeout"] = write_duration(command.timeout_s) if command.timeout_s else ""
+    table["timeout"] = format_duration(command.timeout_s) if command.timeout_s else ""
     return {key: value for key, value in table.items() if value}
 
 
-def _write_functions(functions: CommandFunctions) -> dict[str, dict[str, object]]:
+def _write_functions(functions: tuple[CommandFunction, ...]) -> dict[str, dict[str, object]]:
     collections: dict[str, dict[str, object]] = {}
     for function in functions:
         collections.setdefault(function.collection, {})[function.name] = write_entry(function)
     return collections
 
 
-def _function_warnings(functions: CommandFunctions) -> Iterator[str]:
-    for function in functions:
-        program, *arguments = function.command.argv
-        if os.path.basename(program) in _SHELLS and not arguments:
-            yield f"{function.key}.command: {quote(program)} runs its input, which the snippet writes"
-
-
-def _server_warnings(servers: Servers) -> Iterator[str]:
-    for server in servers:
-        if any(not pattern.strip("*") for pattern in server.tools):
-            yield f'{server.key}.tools: "*" allows every tool, and those that the server adds later'
-
-
-def _entry_schema(description: str, /, **own: schema.Schema) -> schema.Schema:
-    argv = schema.array("The program and its arguments. There is no shell.", {"type": "string"})
-    keys = {
-        "command": argv | {"minItems": 1},
-        "cwd": schema.string("The program's working folder. By default, that of this file."),
-        "env": env.SECTION.schema() | {"description": "Variables for the program, beyond a minimal set."},
-        "timeout": schema.string("The longest that one call may take.", pattern=duration_pattern()),
-    }
-    return schema.table(description, keys | own)  # no key is required, since a base may give it
-
-
-def _by_name(description: str, entry: schema.Schema) -> schema.Schema:
-    names = {"propertyNames": {"pattern": f"^{_NAME}$"}, "additionalProperties": entry}
-    return {"description": description, "type": "object", **names}
-
-
-def _functions_schema() -> schema.Schema:
-    description = {"description": "What the function does, for its declaration.", "type": "string"}
-    function = _entry_schema("One function: JSON on stdin, JSON on stdout.", description=description)
-    return _by_name("Host programs that a snippet may call.", _by_name("One global object.", function))
-
-
-def _servers_schema() -> schema.Schema:
-    tool = schema.string("A tool's name, in which * stands for any text.", pattern=f"^{_TOOL}$")
-    server = _entry_schema("One stdio server.", tools=schema.array("The tools that may be called.", tool))
-    return _by_name("MCP servers whose tools a snippet may call.", server)
-
-
-FUNCTIONS = Section[CommandFunctions](
-    name="functions",
+FUNCTIONS = Section[tuple[CommandFunction, ...]](
     keys=(),
     empty=(),
     read=_read_functions,
-    flags={},
     write=_write_functions,
-    warnings=_function_warnings,
-    schema=_functions_schema,
+    check=_check,
+    trusted=_trusted,
 )
 
-MCP = Section[Servers](
-    name="mcp",
+MCP = Section[tuple[McpServer, ...]](
     keys=(),
     empty=(),
     read=_read_servers,
-    flags={},
     write=lambda servers: {server.name: write_entry(server) for server in servers},
-    warnings=_server_warnings,
-    schema=_servers_schema,
+    check=_check,
+    trusted=_trusted,
 )

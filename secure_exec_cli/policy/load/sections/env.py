@@ -1,33 +1,10 @@
 """`[env]` and `--env`."""
 
-import os
-from collections.abc import Iterator
-from typing import NamedTuple
-
-from secure_exec_cli.policy import risks
-from secure_exec_cli.policy.load import schema
-from secure_exec_cli.policy.load.field import Field, Section, quote
+from secure_exec_cli.policy.grants import Variable, Variables
+from secure_exec_cli.policy.load.field import Field, Section
+from secure_exec_cli.wording import quote
 
 _KEYS = ("pass", "set")
-
-
-class Variable(NamedTuple):
-    name: str
-    value: str | None  # None takes the host's value when a run starts
-
-
-Variables = tuple[Variable, ...]
-
-
-def resolve(variables: Variables) -> dict[str, str]:
-    """The last value of each name. Passing a variable that the host lacks changes nothing."""
-    environment = {}
-    for name, value in variables:
-        if value is not None:
-            environment[name] = value
-        elif name in os.environ:
-            environment[name] = os.fsencode(os.environ[name]).decode(errors="replace")
-    return environment
 
 
 def _read(section: Field, variables: Variables) -> Variables:
@@ -70,35 +47,10 @@ def _write(variables: Variables) -> dict[str, object]:
     return {key: value for key, value in table.items() if value}
 
 
-def _warnings(variables: Variables) -> Iterator[str]:
-    fixed = {name for name, value in variables if value is not None}
-    for name, value in dict(variables).items():
-        if risks.looks_like_credential(name):
-            key = "env.pass" if value is None else "env.set"
-            yield f"{key}: {quote(name)} looks like a credential, and the snippet can read it. Use [secrets]"
-        if value is None and name in fixed:
-            yield f"env.pass: where the host lacks {quote(name)}, a base's value applies, which is not shown"
-
-
-def _schema() -> schema.Schema:
-    name = schema.string("The name of one variable.", pattern="^[^$=*, ][^=*, ]*$")
-    fixed = {
-        "description": "Fixed values.",
-        "type": "object",
-        "propertyNames": name,
-        "additionalProperties": {"type": "string"},
-    }
-    passed = schema.array("The host's variables to hand in. The snippet can read and send them.", name)
-    return schema.table("What process.env holds.", {"pass": passed, "set": fixed})
-
-
 SECTION = Section[Variables](
-    name="env",
     keys=_KEYS,
     empty=(),
     read=_read,
     flags={"env": _read_flag},
     write=_write,
-    warnings=_warnings,
-    schema=_schema,
 )

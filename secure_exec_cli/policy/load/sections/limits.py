@@ -1,18 +1,14 @@
 """`[limits]`, `--timeout` and `--memory`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from secure_exec_cli.limits import LIMITS, Limits, format_size
-from secure_exec_cli.policy.load import schema
+from secure_exec_cli.limits import LIMITS, Limits, format_duration, format_size
 from secure_exec_cli.policy.load.field import Field, Section
 from secure_exec_cli.policy.load.units import (
-    duration_pattern,
     parse_duration,
     parse_size,
-    size_pattern,
-    write_duration,
 )
 
 
@@ -53,7 +49,11 @@ def _count(field: Field) -> int:
 
 
 _READERS = {"duration": _duration, "size": _size, "count": _count}
-_WRITERS: dict[str, Callable[[Any], object]] = {"duration": write_duration, "size": format_size, "count": int}
+_WRITERS: dict[str, Callable[[Any], object]] = {
+    "duration": format_duration,
+    "size": format_size,
+    "count": int,
+}
 
 
 def _write(chosen: ChosenLimits) -> dict[str, object]:
@@ -64,36 +64,10 @@ def _write(chosen: ChosenLimits) -> dict[str, object]:
     }
 
 
-def _warnings(chosen: ChosenLimits) -> Iterator[str]:
-    for key, value in chosen.limits._asdict().items():
-        if value is None:
-            yield f"limits.{key}: the limit is lifted, so a snippet can use any amount"
-
-
-def _schema() -> schema.Schema:
-    kinds: dict[str, schema.Schema] = {
-        "duration": {"type": "string", "pattern": duration_pattern()},
-        "size": {"type": "string", "pattern": size_pattern()},
-        "count": {"type": "integer", "minimum": 0},
-    }
-    lifted = {"type": "string", "pattern": rf"^\s*{schema.any_case('none')}\s*$"}
-    defaults = _write(ChosenLimits(cpu_is_set=True))
-    keys = {
-        key: {"description": limit.meaning, "default": defaults[key], "anyOf": [kinds[limit.unit], lifted]}
-        for key, limit in LIMITS.items()
-    }
-    return schema.table(
-        'What a run may consume. Times and sizes need a unit, and "none" lifts a limit.', keys
-    )
-
-
 SECTION = Section(
-    name="limits",
     keys=tuple(LIMITS),
     empty=ChosenLimits(),
     read=_read,
     flags={key: partial(_choose, key) for key in ("timeout", "memory")},
     write=_write,
-    warnings=_warnings,
-    schema=_schema,
 )

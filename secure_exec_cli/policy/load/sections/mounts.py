@@ -1,12 +1,11 @@
 """`[[mounts]]` and `--mount`."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from secure_exec_cli.policy import risks
-from secure_exec_cli.policy.load import schema
-from secure_exec_cli.policy.load.field import Field, Section, quote
+from secure_exec_cli.policy.load.field import Field, Section
 from secure_exec_cli.policy.mounts import DEVICE_FOLDER, Mount, MountPolicy, TrustedPath, is_within, normalise
+from secure_exec_cli.wording import quote
 
 _KEYS = ("host", "guest", "write")
 _FLAG_FORM = "HOST:GUEST or HOST:GUEST:rw, such as data:/data"
@@ -75,30 +74,10 @@ def _write(policy: MountPolicy) -> list[dict[str, object]]:
     return [mount._asdict() for mount in policy.mounts]
 
 
-def _warnings(policy: MountPolicy) -> Iterator[str]:
-    for mount in policy.mounts:
-        found = ["is writable: a snippet can change or delete its files"] if mount.write else []
-        found += [*risks.of_breadth(mount.host), *risks.of_contents(mount.host, write=mount.write)]
-        yield from (f"mounts: {quote(mount.guest)}, from {quote(mount.host)}, {risk}" for risk in found)
-
-
-def _schema() -> schema.Schema:
-    keys = {
-        "host": schema.string("A folder on the host. A relative path starts at this file."),
-        "guest": schema.string('Where the snippet finds it, such as "/data".', pattern="^/+[^/]"),
-        "write": schema.boolean("Whether the snippet may change it."),
-    }
-    mount = schema.table("One folder.", keys, required=["host", "guest"])
-    return schema.array("Host folders that node:fs may use.", mount)
-
-
 SECTION = Section(
-    name="mounts",
     keys=_KEYS,
     empty=MountPolicy(),
     read=_read,
     flags={"mount": _read_flag, "protect": _read_protected},
     write=_write,
-    warnings=_warnings,
-    schema=_schema,
 )

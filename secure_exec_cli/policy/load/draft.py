@@ -1,0 +1,114 @@
+"""Putting a policy together: the files that it extends, then its own, then the flags.
+
+To add a section, declare a `Section` in sections/, list it here, and give `Policy` a property for it. Key
+checks, `extends` and `policy show` follow from that. Describe it in advice/schema.py and advice/risks.py.
+"""
+
+import importlib
+import os
+from collections.abc import Mapping
+from typing import Any, Self
+
+from secure_exec_cli.errors import PolicyError
+from secure_exec_cli.policy.load.documents import MAX_FILE_BYTES, parse_toml
+from secure_exec_cli.policy.load.field import Field, Section
+from secure_exec_cli.policy.mounts import MountPolicy, TrustedPath
+from secure_exec_cli.wording import quote
+
+VERSION = 1
+MAX_EXTENDS_DEPTH = 32
+
+# Each section's module, and its name there. It is imported when a policy first uses it.
+SECTIONS = {
+    "limits": ("limits", "SECTION"),
+    "network": ("network", "SECTION"),
+    "env": ("env", "SECTION"),
+    "secrets": ("secrets", "SECTION"),
+    "mounts": ("mounts", "SECTION"),
+    "modules": ("modules", "SECTION"),
+    "functions": ("commands", "FUNCTIONS"),
+    "mcp": ("commands", "MCP"),
+    "tools": ("tools", "SECTION"),
+}
+_TOP_KEYS = ("version", "extends", *SECTIONS)
+
+
+class Draft:
+    """A policy that is being read. A file that is reached twice counts once, at its first place."""
+
+    def __init__(self, values: Mapping[str, Any], files: tuple[str, ...]) -> None:
+        self.files = files
+        self._values = dict(values)
+        self._changed: set[str] = set()
+        self._trusted: list[TrustedPath] = []
+        self._unfinished: list[str] = []
+
+    def value_of(self, name: str) -> Any:
+        return self._values.get(name, find_section(name).empty)
+
+    def add_file(self, path: str, named_by: Field | None = None) -> Self:
+        try:
+            with open(path, "rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            problem = f"cannot read the policy file {path or quote(path)}: {cause}"
+            if named_by:
+                named_by.fail(problem)
+            raise PolicyError(problem) from None
+
+        as_written = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+        self._trusted.append(TrustedPath(as_written, "a policy file"))
+        # Paths start at the file itself: a link to it, in an untrusted folder, must not change its bases.
+        real = os.path.realpath(path)
+        if named_by and real in self._unfinished:
+            cycle = (*self._unfinished[self._unfinished.index(real) :], real)
+            named_by.fail(f"policies extend each other in a cycle: {' -> '.join(cycle)}")
+        if named_by and len(self._unfinished) >= MAX_EXTENDS_DEPTH:
+            named_by.fail(f"policies extend each other more than {MAX_EXTENDS_DEPTH} deep")
+        if real not in self.files:
+            self.files += (real,)
+            self._unfinished.append(real)
+            self.add_mapping(parse_toml(data, path), path, os.path.dirname(real))
+            self._unfinished.pop()
+        return self
+
+    def add_mapping(self, mapping: Mapping[str, object], origin: str, folder: str) -> Self:
+        root = Field(mapping, origin, folder, self._trusted, known_keys=_known_keys)
+        # Before the keys: those of a later version would be reported as typos.
+        version = root.table().get("version")
+        if version and (type(version.value) is not int or version.value != VERSION):
+            version.expected(f"{VERSION}, the only policy version that this secure-exec reads")
+        document = root.table(_TOP_KEYS)
+        if extends := document.get("extends"):
+            for base in extends.items() if isinstance(extends.value, list | tuple) else [extends]:
+                self.add_file(base.path(), base)
+        for name in filter(document.__contains__, SECTIONS):
+            self._values[name] = find_section(name).read(document[name], self.value_of(name))
+            self._changed.add(name)
+        return self
+
+    def add_flag(self, name: str, flag: str, text: str) -> None:
+        field = Field(text, "--" + flag.replace("_", "-"), os.curdir, self._trusted)
+        self._values[name] = find_section(name).flags[flag](field, self.value_of(name))
+
+    def finish(self) -> dict[str, Any]:
+        """The value of each section, leaving out the empty ones so that a run need not import them."""
+        values = {name: value for name, value in self._values.items() if value != find_section(name).empty}
+        for name, value in values.items():
+            find_section(name).check(value, values)
+            if name in self._changed:
+                self._trusted += find_section(name).trusted(value)
+        if self._trusted:
+            values["mounts"] = values.get("mounts", MountPolicy()).trusting(self._trusted)
+        return values
+
+
+def find_section(name: str) -> Section[Any]:
+    module, attribute = SECTIONS[name]
+    section: Section[Any] = getattr(importlib.import_module(f"{__package__}.sections.{module}"), attribute)
+    return section
+
+
+def _known_keys() -> tuple[str, ...]:
+    return (*_TOP_KEYS, *(f"{name}.{key}" for name in SECTIONS for key in find_section(name).keys))

@@ -2,6 +2,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support.deadlines import run_past_limit
 
 from secure_exec_cli import Cancel, Policy, Sandbox, UsageError, evaluate
 
@@ -13,13 +14,6 @@ def limited(**limits):
 @pytest.mark.parametrize(
     ("limits", "code", "error_code"),
     [
-        ({"cpu": "50ms"}, "for (;;);", "ERR_CPU_LIMIT"),
-        ({"timeout": "50ms", "cpu": "none"}, "throw { get message() { for (;;); } }", "ERR_TIME_LIMIT"),
-        (
-            {"timeout": "50ms"},
-            "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)",
-            "ERR_TIME_LIMIT",
-        ),
         ({"memory": "8MiB"}, "try { new ArrayBuffer(9 << 20) } catch {}", "ERR_MEMORY_LIMIT"),
         ({"output": "10B"}, "try { console.log('x'.repeat(11)) } catch {}", "ERR_OUTPUT_LIMIT"),
         ({"output": "10B"}, "'x'.repeat(11)", "ERR_OUTPUT_LIMIT"),
@@ -29,6 +23,18 @@ def limited(**limits):
 )
 def test_limit(limits, code, error_code):
     assert limited(**limits).evaluate(code, language="js").error.code == error_code
+
+
+@pytest.mark.parametrize(
+    ("key", "code", "error_code"),
+    [
+        ("cpu", "for (;;);", "ERR_CPU_LIMIT"),
+        ("timeout", "throw { get message() { for (;;); } }", "ERR_TIME_LIMIT"),
+        ("timeout", "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)", "ERR_TIME_LIMIT"),
+    ],
+)
+def test_time_limit(key, code, error_code):
+    assert run_past_limit(code, key, {"cpu": "none"} if key == "timeout" else {}).error.code == error_code
 
 
 def test_waiting_uses_no_cpu():
@@ -71,11 +77,13 @@ def test_runs_share_nothing():
 
 
 def test_a_timeout_on_one_thread_leaves_the_others_alone():
-    slow, patient = limited(timeout="20ms"), Sandbox()
+    patient = Sandbox()
     count = "let n = 0; for (let i = 0; i < 5e5; i++) n++; n + inputs.k"
 
     def job(k):
-        return slow.evaluate("for (;;);").outcome if k % 2 else patient.evaluate(count, inputs={"k": k}).value
+        return (
+            run_past_limit("for (;;);").outcome if k % 2 else patient.evaluate(count, inputs={"k": k}).value
+        )
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(job, range(16))) == ["timed_out" if k % 2 else 500_000 + k for k in range(16)]
@@ -90,9 +98,7 @@ def test_cancel():
 
 def test_a_stuck_callback_does_not_hold_the_result():
     release = threading.Event()
-    result = limited(timeout="50ms").execute(
-        "console.log()", language="js", on_stdout=lambda _: release.wait()
-    )
+    result = run_past_limit("", on_stdout=lambda _: release.wait())
     release.set()
     assert result.outcome == "timed_out"
 

@@ -1,6 +1,8 @@
 import json
 
-from secure_exec_cli import Policy, evaluate
+from support.deadlines import run_past_limit
+
+from secure_exec_cli import evaluate
 
 EVERYTHING = """
 const order = [];
@@ -27,8 +29,7 @@ def test_the_numbers_of_a_seed_never_change():
 
 
 def test_an_endless_interval_still_meets_the_real_time_limit():
-    policy = Policy().with_overrides(timeout="50ms")
-    assert evaluate("setInterval(() => {}, 1e6)", language="js", seed=1, policy=policy).outcome == "timed_out"
+    assert run_past_limit("setInterval(() => {}, 1e6)", seed=1).outcome == "timed_out"
 
 
 def test_the_flag(cli):

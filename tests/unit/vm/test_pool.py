@@ -1,25 +1,69 @@
+import os
+import queue
 import random
 
 import pytest
 
 from secure_exec_cli import evaluate, vm
+from secure_exec_cli.vm import pool
+
+recycles = pytest.mark.skipif(
+    not os.access("/proc/self/pagemap", os.R_OK), reason="only Linux says what was written"
+)
 
 
+@pytest.fixture
+def taken(monkeypatch):
+    """The instance of each run, once that run has given it back."""
+    monkeypatch.setattr(pool, "_spares", {vm.load_image("runtime"): []})
+    returned = queue.SimpleQueue()
+    monkeypatch.setattr(
+        vm, "discard_instance", lambda used: (pool.discard_instance(used), returned.put(used))
+    )
+    return lambda: returned.get(timeout=60)
+
+
+@recycles
 @pytest.mark.parametrize("seed", range(5))
-def test_an_instance_is_the_snapshot_whatever_the_last_one_wrote(seed):
+def test_a_recycled_instance_is_the_snapshot_whatever_the_last_run_wrote(seed, taken):
     image = vm.load_image("runtime")
     new = vm.Instance(image)
     snapshot = bytes(new.memory())
     new.close()
     generator = random.Random(seed)
     for _ in range(4):
-        assert evaluate("globalThis.left = 'behind'; process.exit(3)", language="js").exit_code == 3
-        instance = vm.take_instance(image, None)
-        memory = instance.memory()
-        assert bytes(memory) == snapshot.ljust(len(memory), b"\0")
-        for address in [0, len(memory) - 1, *generator.sample(range(len(memory)), 20)]:
-            memory[address] ^= 0xFF
-        vm.discard_instance(instance)
+        assert evaluate("globalThis.left = 'behind'", language="js").value == "behind"
+        used = taken()
+        for _ in range(2):
+            assert vm.take_instance(image, None) is used
+            memory = used.memory()
+            assert bytes(memory) == snapshot.ljust(len(memory), b"\0")
+            for address in [0, len(memory) - 1, *generator.sample(range(len(memory)), 10)]:
+                memory[address] ^= 0xFF
+            pool.discard_instance(used)
+
+
+@recycles
+def test_the_next_run_gets_the_recycled_instance_and_nothing_of_the_last(taken):
+    evaluate("globalThis.left = 1", language="js")
+    used = taken()
+    assert evaluate("typeof left", language="js").value == "undefined"
+    assert taken() is used
+
+
+def test_an_instance_that_grew_is_not_recycled(taken):
+    evaluate("new Uint8Array(1e6).length", language="js")
+    used = taken()
+    evaluate("1", language="js")
+    assert taken() is not used
+
+
+def test_nothing_is_recycled_where_the_kernel_does_not_say_what_was_written(taken, monkeypatch):
+    monkeypatch.setattr(pool, "_private_pages", lambda address, length: b"")
+    evaluate("globalThis.left = 1", language="js")
+    used = taken()
+    assert evaluate("typeof left", language="js").value == "undefined"
+    assert taken() is not used
 
 
 def test_a_run_that_ends_deep_in_its_stack_leaves_the_next_all_of_it():

@@ -123,7 +123,9 @@ class Run:
             self._callers_errors.append(mistake)
         except BaseException as error:
             message = vm.explain_scarcity(error) or f"{type(error).__name__}: {error}"
-            self._budget.stop(RunStopped("ERR_INTERNAL", message))
+            # Near the system's limit, it is chance whether the VM's request fails first or one of ours.
+            is_outgrown = isinstance(error, MemoryError) and self._instance is not None
+            self._budget.stop(RunStopped("ERR_MEMORY_LIMIT" if is_outgrown else "ERR_INTERNAL", message))
         self._context.charge_thread_cpu()
         self._budget.ledger.guests.pop(self._instance, None)
         announce_done()

@@ -7,7 +7,7 @@ from functools import partial
 
 from secure_exec_cli import vm
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.errors import RunStopped, UsageError
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S
 
@@ -32,6 +32,8 @@ def supervise(work: Callable[[Callable[[], None]], object], budget: Budget, canc
             return
         if not _wait_while_allowed(signals, budget, cancel):
             _wait_for_unwinding(signals)
+    except UsageError:  # nothing has started
+        raise
     except BaseException:  # KeyboardInterrupt, for one
         budget.stop(RunStopped("ERR_CANCELLED", "The run was cancelled"))
         _wait_for_unwinding(signals)

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from secure_exec_cli.system import spawn
+from secure_exec_cli.system.threads import refuse_if_green
 from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S, ready
 
 _CHUNK_BYTES = 1 << 16
@@ -34,6 +35,8 @@ class Child:
         is_urgent: bool = False,
     ) -> None:
         """Raises `OSError`. One that `is_urgent` needs an absolute path, and starts in our own folder."""
+        refuse_if_green("os")
+        refuse_if_green("subprocess")
         self.received = bytearray()  # from its stdout, for the owner to consume
         self.stderr_tail = b""
         self.is_finished = False  # it has exited, and all that it wrote has been read

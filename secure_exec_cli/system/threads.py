@@ -1,11 +1,29 @@
 """The one way to start a thread. Threads are reused, and never hold up the process's exit."""
 
 import os
+import sys
 import threading
 from _queue import SimpleQueue
 from collections.abc import Callable
 
+from secure_exec_cli.errors import UsageError
+
 Work = Callable[[], object]
+
+
+def refuse_if_green(module: str) -> None:
+    """A guest never yields to other green threads, so nothing would be left to keep its time."""
+    gevent, eventlet = sys.modules.get("gevent.monkey"), sys.modules.get("eventlet.patcher")
+    if gevent and gevent.is_module_patched(module):
+        library = "gevent"
+    elif eventlet and module == "threading" and eventlet.is_monkey_patched("thread"):
+        library = "eventlet"
+    else:
+        return
+    raise UsageError(
+        f"{library} has replaced Python's {module} module, and secure-exec needs the real one to keep a "
+        "run's limits. Start the secure-exec command from here instead, or use a process that is not patched"
+    )
 
 
 class ProcessLock:
@@ -49,6 +67,7 @@ class ThreadPool:
         inbox.put(work)
 
     def _add_thread(self) -> SimpleQueue[Work]:
+        refuse_if_green("threading")
         inbox: SimpleQueue[Work] = SimpleQueue()
         with _stack_size_lock:  # the size is a setting of the whole process
             usual = threading.stack_size(self._stack_bytes)

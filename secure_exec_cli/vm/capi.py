@@ -25,6 +25,7 @@ from ctypes import (
 )
 from typing import Any
 
+MACHINE = os.uname().machine.replace("arm64", "aarch64")
 I32, I64 = 0, 1
 TRAP_STACK_OVERFLOW = 0
 
@@ -56,9 +57,8 @@ def _library_path() -> str:
     for finder in sys.meta_path:  # importlib.util would add to the start time
         spec = finder.find_spec("wasmtime", None)
         if spec and spec.origin:
-            machine = {"arm64": "aarch64"}.get(os.uname().machine, os.uname().machine)
             name = "_libwasmtime.dylib" if sys.platform == "darwin" else "_libwasmtime.so"
-            return os.path.join(os.path.dirname(spec.origin), f"{sys.platform}-{machine}", name)
+            return os.path.join(os.path.dirname(spec.origin), f"{sys.platform}-{MACHINE}", name)
     raise WasmtimeError("The wasmtime package is not installed")
 
 

@@ -1,13 +1,12 @@
 """The wasmtime engine that snippets run on, and the settings that every engine shares."""
 
-import _signal  # type: ignore[import-not-found]  # `signal` is slow to import
 import os
 import sys
-from ctypes import PyDLL, byref, c_void_p, create_string_buffer
+from ctypes import byref, c_void_p
 
 from secure_exec_cli.vm import capi
 
-# With the 4 MiB that QuickJS allows itself, this gives a catchable RangeError at about Node's depth.
+# With the 4 MiB that QuickJS allows itself, this gives a catchable RangeError long before this runs out.
 WASM_STACK_BYTES = 64 << 20
 
 OPTIONS: dict[str, bool | int] = {
@@ -31,8 +30,14 @@ def new_config(options: dict[str, bool | int]) -> int:
 
 
 def _target() -> str:
-    machine = {"arm64": "aarch64"}.get(os.uname().machine, os.uname().machine)
-    return f"{machine}-apple-darwin" if sys.platform == "darwin" else f"{machine}-unknown-linux-gnu"
+    """wasmtime runs code only for the very triple that its own library was built for."""
+    if sys.platform == "darwin":
+        return f"{capi.MACHINE}-apple-darwin"
+    try:
+        is_glibc = bool(os.confstr("CS_GNU_LIBC_VERSION"))
+    except (OSError, ValueError):
+        is_glibc = False
+    return f"{capi.MACHINE}-unknown-linux-{'gnu' if is_glibc else 'musl'}"
 
 
 _engines: list[int] = []
@@ -46,21 +51,6 @@ def new_engine(config: int) -> int:
 
 
 ENGINE = new_engine(new_config(OPTIONS))
-
-# Making the first engine installed wasmtime's handlers. Each buffer outsizes any `struct sigaction`.
-_sigaction = PyDLL(None).sigaction
-_trap_handlers = {
-    number: create_string_buffer(256)
-    for number in (_signal.SIGILL, _signal.SIGSEGV, _signal.SIGFPE, _signal.SIGBUS)
-}
-for _number, _action in _trap_handlers.items():
-    _sigaction(_number, None, _action)
-
-
-def reclaim_trap_signals() -> None:
-    """A trap is a signal, which kills the process if `faulthandler` or the like has since taken it over."""
-    for number, action in _trap_handlers.items():
-        _sigaction(number, action, None)
 
 
 def interrupt_all() -> None:

@@ -5,7 +5,7 @@ from ctypes import byref, c_char, c_int64, c_uint8, c_uint64, c_void_p
 from typing import TYPE_CHECKING, Any, Protocol
 
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.vm import capi, wire
+from secure_exec_cli.vm import capi, traps, wire
 from secure_exec_cli.vm.engine import ENGINE
 from secure_exec_cli.vm.scarcity import most_vm_bytes
 
@@ -72,9 +72,11 @@ class Instance:
         self._host = host
         _running.instance = self
         capi.context_set_epoch_deadline(self._context, 1)
+        traps.enter_guest()
         try:
             error = capi.func_call(self._context, self._exports[export], values, len(arguments), byref(trap))
         finally:
+            traps.leave_guest()
             _running.instance = None
             self._undelivered = b""
             del self._host
@@ -132,7 +134,10 @@ class Instance:
         if error:
             capi.error_delete(error)
             return ending or Trap("wasmtime refused the call")
+        is_overflow = not ending and _is_below_the_stack(capi.trap_message(trap))
         crash = take_trap(trap)
+        if is_overflow:
+            return StackExhausted("the engine's stack overflowed")
         return ending or crash
 
 
@@ -143,6 +148,12 @@ def take_trap(trap: c_void_p) -> Trap:
     reason = capi.trap_message(trap).strip().rpartition("\n")[2].strip()
     capi.trap_delete(trap)
     return StackExhausted(reason) if is_overflow else Trap(reason)
+
+
+def _is_below_the_stack(trap_message: str) -> bool:
+    """The engine's own stack is at the bottom of its memory, so overflowing it wraps around to the top."""
+    address = trap_message.partition("memory fault at wasm address ")[2].partition(" ")[0]
+    return bool(address) and abs(int(address, 16) - (1 << 32)) < 1 << 20
 
 
 def _write(memory: memoryview, address: int, data: bytes) -> None:

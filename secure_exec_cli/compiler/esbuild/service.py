@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from secure_exec_cli.compiler.esbuild.protocol import Packet, ProtocolError, decode_packet, encode_frame
-from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.errors import RunStopped, UsageError
 from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.system.assets import asset_path
 from secure_exec_cli.system.children import Child
@@ -59,7 +59,7 @@ def call(request: dict[str, object], budget: Budget) -> dict[str, Any]:
 
 def warm_up() -> None:
     """Start esbuild without waiting for it, so that it loads while Python does."""
-    with suppress(OSError):  # the first call reports the failure
+    with suppress(OSError, UsageError):  # the first call reports the failure
         process = _take()
         process.send(encode_frame(_REHEARSAL))
         _idle.append(process)

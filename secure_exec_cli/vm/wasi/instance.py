@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ctypes import byref, c_int64, c_void_p
 from typing import TYPE_CHECKING, Any, Protocol
 
-from secure_exec_cli.vm import capi, engine
+from secure_exec_cli.vm import capi, engine, traps
 from secure_exec_cli.vm.instance import Trap, take_trap
 from secure_exec_cli.vm.wasi import linear_memory, preview1, tables
 
@@ -66,12 +66,12 @@ class WasiInstance:
 
     def start(self, host: WasiHost) -> None:
         """Instantiate the module and run `_start` to its end."""
-        engine.reclaim_trap_signals()
         context = capi.store_context(self._store)
         capi.context_set_epoch_deadline(context, 1)
         host.on_interrupt()  # an interrupt may have come before there was a deadline to pass
         self._host = host
         _running.instance = self
+        traps.enter_guest()
         try:
             handle, entry, trap = capi.InstanceHandle(), capi.Extern(), c_void_p()
             self._check(capi.instantiate(self._command.handle, context, handle, byref(trap)), trap)
@@ -79,6 +79,7 @@ class WasiInstance:
             function = byref(entry, capi.Extern.HANDLE_OFFSET)
             self._check(capi.func_call(context, function, (c_int64 * 2)(), 0, byref(trap)), trap)
         finally:
+            traps.leave_guest()
             _running.instance = self._ending = None
             del self._host
 

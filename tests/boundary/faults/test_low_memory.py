@@ -1,9 +1,9 @@
 """The system allows less than the policy does."""
 
-import _thread
 import json
 import resource
 import sys
+import threading
 
 import pytest
 
@@ -82,7 +82,7 @@ def test_a_thread_that_cannot_start_is_a_result_and_the_next_run_works(monkeypat
 
     with monkeypatch.context() as patch:
         patch.setattr(threads.start_on_guest_thread.__self__, "_idle", [])
-        patch.setattr(_thread, "start_new_thread", refuse)
+        patch.setattr(threading.Thread, "start", refuse)
         result = evaluate("1")
     assert result.outcome == "errored" and "another thread" in result.error.message
     assert evaluate("1").value == 1

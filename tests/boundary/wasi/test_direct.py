@@ -1,8 +1,6 @@
 """A WASI tool as the program of a run."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -152,12 +150,3 @@ def test_a_session_shares_its_files_with_a_tool(box):
 def test_a_batch_job_may_be_a_tool(box):
     [job] = Sandbox().map([{"id": "a", "file": box.name, "stdin": "piped"}], base=box.parent, workers=1)
     assert job.to_dict()["stdout"] == "piped"
-
-
-def test_a_trap_spares_a_host_that_has_since_enabled_faulthandler(cli, box):
-    program = (
-        "import faulthandler, pathlib, sys; from secure_exec_cli import execute; faulthandler.enable();"
-        "print(execute(pathlib.Path(sys.argv[1]), args=['trap']).outcome)"
-    )
-    done = subprocess.run([sys.executable, "-c", program, box], env=cli.env, capture_output=True)
-    assert (done.returncode, done.stdout) == (0, b"failed\n")

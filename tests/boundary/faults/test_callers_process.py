@@ -1,0 +1,119 @@
+"""Whatever the caller has done to its process, a trap ends only its own run, and a run ends."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import PATIENCE_S
+from support.wasi import build_tool
+
+from secure_exec_cli.vm import engine, instance
+
+TRAPS = {
+    "unreachable": "int main() { __builtin_trap(); }",
+    "out of bounds": "int main() { return *(volatile int *)0xfffffff0; }",
+}
+# A second copy of the library has handlers of its own, as the one inside another package does.
+OTHER_WASMTIME = """
+import shutil, wasmtime
+shutil.copytree(wasmtime.__path__[0], "copy/wasmtime")
+for name in [name for name in sys.modules if name.startswith("wasmtime")]:
+    del sys.modules[name]
+sys.path.insert(0, "copy")
+import wasmtime
+store = wasmtime.Store()
+text = '(module (memory 1) (func (export "f") (drop (i32.load (i32.const -8)))))'
+theirs = wasmtime.Instance(store, wasmtime.Module(store.engine, text), []).exports(store)["f"]
+def trap_there():
+    try:
+        theirs(store)
+    except wasmtime.Trap:
+        return "trapped"
+"""
+
+
+def python(cli, program, *arguments):
+    prelude = "import sys\nfrom pathlib import Path\nfrom secure_exec_cli import *\n"
+    command = [sys.executable, "-c", prelude + program, *arguments]
+    return subprocess.run(
+        command, env=cli.env, cwd=cli.folder, capture_output=True, text=True, timeout=PATIENCE_S
+    )
+
+
+@pytest.mark.parametrize("trap", TRAPS)
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "import faulthandler; faulthandler.enable()",
+        "import signal; [signal.signal(each, signal.SIG_DFL) for each in (signal.SIGSEGV, signal.SIGILL)]",
+        "import signal; [signal.signal(each, print) for each in (signal.SIGSEGV, signal.SIGILL)]",
+        "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())",
+    ],
+    ids=["faulthandler", "default", "python", "blocked"],
+)
+def test_a_trap_spares_the_host(cli, setup, trap):
+    program = f"{setup}\nprint(*(execute(Path(sys.argv[1])).outcome for _ in range(3)))"
+    done = python(cli, program, build_tool(TRAPS[trap]))
+    assert (done.returncode, done.stdout, done.stderr) == (0, "failed failed failed\n", "")
+
+
+def test_deep_native_recursion_spares_a_host_with_faulthandler(cli):
+    program = """
+import faulthandler; faulthandler.enable()
+result = evaluate("let i = [1].values(); for (let n = 0; n < 2e5; n++) i = i.drop(0); i.next()")
+print(result.outcome, result.error.name)
+"""
+    assert python(cli, program).stdout == "failed RangeError\n"
+
+
+def test_the_callers_handler_still_hears_of_its_own_crash(cli):
+    program = "import ctypes, faulthandler; faulthandler.enable(); evaluate('1'); ctypes.string_at(0)"
+    done = python(cli, program)
+    assert done.returncode == -11 and "Fatal Python error: Segmentation fault" in done.stderr
+
+
+def test_another_wasmtime_keeps_its_traps_during_and_after_a_run(cli):
+    program = f"""{OTHER_WASMTIME}
+print(execute(Path(sys.argv[1])).outcome, trap_there())
+print(Sandbox(functions={{"other": {{"trap": trap_there}}}}).evaluate("await other.trap()").value)
+"""
+    done = python(cli, program, build_tool(TRAPS["out of bounds"]))
+    assert (done.returncode, done.stdout) == (0, "failed trapped\ntrapped\n"), done.stderr
+
+
+def test_running_off_the_engines_own_stack_is_the_snippets_failure():
+    fault = "memory fault at wasm address {} in linear memory of size 0x2ea0000"
+    assert instance._is_below_the_stack(fault.format("0xffffffb8"))
+    assert instance._is_below_the_stack(fault.format("0x100000010"))
+    assert not instance._is_below_the_stack(fault.format("0x2ea0000"))
+
+
+@pytest.mark.parametrize(
+    "call", ["evaluate('1 + 1')", "list(Sandbox().map([{'code': '1'}]))", "Sandbox().check('1')"]
+)
+def test_green_threads_are_refused_by_name(cli, call):
+    done = python(cli, f"from gevent import monkey; monkey.patch_all()\n{call}")
+    assert done.stderr.splitlines()[-1].startswith("secure_exec_cli.errors.UsageError: gevent has replaced")
+
+
+def test_with_real_threads_gevent_is_refused_only_where_it_is_in_the_way(cli):
+    program = """
+from gevent import monkey; monkey.patch_all(thread=False)
+print(evaluate('1 + 1', language='js').value)
+evaluate('1 as 1')
+"""
+    done = python(cli, program)
+    assert done.stdout == "2\n" and "UsageError: gevent has replaced" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a choice of C library")
+def test_the_target_names_the_c_library(monkeypatch):
+    assert engine._target().endswith("-musl") == ("musl" in Path("/proc/self/maps").read_text())
+
+    def as_on_musl(name):
+        raise OSError(22, "Invalid argument")
+
+    monkeypatch.setattr(os, "confstr", as_on_musl)
+    assert engine._target().endswith("-unknown-linux-musl")

@@ -22,6 +22,7 @@ STAND_INS = {
 HARMLESS = {
     "CallFacts",
     "Clock",
+    "Findings",
     "Handles",
     "Keys",
     "Lifecycle",

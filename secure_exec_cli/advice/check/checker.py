@@ -7,6 +7,7 @@ from typing import NamedTuple
 from secure_exec_cli.advice.check.imports import Imports
 from secure_exec_cli.advice.check.outline import Outline
 from secure_exec_cli.advice.check.syntax import check_syntax
+from secure_exec_cli.advice.check.types import TypeCheck
 from secure_exec_cli.advice.check.urls import Requests
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.compiler.compile import compile_source
@@ -67,17 +68,9 @@ def _diagnose(
         yield from imports.check(outline, builtins)
     yield from Requests(outline, policy.network).check()
     if types:
-        from secure_exec_cli.advice.check.types import check_types
-
-        yield from check_types(
-            source,
-            filename,
-            policy,
-            language=language,
-            host_path=host_path,
-            declarations=declarations,
-            cancel=cancel,
-        )
+        yield from TypeCheck(
+            source, filename, policy, language=language, host_path=host_path, declarations=declarations
+        ).find(cancel)
 
 
 def _shortlist(found: list[Diagnostic], filename: str) -> list[Diagnostic]:

@@ -9,7 +9,7 @@ from secure_exec_cli.advice.check.outline import Outline
 from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import OpError, Unsupported
 from secure_exec_cli.gates.basics.sources import Sources
-from secure_exec_cli.gates.modules.ops import ModuleGate
+from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.resolver import BareTarget, ImportMode, is_path
 from secure_exec_cli.gates.modules.tree import OutsideRoots
 from secure_exec_cli.limits import Budget

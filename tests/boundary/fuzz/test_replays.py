@@ -137,14 +137,18 @@ def test_a_changed_replay(world, rounds, monkeypatch, name):
 
 def test_the_ops_of_the_type_checker(world, rounds, monkeypatch):
     hints = {**world.hints, "folder": world.hints["path"]}
+    ops = [op for name, op in types.OPS.items() if name.startswith("types.")]
     for chance in rounds(10):
 
         def call(instance, export, host, *_, chance=chance):
             arguments = Arguments(chance, hints)
-            for op in chance.choices(list(types._OPS.values()), k=100):
+            for op in chance.choices(ops, k=100):
                 world.call(
                     host, op.name, [arguments.make(kind, "", key) for key, kind in op.parameters.items()]
                 )
 
         monkeypatch.setattr(vm.Instance, "call", call)
-        assert all(finding.code for finding in types.check_types(SOURCE, "a.ts", world.policy))
+        assert all(
+            finding.code != "ERR_INTERNAL"
+            for finding in types.TypeCheck(SOURCE, "a.ts", world.policy).find(None)
+        )

@@ -1,8 +1,7 @@
 import pytest
 
 from secure_exec_cli import Policy
-from secure_exec_cli.advice.check.types import check_types
-from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.advice.check.types import TypeCheck
 from secure_exec_cli.system.assets import asset_path
 
 FS_AND_FETCH = """
@@ -18,6 +17,10 @@ BOMB = "type D = 0|1|2|3|4|5|6|7|8|9;\n" + "".join(
     f"export const v{n}: Exclude<`{n}-${{D}}${{D}}${{D}}${{D}}`, `${{string}}7`> = '{n}-0000';\n"
     for n in range(5000)
 )
+
+
+def check_types(*arguments, **options):
+    return TypeCheck(*arguments, **options).find(None)
 
 
 def found(source, filename="a.ts", policy=None, **options):
@@ -129,9 +132,7 @@ def test_imports_get_their_types_from_the_roots_alone(tmp_path):
     ],
 )
 def test_a_type_level_bomb_meets_each_limit(tmp_path, limit, code):
-    with pytest.raises(RunStopped) as stop:
-        check_types(BOMB, "a.ts", policy_of(tmp_path, f"[limits]\n{limit}"))
-    assert stop.value.code == code
+    assert found(BOMB, policy=policy_of(tmp_path, f"[limits]\n{limit}")) == [(code, None, None)]
 
 
 def test_nesting_too_deep_to_check_is_an_error():

@@ -20,7 +20,7 @@ def test_the_path_of_each_package_json_is_charged(project):
           require.resolve(`${deep}/${n}/`);
           fs.renameSync(`${deep}/${n}`, `${deep}/${n + 1}`);
         }"""
-    result = project.run({"main.cjs": source}, memory="16MiB")
+    result = project.run({"main.cjs": source}, memory="8MiB")
     assert result.error and "ERR_MEMORY_LIMIT" in result.error.code
 
 

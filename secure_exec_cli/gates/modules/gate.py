@@ -1,0 +1,116 @@
+"""Decides what an import may read, records it, and compiles the file."""
+
+import os
+import posixpath
+
+from secure_exec_cli.compiler.compile import compile_source, decode_source
+from secure_exec_cli.compiler.program import Program
+from secure_exec_cli.errors import AccessDenied, OpError, SourceSyntaxError, Unsupported, UsageError
+from secure_exec_cli.gates.basics.sources import Sources
+from secure_exec_cli.gates.basics.vault import secret_file_test
+from secure_exec_cli.gates.modules.layout import Layout
+from secure_exec_cli.gates.modules.resolver import (
+    SOURCE_ENDINGS,
+    ImportMode,
+    Resolver,
+    is_path,
+    not_found,
+)
+from secure_exec_cli.gates.modules.tree import OutsideRoots, SecretFile, Tree
+from secure_exec_cli.ops.context import Capability, RunContext
+
+_RECORD_BYTES = 1024  # what the host holds for a file, besides its text
+
+
+class ModuleGate(Capability):
+    def __init__(self, run: RunContext, entry_file: str | None = None) -> None:
+        super().__init__(run)
+        self.layout = Layout(run.policy.module_roots, entry_file)
+        self.tree = Tree(self.layout, run.budget, secret_file_test(run))
+        self.resolver = Resolver(self.tree)
+
+    def add_entry(self, program: Program) -> None:
+        """An entry under a root keeps its place there, and heeds its package.json."""
+        path = self.layout.entry_path
+        if path and program.format == "detect":
+            try:
+                program.format = self.resolver.format_of(path)
+            except SecretFile:
+                raise UsageError(f"Cannot run {program.filename}: its package.json is a secret") from None
+            except OutsideRoots:
+                raise UsageError(f"Cannot run {program.filename}: its package.json leaves the root") from None
+            except OpError as error:
+                raise UsageError(f"Cannot run {program.filename}: {error.message}") from None
+        self.run.get(Sources).add_entry(program, path)
+
+    def load(self, path: str, name: str) -> tuple[str, str]:
+        """The format and the code of a file, whose positions will be reported under `name`."""
+        found = self.tree.find(path)
+        if found is None or found.is_folder:
+            raise not_found(path, self.run.get(Sources).entry_path, "import")
+        path = found.path
+        self.check_importable(path)
+        self.run.budget.hold(_RECORD_BYTES + len(name), "its modules")
+        source = decode_source(self.tree.read(path), path)
+        if path.endswith(".json"):
+            return "json", source
+
+        programs, filename = self.run.get(Sources), self._reported_name(path)
+        try:
+            program = compile_source(source, path, self.run.budget)
+        except SourceSyntaxError as error:
+            position = error.line, error.column
+            programs.add(name, Program("", "detect", source, filename, lambda *_: position))
+            raise
+        if program.code is not program.source:
+            self.run.budget.hold(2 * len(program.code), "its modules")  # with its source map
+            if program.format == "detect" and not program.code.strip():
+                program.format = "module"  # only types: as CommonJS it would add a name to an `export *`
+        program.filename = filename
+        programs.add(name, program)
+        return self.resolver.format_of(path) if program.format == "detect" else program.format, program.code
+
+    def deny(self, mode: ImportMode, specifier: str, cause: OutsideRoots) -> AccessDenied:
+        self.run.access.record("module", mode, specifier, allowed=False, rule=None)
+        if isinstance(cause, SecretFile):
+            return AccessDenied(f'Cannot {mode} "{specifier}": that would read the file of a secret')
+        if not self.layout.roots:
+            reason = "no module root is granted"
+        else:
+            reason = (
+                "it lies outside the module roots" if is_path(specifier) else "it leaves the module roots"
+            )
+        cure = (
+            "Grant the folder that holds it with --modules DIR, or with roots under [modules] in the policy"
+        )
+        return AccessDenied(f'Cannot {mode} "{specifier}": {reason}. {cure}')
+
+    def close(self) -> None:
+        self.tree.close()
+
+    def check_importable(self, path: str) -> None:
+        is_source = path.endswith(SOURCE_ENDINGS)
+        if not self.tree.is_written(path) and (place := self.layout.place_of(path)):
+            target, rule = (_package_or_file(path), place[0].rule) if is_source else (path, None)
+            self.run.access.record("module", "import", target, allowed=is_source, rule=rule)
+        if path.endswith((".node", ".wasm")):
+            raise Unsupported(f"Importing the binary module {path}")
+        if not is_source:
+            message = f'Unknown file extension "{posixpath.splitext(path)[1]}" for {path}'
+            raise OpError("ERR_UNKNOWN_FILE_EXTENSION", message, name="TypeError")
+
+    def _reported_name(self, path: str) -> str:
+        """The file as the caller would spell it. Only results hold this name."""
+        programs = self.run.get(Sources)
+        entry, way = programs.get(programs.entry_path), self.layout.from_entry(path)
+        return (
+            os.path.normpath(os.path.join(os.path.dirname(entry.filename), way))
+            if entry and way and not self.tree.is_written(path)
+            else path
+        )
+
+
+def _package_or_file(path: str) -> str:
+    """A package is one line of the access list, however many files it has."""
+    before, marker, inside = path.rpartition("/node_modules/")
+    return before + marker + "/".join(inside.split("/")[: 1 + inside.startswith("@")]) if marker else path

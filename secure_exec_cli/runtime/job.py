@@ -1,0 +1,93 @@
+"""The one loop that hosts a VM: work on a guest thread, answer ops, keep the limits, and clean up."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from secure_exec_cli import vm
+from secure_exec_cli.cancel import Cancel
+from secure_exec_cli.errors import RunStopped, SecureExecError
+from secure_exec_cli.gates.basics.lifecycle import memory_limit
+from secure_exec_cli.limits import Budget
+from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.ops.table import Op
+from secure_exec_cli.ops.tasks import Task
+from secure_exec_cli.runtime.supervisor import supervise
+
+
+class Job(ABC):
+    """A run, a call of a session, or a part of `check`. Its VM can call only the ops that `find_op` gives."""
+
+    _context: RunContext  # each kind of job makes its own
+    _is_in_session = False  # and so the VM outlives the job
+
+    def __init__(self, budget: Budget, find_op: Callable[[str], Op]) -> None:
+        self._budget = budget
+        self._find_op = find_op
+        self._collect_output: Callable[[], object] = int  # does nothing for a job that cannot print
+        self._callers_errors: list[BaseException] = []
+        self._instance: vm.Instance | None = None
+
+    def call_op(self, name: str, arguments: list[Any]) -> object:
+        self._collect_output()
+        self._budget.check()
+        answer = self._find_op(name)(self._context, arguments)
+        if self._budget.stopped:
+            raise self._budget.stopped
+        return answer.ticket if type(answer) is Task else answer
+
+    def on_interrupt(self) -> None:
+        self._collect_output()
+        self._context.charge_thread_cpu()
+        self._budget.check_guests()
+        self._budget.check()
+
+    @abstractmethod
+    def _perform(self) -> None:
+        """All of the job, on the guest thread."""
+
+    def _complete(self, cancel: Cancel | None) -> None:
+        """Wait until the job is done or its budget has stopped it. Raises only the caller's own errors."""
+        supervise(self._work, self._budget, cancel)
+        self._budget.forget_wakers()
+        if self._callers_errors:
+            raise self._callers_errors.pop(0)
+
+    def _work(self, announce_done: Callable[[], None]) -> None:
+        self._context.enter_thread()
+        try:
+            try:
+                self._perform()
+                self._context.charge_thread_cpu()
+                self._budget.check()
+            finally:
+                self._close_context()
+        except RunStopped as reason:
+            self._budget.stop(reason).__traceback__ = None  # its frames would keep the whole job alive
+        except SecureExecError as mistake:
+            self._callers_errors.append(mistake)
+        except BaseException as error:
+            message = vm.explain_scarcity(error) or f"{type(error).__name__}: {error}"
+            # Near the system's limit, it is chance whether the VM's request fails first or one of ours.
+            is_outgrown = isinstance(error, MemoryError) and self._instance is not None
+            self._budget.stop(RunStopped("ERR_MEMORY_LIMIT" if is_outgrown else "ERR_INTERNAL", message))
+        self._context.charge_thread_cpu()
+        self._budget.ledger.guests.pop(self._instance, None)
+        announce_done()
+        if self._instance and not self._is_in_session:
+            vm.discard_instance(self._instance)  # the caller need not wait for this
+
+    def _run_guest(self, instance: vm.Instance, random_state: int) -> None:
+        self._instance = instance
+        self._budget.ledger.guests[instance] = instance.grown_bytes
+        try:
+            instance.call("run", self, random_state, memory_limit(self._context))
+        finally:
+            self._collect_output()
+            self._budget.check_guests()
+
+    def _take_instance(self, image: vm.Image) -> vm.Instance:
+        return vm.take_instance(image, self._budget.limits.memory)
+
+    def _close_context(self) -> None:
+        self._context.close()

@@ -1,6 +1,5 @@
 """--result-file and --junit: checked before the run, and replaced in one step after it."""
 
-import contextlib
 import errno
 import os
 import stat
@@ -9,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from secure_exec_cli.cli.inert import json_line
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import Result
+from secure_exec_cli.system.replace import Draft, replace_file
 
 _DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
@@ -39,7 +39,7 @@ class ResultFile:
                 with open(self._path, "ab") as file:
                     file.writelines(document)
             else:
-                self._replace(document)
+                replace_file(self._target, document, mode=self._permissions)
         except OSError as error:
             from secure_exec_cli.cli.report import print_problem
 
@@ -64,27 +64,7 @@ class ResultFile:
                 raise UsageError(f"{self._flag} {self._path} would overwrite a file that this run reads")
             self._permissions = stat.S_IMODE(existing.st_mode)
         if not self._is_stream:
-            probe = self._temporary_path()
-            open(probe, "xb").close()
-            os.unlink(probe)
-
-    def _replace(self, document: Iterable[bytes]) -> None:
-        temporary = self._temporary_path()
-        try:
-            with open(temporary, "xb") as file:
-                if self._permissions is not None:
-                    os.fchmod(file.fileno(), self._permissions)
-                file.writelines(document)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(temporary, self._target)
-        except BaseException:
-            with contextlib.suppress(OSError):
-                os.unlink(temporary)
-            raise
-
-    def _temporary_path(self) -> str:
-        return os.path.join(os.path.dirname(self._target), f".secure-exec-{os.urandom(8).hex()}.tmp")
+            Draft(self._target, None, 0o600).close()
 
     def _describe(self, error: OSError) -> str:
         return f"Cannot write {self._flag} {self._path}: {error.strerror}"

@@ -30,8 +30,9 @@ class Draft:
     def __init__(self, name: str, folder: int | None, mode: int) -> None:
         self._name = name
         self._folder = folder
-        self._beside = os.path.join(os.path.dirname(name), f".secure-exec-{os.urandom(8).hex()}.tmp")
-        nameless = _open_nameless(os.path.dirname(name) or os.curdir, folder, mode)
+        parent, last = os.path.split(name)
+        self._beside = os.path.join(parent, f".{last[:40]}.{os.urandom(8).hex()}.tmp")
+        nameless = _open_nameless(parent or os.curdir, folder, mode)
         self._is_named = nameless is None
         self.descriptor = self._create(self._beside, mode) if nameless is None else nameless
 

@@ -7,9 +7,12 @@ import tempfile
 from collections.abc import Callable
 from typing import TypeVar
 
+from secure_exec_cli.system.replace import replace_file
+
 T = TypeVar("T")
 
 _SEAL_BYTES = 32
+_PRIVATE = 0o600
 
 
 def cache_path() -> str:
@@ -42,7 +45,7 @@ def load_cached(
     content = make()
     if path:
         with contextlib.suppress(OSError):
-            _write_atomically(path, content)
+            replace_file(path, [content], mode=_PRIVATE)
             return load(path)
     with tempfile.NamedTemporaryFile() as file:
         file.write(content)
@@ -67,7 +70,7 @@ def write_sealed(kind: str, key: bytes, content: bytes, most_bytes: int) -> None
     """Store `content`, and drop the least recently used files of its kind that pass `most_bytes` in all."""
     if len(content) + _SEAL_BYTES <= most_bytes and (folder := private_folder()):
         with contextlib.suppress(OSError):
-            _write_atomically(_entry_path(folder, kind, key), _seal(key, content), content)
+            replace_file(_entry_path(folder, kind, key), [_seal(key, content), content], mode=_PRIVATE)
             _trim(folder, kind, most_bytes)
 
 
@@ -82,22 +85,9 @@ def _seal(key: bytes, content: bytes) -> bytes:
 
 
 def _trim(folder: str, kind: str, most_bytes: int) -> None:
-    entries = [entry for entry in os.scandir(folder) if entry.name.startswith(f"{kind}-")]
+    """Drafts that a killed process left are trimmed too."""
+    entries = [entry for entry in os.scandir(folder) if entry.name.startswith((f"{kind}-", f".{kind}-"))]
     for entry in sorted(entries, key=lambda entry: entry.stat().st_mtime_ns, reverse=True):
         most_bytes -= entry.stat().st_size
         if most_bytes < 0:
             os.unlink(entry.path)
-
-
-def _write_atomically(path: str, *pieces: bytes) -> None:
-    folder, name = os.path.split(path)
-    descriptor, draft = tempfile.mkstemp(dir=folder, prefix=name)  # so that a stray draft is trimmed too
-    try:
-        with open(descriptor, "wb") as file:
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(draft, path)
-    except BaseException:
-        os.unlink(draft)
-        raise

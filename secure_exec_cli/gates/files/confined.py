@@ -40,10 +40,6 @@ class ConfinedFolder:
             place.existing()
             return "/".join(place.parts)
 
-    def stat(self, path: str, *, follow: bool = True) -> os.stat_result:
-        with self.locate(path, follow=follow) as place:
-            return place.existing()
-
     def open(self, path: str) -> int:
         """A descriptor, for reading, of a regular file or a folder. The caller closes it."""
         with self.locate(path) as place:
@@ -179,6 +175,10 @@ def split(path: str) -> list[str]:
 
 def os_error(number: int) -> OSError:
     return OSError(number, os.strerror(number))
+
+
+def code_of(error: OSError) -> str:
+    return errno.errorcode.get(error.errno or 0, "EIO")
 
 
 def _steps(path: str) -> list[str]:

@@ -92,10 +92,13 @@ class FileSystem(Capability):
             target.volume.status(target.inside)
             return target.checked.path
 
-    def change_folder(self, path: str) -> str:
+    def real_folder(self, path: str) -> str:
         if not stat.S_ISDIR(self.status(path).mode):
             raise os_error(errno.ENOTDIR)
-        self.gate.working_folder = self.real_path(path)
+        return self.real_path(path)
+
+    def change_folder(self, path: str) -> str:
+        self.gate.working_folder = self.real_folder(path)
         return self.gate.working_folder
 
     def entries(self, path: str) -> dict[str, int]:
@@ -111,7 +114,7 @@ class FileSystem(Capability):
         with self.gate.reach(path, "write", follow=False) as target:
             target.volume.make_folder(target.inside, mode & _PERMISSIONS & ~self.umask)
 
-    def remove(self, path: str, *, folder: bool) -> None:
+    def remove(self, path: str, folder: bool) -> None:
         with self._reach_to_move(path) as target:
             if folder and posixpath.basename(path) in (".", ".."):
                 raise os_error(errno.EINVAL)
@@ -225,4 +228,4 @@ class FileSystem(Capability):
             file = Device(target.checked.path, self.run.get(Stdio))
         else:
             file = target.volume.open(target.inside, flags, mode & _PERMISSIONS & ~self.umask)
-        return FileHandle(file, target.checked, flags, self.quota, self.run.budget)
+        return FileHandle(file, target.checked, flags, self.quota)

@@ -39,7 +39,7 @@ class KeptFiles(NamedTuple):
         files.scratch.root, files.scratch.inodes = self.root, itertools.count(self.next_inode)
         files.quota.entries = self.entries
         files.gate.working_folder, files.umask = self.working_folder, self.umask
-        files.descriptors.reopen(self.open_files, self.lowest_descriptor, files.quota, files.run.budget)
+        files.descriptors.reopen(self.open_files, self.lowest_descriptor, files.quota)
 
     def fork(self) -> "KeptFiles":
         twins = {node: copy.copy(node) for node in _nodes(self.root, self.open_files)}

@@ -9,7 +9,7 @@ from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.files.scratch import Node
 from secure_exec_cli.gates.files.volume import File, FileQuota, Flags, Status
-from secure_exec_cli.limits import MIB, Budget
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.mounts import CheckedPath
 
 MAX_DESCRIPTORS = 1024
@@ -63,13 +63,13 @@ def device_mode(path: str) -> int:
 class FileHandle:
     """An open file. A `position` of None means its own, which then moves on."""
 
-    def __init__(self, file: File, path: CheckedPath, flags: Flags, quota: FileQuota, budget: Budget) -> None:
+    def __init__(self, file: File, path: CheckedPath, flags: Flags, quota: FileQuota) -> None:
         self.file = file
         self.path = path
         self.is_device = isinstance(file, Device)
         self._flags = flags
         self._quota = quota
-        self._budget = budget
+        self._budget = quota.budget
         self._position = 0
 
     def read(self, length: int, position: int | None = None) -> bytes:
@@ -168,10 +168,10 @@ class Descriptors:
         }
         return kept, max([self._lowest, *(number + 1 for number in self._handles.keys() - kept.keys())])
 
-    def reopen(self, kept: dict[int, OpenFile], lowest: int, quota: FileQuota, budget: Budget) -> None:
+    def reopen(self, kept: dict[int, OpenFile], lowest: int, quota: FileQuota) -> None:
         self._lowest = lowest
         for number, file in kept.items():
-            handle = self._handles[number] = FileHandle(file.node, file.path, file.flags, quota, budget)
+            handle = self._handles[number] = FileHandle(file.node, file.path, file.flags, quota)
             handle._position = file.position
 
     def close_all(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar, cast
 
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.gates.files.confined import os_error
+from secure_exec_cli.gates.files.confined import code_of, os_error
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.volume import Flag, Flags, Status
 from secure_exec_cli.ops.context import RunContext
@@ -34,12 +34,33 @@ def _file_op(name: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
                 with cast(RunContext, args[0]).lock:
                     return function(*args, **kwargs)
             except OSError as error:
-                code = errno.errorcode.get(error.errno or 0, "EIO")
-                raise OpError(code, code) from None
+                raise OpError(code_of(error), code_of(error)) from None
 
         return op(name)(translated)
 
     return declare
+
+
+def _forward(name: str, method: Callable[..., object]) -> None:
+    """An op that is a method of `FileSystem`, with the same arguments."""
+
+    def function(run: RunContext, *arguments: object) -> object:
+        return method(run.get(FileSystem), *arguments)
+
+    function.__annotations__ = {"run": RunContext, **method.__annotations__}
+    _file_op(name)(function)
+
+
+_forward("fs.access", FileSystem.check_access)
+_forward("fs.change_folder", FileSystem.change_folder)
+_forward("fs.link", FileSystem.link)
+_forward("fs.make_folder", FileSystem.make_folder)
+_forward("fs.read_link", FileSystem.read_link)
+_forward("fs.real_path", FileSystem.real_path)
+_forward("fs.remove", FileSystem.remove)
+_forward("fs.rename", FileSystem.rename)
+_forward("fs.set_mode", FileSystem.set_mode)
+_forward("fs.symlink", FileSystem.symlink)
 
 
 @_file_op("fs.open")
@@ -101,65 +122,15 @@ def probe(run: RunContext, path: str) -> int | None:
     return status.mode if status else None
 
 
-@_file_op("fs.access")
-def access(run: RunContext, path: str, wanted: int) -> None:
-    run.get(FileSystem).check_access(path, wanted)
-
-
-@_file_op("fs.real_path")
-def real_path(run: RunContext, path: str) -> str:
-    return run.get(FileSystem).real_path(path)
-
-
 @_file_op("fs.entries")
 def entries(run: RunContext, path: str) -> list[tuple[str, int]]:
     """Names in order, each with its type as in a mode."""
     return sorted(run.get(FileSystem).entries(path).items())
 
 
-@_file_op("fs.make_folder")
-def make_folder(run: RunContext, path: str, mode: int) -> None:
-    run.get(FileSystem).make_folder(path, mode)
-
-
-@_file_op("fs.remove")
-def remove(run: RunContext, path: str, folder: bool) -> None:
-    run.get(FileSystem).remove(path, folder=folder)
-
-
-@_file_op("fs.rename")
-def rename(run: RunContext, path: str, new_path: str) -> None:
-    run.get(FileSystem).rename(path, new_path)
-
-
-@_file_op("fs.link")
-def link(run: RunContext, path: str, new_path: str) -> None:
-    run.get(FileSystem).link(path, new_path)
-
-
-@_file_op("fs.symlink")
-def symlink(run: RunContext, target: str, path: str) -> None:
-    run.get(FileSystem).symlink(target, path)
-
-
-@_file_op("fs.read_link")
-def read_link(run: RunContext, path: str) -> str:
-    return run.get(FileSystem).read_link(path)
-
-
-@_file_op("fs.set_mode")
-def set_mode(run: RunContext, file: str | int, mode: int) -> None:
-    run.get(FileSystem).set_mode(file, mode)
-
-
 @_file_op("fs.set_times")
 def set_times(run: RunContext, file: str | int, accessed_s: float, modified_s: float, follow: bool) -> None:
     run.get(FileSystem).set_times(file, _to_ns(accessed_s), _to_ns(modified_s), follow=follow)
-
-
-@_file_op("fs.change_folder")
-def change_folder(run: RunContext, path: str) -> str:
-    return run.get(FileSystem).change_folder(path)
 
 
 @_file_op("fs.set_umask")

@@ -66,20 +66,20 @@ class FileQuota:
     """The `files` limit, for scratch and mounts together."""
 
     def __init__(self, budget: Budget) -> None:
-        self._budget = budget
+        self.budget = budget
         self.entries = 0
 
     def check_bytes(self, count: int) -> None:
         """Stop the run now if `count` more bytes would not fit."""
-        if count > self._budget.remaining("files"):
-            self._budget.exceed("files")
+        if count > self.budget.remaining("files"):
+            self.budget.exceed("files")
 
     def charge_bytes(self, count: int) -> None:
-        self._budget.charge("files", count)
+        self.budget.charge("files", count)
 
     def charge_entry(self) -> None:
         if self.entries >= MAX_NEW_ENTRIES:
-            self._budget.exceed("files", f": it may add at most {MAX_NEW_ENTRIES} files and folders")
+            self.budget.exceed("files", f": it may add at most {MAX_NEW_ENTRIES} files and folders")
         self.entries += 1
 
     def refund_entry(self) -> None:

@@ -1,15 +1,14 @@
 """The tools that one run has started: which may start, how many, and the thread of each."""
 
-import errno
 import os
 import re
-import stat
 import time
 from functools import partial
 
 from secure_exec_cli import vm
 from secure_exec_cli.errors import AccessDenied, OpError, RunStopped
 from secure_exec_cli.gates.basics.clock import Clock
+from secure_exec_cli.gates.files.confined import code_of
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.tools.started import SIGKILL, StartedTool
 from secure_exec_cli.gates.tools.wasi.host import run_tool
@@ -94,12 +93,9 @@ class ToolGate(Capability):
     def _folder(self, cwd: str) -> str:
         try:
             with self.run.lock:
-                if stat.S_ISDIR(self._files.status(cwd).mode):
-                    return self._files.real_path(cwd)
-            code = "ENOTDIR"
+                return self._files.real_folder(cwd)
         except OSError as error:
-            code = errno.errorcode.get(error.errno or errno.EIO, "EIO")
-        raise OpError(code, "The working folder cannot be used")
+            raise OpError(code_of(error), "The working folder cannot be used") from None
 
     def _load(self, tool: Tool) -> WasiModule:
         if tool not in self._modules:

@@ -90,9 +90,9 @@ def _new_gate(policy: Policy, log: AccessLog) -> PathGate:
 def _try(target: Target, action: Action) -> None:
     if isinstance(target.volume, Mounted):
         if action == "read":
-            target.volume.open(target.inside, ("read",), 0).close()
+            target.volume.open(target.checked, ("read",), 0).close()
         else:
-            target.volume.check_write(target.inside)
+            target.volume.check_write(target.checked)
 
 
 def _without_credentials(url: str) -> str:

@@ -2,12 +2,14 @@
 
 import posixpath
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple, final
 
 WORKSPACE = "/workspace"
 SCRATCH_FOLDERS = (WORKSPACE, "/tmp")
 DEVICE_FOLDER = "/dev"
 DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
+
+_PROOF = object()
 
 Action = Literal["read", "write"]
 
@@ -36,15 +38,18 @@ class PathVerdict(NamedTuple):
     reason: str = ""  # of a denial, with its cure; free of host paths
 
 
-class CheckedPath(NamedTuple):
-    """A guest path that the policy allows, in the terms of the mount that holds it."""
+@final
+class CheckedPath:
+    """A guest path that the policy allows. Volumes take nothing else, and only `MountPolicy` can make one."""
 
-    path: str
-    mount: Mount | None  # None for what lives in memory
+    __slots__ = ("action", "mount", "path")
 
-    @property
-    def inside(self) -> str:
-        return self.path[len(self.mount.guest) :] if self.mount else self.path
+    def __init__(self, proof: object, path: str, mount: Mount | None, action: Action) -> None:
+        if proof is not _PROOF:
+            raise TypeError("Only a check of MountPolicy makes a CheckedPath")
+        self.path: Final = path
+        self.mount: Final = mount  # None for what lives in memory
+        self.action: Final = action
 
 
 class PathDenied(Exception):
@@ -63,7 +68,11 @@ class MountPolicy(NamedTuple):
         verdict = self.decide(path, action)
         if not verdict.allowed:
             raise PathDenied(verdict)
-        return CheckedPath(path, verdict.rule)
+        return CheckedPath(_PROOF, path, verdict.rule, action)
+
+    def check_in_memory(self, path: str) -> CheckedPath:
+        """For a dry run, which goes on after a denial. With this, a disk gives only what a read may have."""
+        return CheckedPath(_PROOF, path, self.mount_of(path), "read")
 
     def decide(self, path: str, action: Action) -> PathVerdict:
         if mount := self.mount_of(path):

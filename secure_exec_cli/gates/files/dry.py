@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.gate import PathGate, Target
-from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.overlay import Overlay, StandIns
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import File, FileQuota
+from secure_exec_cli.gates.files.volume import File, FileQuota, MountVolume
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.mounts import Action, CheckedPath, Mount
 
@@ -26,10 +25,13 @@ class DryPathGate(PathGate):
         if verdict.allowed or (is_probe and not self._stand_ins.holds(path)):
             with super().judge(path, action, is_probe=is_probe) as checked:
                 yield checked
+                mount = checked.mount if action == "write" else None
+                if mount and self._open_mount(mount, is_writable=True).would_refuse(checked):
+                    self._refuse(checked)
         else:
             if not is_probe:
                 self._record(action, path, verdict.rule, allowed=False)
-            yield CheckedPath(path, verdict.rule)
+            yield self._policy.check_in_memory(path)
 
     def close(self) -> None:
         self._overlays.clear()
@@ -47,27 +49,17 @@ class DryPathGate(PathGate):
                 self._stand_ins.make_way(checked.path)
             return Target(checked, self._stand_ins)
         if mount and action == "write" and mount not in self._overlays:
-            self._overlays[mount] = self._overlay(mount)
+            disk = self._open_mount(mount, is_writable=False)
+            self._overlays[mount] = Overlay(disk, self._quota, self._scratch.inodes, self._refuse)
         return super()._target(checked, action)
 
-    def _volume_of(self, mount: Mount) -> Mounted | Overlay:
-        return self._overlays.get(mount) or self._disk_of(mount)
+    def _volume_of(self, mount: Mount) -> MountVolume:
+        """The disk is read-only, whatever the policy says."""
+        return self._overlays.get(mount) or self._open_mount(mount, is_writable=False)
 
-    def _disk_of(self, mount: Mount) -> Mounted:
-        """Read-only, whatever the policy says."""
-        return self._open_mount(mount._replace(write=False))
-
-    def _overlay(self, mount: Mount) -> Overlay:
-        def refuse(inside: str) -> None:
-            if mount.write:  # otherwise it is denied already
-                self._refused.add(mount.guest + inside)
-
-        def judge(inside: str) -> None:
-            if mount.write and self._open_mount(mount).would_refuse(inside):
-                refuse(inside)
-
-        disk, budget = self._disk_of(mount), self._run.budget
-        return Overlay(disk, self._quota, budget, self._scratch.inodes, judge=judge, refuse=refuse)
+    def _refuse(self, path: CheckedPath) -> None:
+        if path.action == "write":  # otherwise it is denied already
+            self._refused.add(path.path)
 
 
 class DryFileSystem(FileSystem):
@@ -78,7 +70,7 @@ class DryFileSystem(FileSystem):
         path = self.descriptors[descriptor].path
         if path.mount:  # it may be open on the disk itself
             with self.gate.reach(path.path, "write") as target:
-                yield target.volume.open(target.inside, (), 0)
+                yield target.volume.open(target.checked, (), 0)
         else:
             with super()._changing(descriptor) as file:
                 yield file

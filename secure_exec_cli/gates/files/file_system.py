@@ -1,11 +1,11 @@
 """The files of one run. Methods take guest paths, and raise `OSError` or `AccessDenied`."""
 
-import contextlib
 import errno
 import os
 import posixpath
 import stat
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from secure_exec_cli.errors import AccessDenied
 from secure_exec_cli.gates.basics.sources import Sources
@@ -17,7 +17,7 @@ from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.gates.files.volume import File, FileQuota, Flags, Status
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.policy.mounts import DEVICES, Action, CheckedPath, is_scratch, is_within
+from secure_exec_cli.policy.mounts import DEVICES, Action, is_scratch, is_within
 
 _PERMISSIONS = 0o777  # never setuid, setgid or sticky
 _COPIED_BYTES_PER_S = 100 * MIB  # a slow disk's
@@ -34,7 +34,7 @@ class FileSystem(Capability):
         self.quota = FileQuota(run.budget)
         self.scratch = Scratch(self.quota)
         self.gate = self._gate_class(run, self.scratch, self.quota)
-        streams = [Target(CheckedPath(path, None), self.scratch) for path in STREAMS]
+        streams = [Target(self._policy.check(path, "write"), self.scratch) for path in STREAMS]
         self.descriptors = Descriptors([self._open(stream, ("read", "write"), 0) for stream in streams])
         self._furnish()
 
@@ -44,7 +44,7 @@ class FileSystem(Capability):
             return self.descriptors.add(self._open(target, flags, mode))
 
     def read_file(self, path: str, flags: Flags = ("read",)) -> bytes:
-        with self._reach_to_open(path, flags) as target, self._opened(target, flags, 0o666) as handle:
+        with self._reach_to_open(path, flags) as target, closing(self._open(target, flags, 0o666)) as handle:
             return handle.read_rest()
 
     def write_file(self, path: str, data: bytes, flags: Flags, mode: int = 0o666) -> None:
@@ -52,36 +52,36 @@ class FileSystem(Capability):
         with self._reach_to_open(path, flags) as target:
             if target.checked.path not in DEVICES:
                 self.quota.check_bytes(len(data))
-            with self._opened(target, flags, mode) as handle:
+            with closing(self._open(target, flags, mode)) as handle:
                 handle.write(data)
 
     def copy_file(self, path: str, new_path: str, *, exclusive: bool = False) -> None:
         flags: Flags = ("write", "create", "exclusive") if exclusive else ("write", "create")
         with self.gate.reach(path, "read") as origin:
             source = self._open(origin, ("read",), 0)
-        with contextlib.closing(source.file), self._reach_to_open(new_path, flags) as target:
+        with closing(source), self._reach_to_open(new_path, flags) as target:
             status = source.file.status()
             if not stat.S_ISREG(status.mode):
                 raise os_error(errno.EISDIR if stat.S_ISDIR(status.mode) else errno.EINVAL)
             self.quota.check_bytes(status.size)
-            with self._opened(target, flags, status.mode) as copy:
+            with closing(self._open(target, flags, status.mode)) as copy:
                 self._copy(source, copy)
 
     def status(self, path: str, *, follow: bool = True) -> Status:
         with self.gate.reach(path, "read", follow=follow or path.endswith("/")) as target:
-            return target.volume.status(target.inside)
+            return target.volume.status(target.checked)
 
     def probe(self, path: str) -> Status | None:
         """The status, or None for a path that is missing or out of reach. That is not a denial."""
         try:
             with self.gate.reach(path, "read", is_probe=True) as target:
-                return target.volume.status(target.inside)
+                return target.volume.status(target.checked)
         except (OSError, AccessDenied):
             return None
 
     def check_access(self, path: str, wanted: int) -> None:
         with self.gate.reach(path, "read") as target:
-            mode = target.volume.status(target.inside).mode
+            mode = target.volume.status(target.checked).mode
         if wanted & os.W_OK and not self._policy.decide(target.checked.path, "write").allowed:
             raise os_error(errno.EROFS)
         if wanted & ~(mode >> 6) & 0o7:
@@ -89,7 +89,7 @@ class FileSystem(Capability):
 
     def real_path(self, path: str) -> str:
         with self.gate.reach(path, "read") as target:
-            target.volume.status(target.inside)
+            target.volume.status(target.checked)
             return target.checked.path
 
     def real_folder(self, path: str) -> str:
@@ -103,7 +103,7 @@ class FileSystem(Capability):
 
     def entries(self, path: str) -> dict[str, int]:
         with self.gate.reach(path, "read") as target:
-            found = target.volume.entries(target.inside)
+            found = target.volume.entries(target.checked)
         here = target.checked.path
         for mount in self._policy.mounts:
             if mount.guest != here and is_within(mount.guest, here):
@@ -112,20 +112,20 @@ class FileSystem(Capability):
 
     def make_folder(self, path: str, mode: int = 0o777) -> None:
         with self.gate.reach(path, "write", follow=False) as target:
-            target.volume.make_folder(target.inside, mode & _PERMISSIONS & ~self.umask)
+            target.volume.make_folder(target.checked, mode & _PERMISSIONS & ~self.umask)
 
     def remove(self, path: str, folder: bool) -> None:
         with self._reach_to_move(path) as target:
             if folder and posixpath.basename(path) in (".", ".."):
                 raise os_error(errno.EINVAL)
-            target.volume.remove(target.inside, folder=folder)
+            target.volume.remove(target.checked, folder=folder)
 
     def rename(self, path: str, new_path: str) -> None:
         with self._reach_to_move(path) as source, self._reach_to_move(new_path) as target:
             if source.volume is not target.volume:
-                source.volume.status(source.inside)
+                source.volume.status(source.checked)
                 raise os_error(errno.EXDEV)
-            source.volume.rename(source.inside, target.inside)
+            source.volume.rename(source.checked, target.checked)
 
     def link(self, path: str, new_path: str) -> None:
         with (
@@ -134,15 +134,15 @@ class FileSystem(Capability):
         ):
             if not target.checked.mount and (source.checked.mount or not is_scratch(source.checked.path)):
                 raise os_error(errno.EXDEV)
-            target.volume.link(source.inside, target.inside)
+            target.volume.link(source.checked, target.checked)
 
     def symlink(self, content: str, path: str) -> None:
         with self.gate.reach(path, "write", follow=False) as target:
-            target.volume.symlink(check_text(content), target.inside)
+            target.volume.symlink(check_text(content), target.checked)
 
     def read_link(self, path: str) -> str:
         with self.gate.reach(path, "read", follow=False) as target:
-            return target.volume.read_link(target.inside)
+            return target.volume.read_link(target.checked)
 
     def set_mode(self, file: str | int, mode: int) -> None:
         if isinstance(file, int):
@@ -150,7 +150,7 @@ class FileSystem(Capability):
                 opened.set_mode(mode & _PERMISSIONS)
         else:
             with self.gate.reach(file, "write") as target:
-                target.volume.set_mode(target.inside, mode & _PERMISSIONS)
+                target.volume.set_mode(target.checked, mode & _PERMISSIONS)
 
     def set_times(self, file: str | int, accessed_ns: int, modified_ns: int, *, follow: bool = True) -> None:
         if isinstance(file, int):
@@ -158,7 +158,7 @@ class FileSystem(Capability):
                 opened.set_times(accessed_ns, modified_ns)
         else:
             with self.gate.reach(file, "write", follow=follow) as target:
-                target.volume.set_times(target.inside, accessed_ns, modified_ns)
+                target.volume.set_times(target.checked, accessed_ns, modified_ns)
 
     def close(self) -> None:
         with self.run.lock:
@@ -194,7 +194,7 @@ class FileSystem(Capability):
             # Unlisted, so that a snippet that lists its working folder finds only what it put there.
             self.scratch.provide(path, stat.S_IFREG | 0o644, source).is_listed = False
 
-    @contextlib.contextmanager
+    @contextmanager
     def _reach_to_open(self, path: str, flags: Flags) -> Iterator[Target]:
         action: Action = "read" if _CHANGING.isdisjoint(flags) else "write"
         follow = "no_follow" not in flags and not ("create" in flags and "exclusive" in flags)
@@ -203,29 +203,23 @@ class FileSystem(Capability):
                 raise os_error(errno.EISDIR)
             yield target
 
-    @contextlib.contextmanager
+    @contextmanager
     def _reach_to_move(self, path: str) -> Iterator[Target]:
         with self.gate.reach(path, "write", follow=False) as target:
             if self._policy.is_fixed(target.checked.path) or target.checked.path in DEVICES:
                 raise os_error(errno.EBUSY)
             yield target
 
-    @contextlib.contextmanager
+    @contextmanager
     def _changing(self, descriptor: int) -> Iterator[File]:
         handle = self.descriptors[descriptor]
         with self.gate.judge(handle.path.path, "write"):
             yield handle.file
-
-    @contextlib.contextmanager
-    def _opened(self, target: Target, flags: Flags, mode: int) -> Iterator[FileHandle]:
-        handle = self._open(target, flags, mode)
-        with contextlib.closing(handle.file):
-            yield handle
 
     def _open(self, target: Target, flags: Flags, mode: int) -> FileHandle:
         file: File
         if target.checked.path in DEVICES:
             file = Device(target.checked.path, self.run.get(Stdio))
         else:
-            file = target.volume.open(target.inside, flags, mode & _PERMISSIONS & ~self.umask)
+            file = target.volume.open(target.checked, flags, mode & _PERMISSIONS & ~self.umask)
         return FileHandle(file, target.checked, flags, self.quota)

@@ -2,11 +2,13 @@
 
 import contextlib
 import errno
+import functools
 import stat
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from secure_exec_cli.errors import AccessDenied
+from secure_exec_cli.gates.basics.vault import secret_file_test
 from secure_exec_cli.gates.files.confined import (
     MAX_DEPTH,
     MAX_LINKS,
@@ -15,8 +17,10 @@ from secure_exec_cli.gates.files.confined import (
     os_error,
     split,
 )
+from secure_exec_cli.gates.files.mounted import Mounted
+from secure_exec_cli.gates.files.protected import Protected
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import FileQuota, Refused, Volume
+from secure_exec_cli.gates.files.volume import FileQuota, MountVolume, Refused, Volume
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.mounts import (
     WORKSPACE,
@@ -28,11 +32,6 @@ from secure_exec_cli.policy.mounts import (
     normalise,
 )
 
-if TYPE_CHECKING:
-    from secure_exec_cli.gates.files.mounted import Mounted
-    from secure_exec_cli.gates.files.overlay import Overlay
-    from secure_exec_cli.gates.files.protected import Protected
-
 MAX_PATH_BYTES = 4095
 MAX_NAME_BYTES = 255
 
@@ -40,10 +39,6 @@ MAX_NAME_BYTES = 255
 class Target(NamedTuple):
     checked: CheckedPath
     volume: Volume
-
-    @property
-    def inside(self) -> str:
-        return self.checked.inside
 
 
 class PathGate:
@@ -53,9 +48,8 @@ class PathGate:
         self._policy = run.policy.mounts
         self._scratch = scratch
         self._quota = quota
-        self._mounted: dict[Mount, Mounted] = {}
+        self._mounted: dict[tuple[Mount, bool], Mounted] = {}
         self._devices: dict[int, int] = {}
-        self._protected: Protected | None = None
 
     @contextlib.contextmanager
     def reach(
@@ -75,7 +69,7 @@ class PathGate:
             target = self._target(checked, action)
             if path.endswith(("/", "/.")):
                 with contextlib.suppress(FileNotFoundError):
-                    if not stat.S_ISDIR(target.volume.status(target.inside).mode):
+                    if not stat.S_ISDIR(target.volume.status(checked).mode):
                         raise os_error(errno.ENOTDIR)
             yield target
 
@@ -114,27 +108,25 @@ class PathGate:
             return Target(checked, self._scratch)
         volume = self._volume_of(checked.mount)
         # The entry file and the folders on the way to an inner mount show through where a mount has none.
-        if action == "read" and _has(self._scratch, checked.path) and not _has(volume, checked.inside):
-            return Target(CheckedPath(checked.path, None), self._scratch)
+        if action == "read" and _has(self._scratch, checked) and not _has(volume, checked):
+            return Target(checked, self._scratch)
         return Target(checked, volume)
 
-    def _volume_of(self, mount: Mount) -> "Mounted | Overlay":
-        return self._open_mount(mount)
+    def _volume_of(self, mount: Mount) -> MountVolume:
+        return self._open_mount(mount, is_writable=mount.write)
 
-    def _open_mount(self, mount: Mount) -> "Mounted":
-        if mount not in self._mounted:
-            # Slow to import, and a run that uses only scratch needs neither.
-            from secure_exec_cli.gates.basics.vault import secret_file_test
-            from secure_exec_cli.gates.files.mounted import Mounted
-            from secure_exec_cli.gates.files.protected import Protected
+    def _open_mount(self, mount: Mount, *, is_writable: bool) -> Mounted:
+        if (mount, is_writable) not in self._mounted:
+            protected, is_secret = self._protected if is_writable else None, secret_file_test(self._run)
+            self._mounted[mount, is_writable] = Mounted(
+                mount, self._devices, self._quota, protected, is_secret
+            )
+        return self._mounted[mount, is_writable]
 
-            is_secret = secret_file_test(self._run)
-            budget = self._run.budget
-            if mount.write and self._protected is None:
-                self._protected = Protected(self._policy, self._run.policy.module_roots, budget)
-            protected = self._protected if mount.write else None
-            self._mounted[mount] = Mounted(mount, self._devices, self._quota, budget, protected, is_secret)
-        return self._mounted[mount]
+    @functools.cached_property
+    def _protected(self) -> Protected:
+        roots = [root.path for root in self._run.policy.module_roots]
+        return Protected(self._policy, roots, self._run.budget)
 
     def _resolve(self, path: str, follow: bool) -> str:
         """`path` without dots or links. Its last part need not exist."""
@@ -159,7 +151,7 @@ class PathGate:
                 if node and stat.S_ISLNK(node.mode):
                     if (links := links + 1) > MAX_LINKS:
                         raise os_error(errno.ELOOP)
-                    target = self._scratch.read_link(here)
+                    target = node.read_link()
                     parts = [] if target.startswith("/") else parts[:-1]
                     pending += split(target)[::-1]
                 elif pending and not (node and node.is_folder):
@@ -192,7 +184,7 @@ def check_text(path: str) -> str:
     return data.decode(errors="surrogateescape")
 
 
-def _has(volume: Volume, path: str) -> bool:
+def _has(volume: Volume, path: CheckedPath) -> bool:
     try:
         volume.status(path)
     except OSError:

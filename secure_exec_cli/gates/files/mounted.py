@@ -17,8 +17,7 @@ from secure_exec_cli.gates.files.confined import (
 )
 from secure_exec_cli.gates.files.protected import Identity, Protected, identity
 from secure_exec_cli.gates.files.volume import FileQuota, Flag, Flags, Refused, Status
-from secure_exec_cli.limits import Budget
-from secure_exec_cli.policy.mounts import Mount
+from secure_exec_cli.policy.mounts import CheckedPath, Mount
 
 _NO_LINKS = "a snippet cannot make links in a mount"
 _FIRST_DEVICE = 2  # scratch has 1
@@ -30,12 +29,10 @@ Devices = dict[int, int]
 
 
 class MountedFile:
-    def __init__(
-        self, descriptor: int, devices: Devices, check_change: Callable[[os.stat_result], None]
-    ) -> None:
+    def __init__(self, descriptor: int, devices: Devices, check_change: Callable[[], None]) -> None:
         self._descriptor = descriptor
         self._devices = devices
-        self._check_change = check_change
+        self.check_change = check_change
 
     def status(self) -> Status:
         return _to_status(os.fstat(self._descriptor), self._devices)
@@ -52,11 +49,11 @@ class MountedFile:
         os.ftruncate(self._descriptor, size)
 
     def set_mode(self, mode: int) -> None:
-        self._check_change(os.fstat(self._descriptor))
+        self.check_change()
         os.fchmod(self._descriptor, mode)
 
     def set_times(self, accessed_ns: int, modified_ns: int) -> None:
-        self._check_change(os.fstat(self._descriptor))
+        self.check_change()
         os.utime(self._descriptor, ns=(accessed_ns, modified_ns))
 
     def close(self) -> None:
@@ -71,50 +68,49 @@ class Mounted:
         mount: Mount,
         devices: Devices,
         quota: FileQuota,
-        budget: Budget,
         protected: Protected | None,
         is_secret: FileTest | None = None,
     ):
-        self._guest = mount.guest
+        self.mount = mount
         self._devices = devices
         self._quota = quota
-        self._budget = budget
+        self._budget = quota.budget
         self._protected = protected
         self._is_secret = is_secret
         self._folder = ConfinedFolder(mount.host)
         parts = split(self._folder.host_path) if protected else []
         self._above = [identity(os.stat("/" + "/".join(parts[:depth]))) for depth in range(len(parts))]
 
-    def resolve(self, path: str, *, follow: bool) -> list[str]:
-        with self._folder.locate(path, follow=follow) as place:
+    def resolve(self, inside: str, *, follow: bool) -> list[str]:
+        with self._folder.locate(inside, follow=follow) as place:
             return place.parts
 
-    def status(self, path: str) -> Status:
+    def status(self, path: CheckedPath) -> Status:
         with self._locate(path) as place:
             return _to_status(place.existing(), self._devices)
 
-    def open(self, path: str, flags: Flags, mode: int) -> MountedFile:
+    def open(self, path: CheckedPath, flags: Flags, mode: int) -> MountedFile:
         changes = "write" in flags or "truncate" in flags
         host_flags = (os.O_RDWR if "read" in flags else os.O_WRONLY) if changes else os.O_RDONLY
         host_flags |= sum(bit for flag, bit in _OPEN_FLAGS.items() if flag in flags)
         if "append" in flags:
             host_flags |= os.O_APPEND  # another process may be appending too
         with self._locate(path) as place:
-            if place.status is None and "create" in flags:
-                self._check_place(place)
+            is_new = place.status is None and "create" in flags
+            if changes or is_new:
+                self._check_place(path, place)
+            if is_new:
                 self._quota.charge_entry()
             folders = self._folders_above(place) if self._protected else []
-            if changes:
-                self._guard().check_name(folders, place.name)
             descriptor = place.open(host_flags, mode)
         file = MountedFile(
-            descriptor, self._devices, lambda status: self._guard().check_change(folders, status)
+            descriptor, self._devices, lambda: self._guard().check(folders, place.name, os.fstat(descriptor))
         )
         try:
             if self._is_secret and self._is_secret(os.fstat(descriptor)):
                 raise Refused("it holds a secret, which no policy can reveal")
             if changes:  # judged by what was opened, and before it is emptied
-                self._guard().check_change(folders, os.fstat(descriptor))
+                file.check_change()
             if "truncate" in flags:
                 file.resize(0)
         except BaseException:
@@ -122,17 +118,17 @@ class Mounted:
             raise
         return file
 
-    def check_write(self, path: str) -> None:
+    def check_write(self, path: CheckedPath) -> None:
         """Refuse what writing this file, or a new file in this folder, would refuse. Changes nothing."""
         with self._locate(path) as place:
             if place.status and stat.S_ISDIR(place.status.st_mode):
-                self._guard().check_create([*self._folders_above(place), identity(place.status)], "")
+                self._guard().check([*self._folders_above(place), identity(place.status)], "", None)
                 return
-            self._check_place(place)
+            self._check_place(path, place)
             if place.status and not stat.S_ISREG(place.status.st_mode):
                 raise SpecialFile
 
-    def entries(self, path: str) -> dict[str, int]:
+    def entries(self, path: CheckedPath) -> dict[str, int]:
         with self._locate(path) as place:
             descriptor = place.open(os.O_RDONLY | os.O_DIRECTORY)
         found, size = {}, 0
@@ -147,53 +143,57 @@ class Mounted:
             os.close(descriptor)
         return found
 
-    def make_folder(self, path: str, mode: int) -> None:
+    def make_folder(self, path: CheckedPath, mode: int) -> None:
         with self._locate(path) as place:
             if place.status:
                 raise os_error(errno.EEXIST)
-            self._check_place(place)
+            self._check_place(path, place)
             self._quota.charge_entry()
             os.mkdir(place.name, mode, dir_fd=place.folder)
 
-    def remove(self, path: str, *, folder: bool) -> None:
+    def remove(self, path: CheckedPath, *, folder: bool) -> None:
         with self._locate(path) as place:
             if stat.S_ISDIR(place.existing().st_mode) and not folder:
                 raise os_error(errno.EISDIR)  # as Linux says; macOS says EPERM
-            self._check_place(place)
+            self._check_place(path, place)
             (os.rmdir if folder else os.unlink)(place.name, dir_fd=place.folder)
         self._quota.refund_entry()
 
-    def rename(self, path: str, new_path: str) -> None:
+    def rename(self, path: CheckedPath, new_path: CheckedPath) -> None:
         with self._locate(path) as source, self._locate(new_path) as target:
             moved = source.existing()
-            self._check_place(source)
-            self._check_place(target)
+            self._check_place(path, source)
+            self._check_place(new_path, target)
             if not stat.S_ISREG(moved.st_mode):
                 self._guard().check_arrival(self._folders_above(source), self._folders_above(target))
             os.rename(source.name, target.name, src_dir_fd=source.folder, dst_dir_fd=target.folder)
             if target.status and identity(target.status) != identity(moved):
                 self._quota.refund_entry()
 
-    def link(self, path: str, new_path: str) -> None:
+    def link(self, path: CheckedPath, new_path: CheckedPath) -> None:
         raise Refused(_NO_LINKS)
 
-    def symlink(self, target: str, path: str) -> None:
+    def symlink(self, target: str, path: CheckedPath) -> None:
         raise Refused(_NO_LINKS)
 
-    def read_link(self, path: str) -> str:
+    def read_link(self, path: CheckedPath) -> str:
         """The target in the guest's terms. One that leads out would name a host path, so it is refused."""
         with self._locate(path) as place:
             target = os.readlink(place.name, dir_fd=place.folder)
         is_absolute = target.startswith("/")
-        way = self._folder.relative(target) if is_absolute else "/".join([*split(path)[:-1], target])
+        way = (
+            self._folder.relative(target)
+            if is_absolute
+            else "/".join([*split(self._inside(path))[:-1], target])
+        )
         if posixpath.normpath(way).partition("/")[0] == "..":
             raise LeavesFolder(errno.EACCES, "A link leads out of the folder")
-        return f"{self._guest}/{way}".rstrip("/") if is_absolute else target
+        return f"{self.mount.guest}/{way}".rstrip("/") if is_absolute else target
 
-    def set_mode(self, path: str, mode: int) -> None:
+    def set_mode(self, path: CheckedPath, mode: int) -> None:
         with self._locate(path) as place:
             place.existing()
-            self._check_place(place)
+            self._check_place(path, place)
             try:
                 os.chmod(place.name, mode, dir_fd=place.folder, follow_symlinks=False)
             except (NotImplementedError, ValueError):  # an older C library cannot do that without following
@@ -203,21 +203,21 @@ class Mounted:
                 finally:
                     os.close(descriptor)
 
-    def set_times(self, path: str, accessed_ns: int, modified_ns: int) -> None:
+    def set_times(self, path: CheckedPath, accessed_ns: int, modified_ns: int) -> None:
         with self._locate(path) as place:
             place.existing()
-            self._check_place(place)
+            self._check_place(path, place)
             os.utime(place.name, ns=(accessed_ns, modified_ns), dir_fd=place.folder, follow_symlinks=False)
 
-    def would_refuse(self, path: str) -> bool:
+    def would_refuse(self, path: CheckedPath) -> bool:
         """Whether a change at `path` would touch what the host trusts. Changes nothing."""
-        parts = split(path)
+        parts = split(self._inside(path))
         for depth in range(len(parts), -1, -1):  # a dry run's new folders are not on the disk
             self._budget.check()
             try:
-                with self._locate("/".join(parts[:depth])) as place:
-                    self._check_place(place)
-                    self._guard().check_name(self._folders_above(place), posixpath.basename(path))
+                with self._folder.locate("/".join(parts[:depth]), follow=False, max_links=0) as place:
+                    for name in (place.name, posixpath.basename(path.path)):
+                        self._guard().check(self._folders_above(place), name, place.status)
             except Refused:
                 return True
             except OSError:
@@ -228,16 +228,18 @@ class Mounted:
     def close(self) -> None:
         self._folder.close()
 
-    def _locate(self, path: str) -> Place:
-        return self._folder.locate(path, follow=False, max_links=0)
+    def _inside(self, path: CheckedPath) -> str:
+        if path.mount != self.mount:
+            raise TypeError("The path was checked for another place")
+        return path.path[len(self.mount.guest) :]
 
-    def _check_place(self, place: Place) -> None:
-        guard, folders = self._guard(), self._folders_above(place)
-        if place.status:
-            guard.check_change(folders, place.status)
-        else:
-            guard.check_create(folders, place.name)
-        guard.check_name(folders, place.name)
+    def _locate(self, path: CheckedPath) -> Place:
+        return self._folder.locate(self._inside(path), follow=False, max_links=0)
+
+    def _check_place(self, path: CheckedPath, place: Place) -> None:
+        if path.action != "write":
+            raise os_error(errno.EROFS)
+        self._guard().check(self._folders_above(place), place.name, place.status)
 
     def _folders_above(self, place: Place) -> list[Identity]:
         return [*self._above, *(identity(os.fstat(folder)) for folder in place.folders)]

@@ -120,6 +120,9 @@ class FileHandle:
         self._quota.charge_bytes(max(size - self.file.status().size, 0))
         self.file.resize(size)
 
+    def close(self) -> None:
+        self.file.close()
+
 
 def _is_position(position: int | None) -> bool:
     return position is None or 0 <= position <= _LAST_POSITION
@@ -157,7 +160,7 @@ class Descriptors:
     def close(self, descriptor: int) -> None:
         handle = self[descriptor]
         del self._handles[descriptor]
-        handle.file.close()
+        handle.close()
 
     def in_scratch(self) -> tuple[dict[int, OpenFile], int]:
         """Those that can outlast the run, and a number above all the others, which must not be reused."""

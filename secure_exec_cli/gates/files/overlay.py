@@ -12,6 +12,7 @@ from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.scratch import Node, Scratch
 from secure_exec_cli.gates.files.volume import FileQuota, Flags, Status
 from secure_exec_cli.limits import MIB, Budget
+from secure_exec_cli.policy.mounts import CheckedPath, MountPolicy
 
 _SHADOW_BYTES = 600  # what the host holds for each, besides its path
 
@@ -19,13 +20,13 @@ _SHADOW_BYTES = 600  # what the host holds for each, besides its path
 class Shadow(Node):
     """An entry of a mount. Its children are copied when first asked for, and its bytes when first changed."""
 
-    def __init__(self, disk: Mounted, origin: str, budget: Budget) -> None:
-        budget.hold(_SHADOW_BYTES + len(origin), "its changes to a mount")
+    def __init__(self, disk: Mounted, path: str, budget: Budget) -> None:
+        budget.hold(_SHADOW_BYTES + len(path), "its changes to a mount")
         budget.check()
-        self.origin = origin
+        self.origin = MountPolicy((disk.mount,)).check(path, "read")  # whatever other mount covers it
         self._disk = disk
         self._budget = budget
-        self._original = status = disk.status(origin)
+        self._original = status = disk.status(self.origin)
         self._is_copied = False
         super().__init__(status.inode, status.mode)
         del self.children  # leaves the name to the property below
@@ -35,7 +36,7 @@ class Shadow(Node):
     @functools.cached_property
     def children(self) -> dict[str, Node]:  # type: ignore[override]
         names = self._disk.entries(self.origin) if self.is_folder else {}
-        return {name: Shadow(self._disk, f"{self.origin}/{name}", self._budget) for name in names}
+        return {name: Shadow(self._disk, f"{self.origin.path}/{name}", self._budget) for name in names}
 
     def status(self) -> Status:
         size = len(self.content) if self._is_copied else self._original.size
@@ -55,6 +56,9 @@ class Shadow(Node):
         self._copy(min(size, self._original.size))
         super().resize(size)
 
+    def read_link(self) -> str:
+        return self._disk.read_link(self.origin)
+
     def _copy(self, size: int) -> None:
         if not self._is_copied:
             self._budget.hold(size, "its changes to a mount")
@@ -65,30 +69,26 @@ class Shadow(Node):
 
 
 class Overlay(Scratch):
-    """A mount as the snippet has changed it. `judge` hears of each change, `refuse` of each new link."""
+    """A mount as the snippet has changed it. `refuse` hears of what a real run would not have done."""
 
     def __init__(
-        self,
-        disk: Mounted,
-        quota: FileQuota,
-        budget: Budget,
-        inodes: Iterator[int],
-        *,
-        judge: Callable[[str], None],
-        refuse: Callable[[str], None],
+        self, disk: Mounted, quota: FileQuota, inodes: Iterator[int], refuse: Callable[[CheckedPath], None]
     ) -> None:
         super().__init__(quota, inodes)
-        self.root = Shadow(disk, "", budget)
+        self._top = disk.mount.guest
         self._disk = disk
-        self._budget = budget
-        self._judge = judge
+        self._budget = quota.budget
         self._refuse = refuse
+        parent, name = posixpath.split(self._top)
+        self.provide(parent, stat.S_IFDIR).children[name] = Shadow(disk, self._top, quota.budget)
 
-    def resolve(self, path: str, *, follow: bool) -> list[str]:
+    def resolve(self, inside: str, *, follow: bool) -> list[str]:
         """Only the disk has links, so it resolves as much of the path as it holds."""
-        parts = split(path)
+        parts = split(inside)
         with contextlib.suppress(NotADirectoryError):
-            node = self._existing(path) if path.endswith("/") else self.find(path)
+            node = self.find(f"{self._top}/{inside}")
+            if not node and inside.endswith("/"):
+                raise os_error(errno.ENOENT)
             if not (node and follow and stat.S_ISLNK(node.mode)):
                 return parts
         for depth in range(len(parts), 0, -1):
@@ -98,46 +98,17 @@ class Overlay(Scratch):
                 return way + parts[depth:]
         return parts
 
-    def open(self, path: str, flags: Flags, mode: int) -> Node:
-        node = self.find(path)
+    def open(self, path: CheckedPath, flags: Flags, mode: int) -> Node:
+        node = self.find(path.path)
         if isinstance(node, Shadow) and ("read" in flags or not stat.S_ISREG(node.mode)):
             self._disk.open(node.origin, ("read",), 0).close()  # which refuses a special or secret file
-        if "write" in flags or "truncate" in flags or ("create" in flags and node is None):
-            self._judge(path)
         return super().open(path, flags, mode)
 
-    def make_folder(self, path: str, mode: int) -> None:
-        super().make_folder(path, mode)
-        self._judge(path)
-
-    def remove(self, path: str, *, folder: bool) -> None:
-        super().remove(path, folder=folder)
-        self._judge(path)
-
-    def rename(self, path: str, new_path: str) -> None:
-        super().rename(path, new_path)
-        self._judge(path)
-        self._judge(new_path)
-
-    def link(self, path: str, new_path: str) -> None:
+    def link(self, path: CheckedPath, new_path: CheckedPath) -> None:
         self._refuse(new_path)
 
-    def symlink(self, target: str, path: str) -> None:
+    def symlink(self, target: str, path: CheckedPath) -> None:
         self._refuse(path)
-
-    def read_link(self, path: str) -> str:
-        node = self._existing(path)
-        if not isinstance(node, Shadow):
-            raise os_error(errno.EINVAL)
-        return self._disk.read_link(node.origin)
-
-    def set_mode(self, path: str, mode: int) -> None:
-        super().set_mode(path, mode)
-        self._judge(path)
-
-    def set_times(self, path: str, accessed_ns: int, modified_ns: int) -> None:
-        super().set_times(path, accessed_ns, modified_ns)
-        self._judge(path)
 
 
 class StandIns(Scratch):
@@ -159,29 +130,29 @@ class StandIns(Scratch):
                 folder.children[name] = Node(next(self.inodes), stat.S_IFDIR | 0o755)
             folder = folder.children[name]
 
-    def open(self, path: str, flags: Flags, mode: int) -> Node:
-        if "create" in flags or self.holds(path):
+    def open(self, path: CheckedPath, flags: Flags, mode: int) -> Node:
+        if "create" in flags or self.holds(path.path):
             return super().open(path, flags, mode)
         return self._invent(path, is_folder="folder" in flags)
 
-    def entries(self, path: str) -> dict[str, int]:
-        return super().entries(path) if self.holds(path) else {}
+    def entries(self, path: CheckedPath) -> dict[str, int]:
+        return super().entries(path) if self.holds(path.path) else {}
 
-    def remove(self, path: str, *, folder: bool) -> None:
-        if self.holds(path):
+    def remove(self, path: CheckedPath, *, folder: bool) -> None:
+        if self.holds(path.path):
             super().remove(path, folder=folder)
 
-    def rename(self, path: str, new_path: str) -> None:
-        if not self.holds(path):
+    def rename(self, path: CheckedPath, new_path: CheckedPath) -> None:
+        if not self.holds(path.path):
             self._add(path, self._existing(path))
         super().rename(path, new_path)
 
-    def _existing(self, path: str) -> Node:
-        if self.holds(path):
+    def _existing(self, path: CheckedPath) -> Node:
+        if self.holds(path.path):
             return super()._existing(path)
-        return self._invent(path, is_folder=not posixpath.splitext(path)[1])
+        return self._invent(path, is_folder=not posixpath.splitext(path.path)[1])
 
-    def _invent(self, path: str, *, is_folder: bool) -> Node:
+    def _invent(self, path: CheckedPath, *, is_folder: bool) -> Node:
         if is_folder:
             return Node(next(self.inodes), stat.S_IFDIR | 0o755)
-        return Node(next(self.inodes), stat.S_IFREG | 0o644, b"{}" if path.endswith(".json") else b"")
+        return Node(next(self.inodes), stat.S_IFREG | 0o644, b"{}" if path.path.endswith(".json") else b"")

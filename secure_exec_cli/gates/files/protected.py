@@ -8,18 +8,18 @@ import site
 import stat
 import sys
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from secure_exec_cli.gates.files.confined import MAX_LINKS, split
 from secure_exec_cli.gates.files.volume import Refused
 from secure_exec_cli.limits import Budget
-from secure_exec_cli.policy.grants import Roots
 from secure_exec_cli.policy.mounts import Mount, MountPolicy, TrustedPath, is_within
 from secure_exec_cli.system import assets, user_cache
 
 Identity = tuple[int, int]
 
 _PYTHON_ENDINGS = (".py", ".pyc", ".so")
+_FOR_GOOD = "which no policy can make writable"
 _IMPORT_PATH = "the host's Python import path"
 
 
@@ -59,7 +59,7 @@ def _is_carved_out(mount: Mount, policy: MountPolicy) -> bool:
 
 
 class Protected:
-    def __init__(self, policy: MountPolicy, module_roots: Roots, budget: Budget) -> None:
+    def __init__(self, policy: MountPolicy, module_roots: Iterable[str], budget: Budget) -> None:
         self._budget = budget
         self._sealed: dict[Identity, str] = {}  # files, and folders with all that is in them
         self._pinned: dict[Identity, str] = {}  # the folders and links on the way to those
@@ -71,32 +71,31 @@ class Protected:
         for mount in policy.mounts:  # or a later run could be given another folder
             self._pin_way(TrustedPath(mount.host, f"the folder of the mount {mount.guest}"))
         for root in module_roots:
-            self._pin_way(TrustedPath(root.path, "a module root"))
+            self._pin_way(TrustedPath(root, "a module root"))
         self._import_folders: set[Identity] = set()
         self._guard_import_path(policy)
 
-    def check_change(self, folders: Sequence[Identity], status: os.stat_result) -> None:
-        """Refuse to change, move or remove an entry. `folders` are all those above it."""
+    def check(self, folders: Sequence[Identity], name: str, status: os.stat_result | None) -> None:
+        """Refuse to change, move or remove an entry, or to create one if it has no `status` yet.
+
+        `folders` are all those above it.
+        """
         self._seal_arrivals(folders)
-        if status.st_nlink > 1 and stat.S_ISREG(status.st_mode):
+        if status and status.st_nlink > 1 and stat.S_ISREG(status.st_mode):
             self._seal_files_in_folders()
-        self._check_unsealed([*folders, identity(status)])
-        if what := self._pinned.get(identity(status)):
-            raise Refused(f"it leads to {what}, which no policy can make writable")
-
-    def check_create(self, folders: Sequence[Identity], name: str) -> None:
-        self._seal_arrivals(folders)
-        self._check_unsealed(folders)
-        if what := self._reserved.get((folders[-1], _fold(name))):
-            raise Refused(f"the name is kept for {what}, which no policy can make writable")
-
-    def check_name(self, folders: Sequence[Identity], name: str) -> None:
-        """Refuse a module that the host could import, as it does when an op is first used."""
+        for entry in [*folders, identity(status)] if status else folders:
+            if what := self._sealed.get(entry):
+                raise Refused(f"it is {what}, {_FOR_GOOD}")
+        if status and (what := self._pinned.get(identity(status))):
+            raise Refused(f"it leads to {what}, {_FOR_GOOD}")
+        if not status and (what := self._reserved.get((folders[-1], _fold(name)))):
+            raise Refused(f"the name is kept for {what}, {_FOR_GOOD}")
+        # The host imports modules during a run, as when an op is first used.
         if _fold(name).endswith(_PYTHON_ENDINGS) and not self._import_folders.isdisjoint(folders):
             raise Refused(f"it would be a module on {_IMPORT_PATH}. Mount a folder that is not on sys.path")
 
     def check_arrival(self, old_folders: Sequence[Identity], new_folders: Sequence[Identity]) -> None:
-        """Refuse to move a folder or link to where `check_name` would have refused what it holds."""
+        """Refuse to move a folder or link to where `check` would have refused what it holds."""
         if self._import_folders.intersection(new_folders).difference(old_folders):
             raise Refused(f"it could bring modules onto {_IMPORT_PATH}. Copy its files instead")
 
@@ -123,11 +122,6 @@ class Protected:
         for trusted, (folder, path) in list(self._awaited.items()):
             if folder in folders and os.path.lexists(path):
                 self._seal(trusted)
-
-    def _check_unsealed(self, entries: Sequence[Identity]) -> None:
-        for entry in entries:
-            if what := self._sealed.get(entry):
-                raise Refused(f"it is {what}, which no policy can make writable")
 
     def _pin_way(self, trusted: TrustedPath) -> os.stat_result | None:
         """Follow the path as the system would. Gives its end, if that exists."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from secure_exec_cli.gates.files.confined import os_error, split
 from secure_exec_cli.gates.files.volume import FileQuota, Flags, Status
-from secure_exec_cli.policy.mounts import is_within
+from secure_exec_cli.policy.mounts import CheckedPath, is_within
 
 MAX_FILE_BYTES = 1 << 31  # matters only when the `files` limit is lifted
 _DEVICE = 1
@@ -63,6 +63,11 @@ class Node:
     def set_times(self, accessed_ns: int, modified_ns: int) -> None:
         self.accessed_ns, self.modified_ns, self.changed_ns = accessed_ns, modified_ns, time.time_ns()
 
+    def read_link(self) -> str:
+        if not stat.S_ISLNK(self.mode):
+            raise os_error(errno.EINVAL)
+        return self.content.decode(errors="surrogateescape")
+
     def touch(self) -> None:
         self.modified_ns = self.changed_ns = time.time_ns()
         self.is_listed = True
@@ -72,7 +77,7 @@ class Node:
 
 
 class Scratch:
-    """A `Volume` whose paths are the guest's own. `root` is all of its content."""
+    """A `Volume` in memory. `root` is all of its content."""
 
     def __init__(self, quota: FileQuota, inodes: Iterator[int] | None = None) -> None:
         self._quota = quota
@@ -94,11 +99,11 @@ class Scratch:
         folder, name = self._locate(path)
         return folder.children.get(name) if name else folder
 
-    def status(self, path: str) -> Status:
+    def status(self, path: CheckedPath) -> Status:
         return self._existing(path).status()
 
-    def open(self, path: str, flags: Flags, mode: int) -> Node:
-        node = self.find(path)
+    def open(self, path: CheckedPath, flags: Flags, mode: int) -> Node:
+        node = self.find(path.path)
         if node is None:
             if "create" not in flags:
                 raise os_error(errno.ENOENT)
@@ -118,16 +123,16 @@ class Scratch:
             node.resize(0)
         return node
 
-    def entries(self, path: str) -> dict[str, int]:
+    def entries(self, path: CheckedPath) -> dict[str, int]:
         folder = self._existing(path)
         if not folder.is_folder:
             raise os_error(errno.ENOTDIR)
         return {name: stat.S_IFMT(node.mode) for name, node in folder.children.items() if node.is_listed}
 
-    def make_folder(self, path: str, mode: int) -> None:
+    def make_folder(self, path: CheckedPath, mode: int) -> None:
         self._add(path, Node(next(self.inodes), stat.S_IFDIR | mode))
 
-    def remove(self, path: str, *, folder: bool) -> None:
+    def remove(self, path: CheckedPath, *, folder: bool) -> None:
         node = self._existing(path)
         if node.is_folder != folder:
             raise os_error(errno.ENOTDIR if folder else errno.EISDIR)
@@ -137,40 +142,37 @@ class Scratch:
         node.links -= 1
         self._quota.refund_entry()
 
-    def rename(self, path: str, new_path: str) -> None:
-        replaced, node = self.find(new_path), self._existing(path)
+    def rename(self, path: CheckedPath, new_path: CheckedPath) -> None:
+        replaced, node = self.find(new_path.path), self._existing(path)
         if replaced is node:
             return
-        if is_within(new_path, path):
+        if is_within(new_path.path, path.path):
             raise os_error(errno.EINVAL)
-        if is_within(path, new_path):
+        if is_within(path.path, new_path.path):
             raise os_error(errno.ENOTEMPTY)
         if replaced:
             self.remove(new_path, folder=node.is_folder)
         self._detach(path)
         self._attach(new_path, node)
 
-    def link(self, path: str, new_path: str) -> None:
+    def link(self, path: CheckedPath, new_path: CheckedPath) -> None:
         node = self._existing(path)
         if node.is_folder:
             raise os_error(errno.EPERM)
         self._add(new_path, node).links += 1
 
-    def symlink(self, target: str, path: str) -> None:
+    def symlink(self, target: str, path: CheckedPath) -> None:
         content = target.encode(errors="surrogateescape")
         self._quota.charge_bytes(len(content))
         self._add(path, Node(next(self.inodes), stat.S_IFLNK | 0o777, content))
 
-    def read_link(self, path: str) -> str:
-        node = self._existing(path)
-        if not stat.S_ISLNK(node.mode):
-            raise os_error(errno.EINVAL)
-        return node.content.decode(errors="surrogateescape")
+    def read_link(self, path: CheckedPath) -> str:
+        return self._existing(path).read_link()
 
-    def set_mode(self, path: str, mode: int) -> None:
+    def set_mode(self, path: CheckedPath, mode: int) -> None:
         self._existing(path).set_mode(mode)
 
-    def set_times(self, path: str, accessed_ns: int, modified_ns: int) -> None:
+    def set_times(self, path: CheckedPath, accessed_ns: int, modified_ns: int) -> None:
         self._existing(path).set_times(accessed_ns, modified_ns)
 
     def _locate(self, path: str) -> tuple[Node, str]:
@@ -185,26 +187,26 @@ class Scratch:
                 raise os_error(errno.ENOTDIR)
         return folder, name
 
-    def _existing(self, path: str) -> Node:
-        node = self.find(path)
+    def _existing(self, path: CheckedPath) -> Node:
+        node = self.find(path.path)
         if node is None:
             raise os_error(errno.ENOENT)
         return node
 
-    def _add(self, path: str, node: Node) -> Node:
-        if self.find(path):
+    def _add(self, path: CheckedPath, node: Node) -> Node:
+        if self.find(path.path):
             raise os_error(errno.EEXIST)
         self._quota.charge_entry()
         self._attach(path, node)
         return node
 
-    def _attach(self, path: str, node: Node) -> None:
-        folder, name = self._locate(path)
+    def _attach(self, path: CheckedPath, node: Node) -> None:
+        folder, name = self._locate(path.path)
         folder.children[name] = node
         node.is_listed = True
         folder.touch()
 
-    def _detach(self, path: str) -> None:
-        folder, name = self._locate(path)
+    def _detach(self, path: CheckedPath) -> None:
+        folder, name = self._locate(path.path)
         del folder.children[name]
         folder.touch()

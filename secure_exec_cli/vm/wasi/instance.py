@@ -3,14 +3,11 @@
 import threading
 from collections.abc import Callable
 from ctypes import byref, c_int64, c_void_p
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from secure_exec_cli.vm import capi, engine, traps
 from secure_exec_cli.vm.instance import Trap, take_trap
 from secure_exec_cli.vm.wasi import linear_memory, preview1, tables
-
-if TYPE_CHECKING:
-    from secure_exec_cli.vm.wasi.module import WasiModule
 
 # A command may run inside an op, so this must fit in what `threads.py` leaves above a snippet's frames.
 _STACK_BYTES = 8 << 20
@@ -36,6 +33,10 @@ OPTIONS: dict[str, bool | int] = {
 }
 
 
+class LinkedModule(Protocol):
+    handle: c_void_p
+
+
 class WasiHost(Protocol):
     """What a running command asks. Any exception ends it, and `start` raises that."""
 
@@ -54,7 +55,7 @@ class WasiInstance:
     """
 
     def __init__(
-        self, command: "WasiModule", memory_limit: float | Callable[[], float | None] | None
+        self, command: LinkedModule, memory_limit: float | Callable[[], float | None] | None
     ) -> None:
         self._command = command
         self._memory_limit = memory_limit

@@ -3,21 +3,20 @@
 import contextlib
 import threading
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from secure_exec_cli.errors import AccessDenied, OpError
-from secure_exec_cli.gates.net import messages
+from secure_exec_cli.gates.net import messages, sockets
+from secure_exec_cli.gates.net.connection import Connection
 from secure_exec_cli.gates.net.messages import HttpRequest, ResponseHead
 from secure_exec_cli.gates.net.pool import ConnectionPool
+from secure_exec_cli.gates.net.redaction import Redactor
+from secure_exec_cli.gates.net.response import Response
+from secure_exec_cli.gates.net.secrets import Carried, SecretGate, redact_head
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.tasks import Task
 from secure_exec_cli.policy.network import CheckedUrl, NetworkDenied, NetworkRule
 from secure_exec_cli.policy.urls import Url
-
-if TYPE_CHECKING:
-    from secure_exec_cli.gates.net.connection import Connection
-    from secure_exec_cli.gates.net.redaction import Redactor
-    from secure_exec_cli.gates.net.secrets import Carried, SecretGate
 
 T = TypeVar("T")
 
@@ -33,7 +32,7 @@ class Exchange:
         self._lookups = lookups
         self._connection: Connection | None = None
         self._unlogged: CheckedUrl | None = None
-        self._secrets = _secret_gate(run)
+        self._secrets = run.get(SecretGate) if run.policy.secrets else None
         self._carried: list[Carried] = []
         self._redactor: Redactor | None = None
         self._has_ended = False
@@ -93,43 +92,46 @@ class Exchange:
         for hop in range(messages.MAX_REDIRECTS + 1):
             if hop:
                 checked = self._admit(request)
-            connection = self._connect(checked)
-            self._check_alive()
-            head = self._send_hop(connection, checked, request)
-            is_redirect = head["status"] in messages.REDIRECT_STATUSES
+            response = self._send_hop(checked, request)
+            if self._redactor:
+                redact_head(response, self._redactor, is_raw=not request.decompress)
+            is_redirect = response.status in messages.REDIRECT_STATUSES
             if is_redirect and request.redirect == "error":
                 raise OpError("ERR_UNEXPECTED_REDIRECT", "unexpected redirect")
-            location = next((value for name, value in head["headers"] if name.lower() == "location"), None)
-            if not is_redirect or request.redirect == "manual" or location is None:
-                head["redirected"] = hop > 0
-                self.held_bytes = 0
-                if not head["hasBody"]:
-                    self._release()
-                elif self._redactor and not (connection.is_plain or connection.is_compressed):
-                    message = "The response has a Content-Encoding that cannot be searched for secrets"
-                    raise OpError("ERR_UNSUPPORTED", message)
-                return head
+            locations = response.values("location")
+            if not (is_redirect and request.redirect == "follow" and locations):
+                return self._conclude(request.url, response, is_redirected=hop > 0)
             self._drop_connection()
-            request = messages.redirected(request, head["status"], location)
+            request = messages.redirected(request, response.status, locations[0])
         raise OpError("ERR_TOO_MANY_REDIRECTS", "redirect count exceeded")
 
-    def _send_hop(self, connection: "Connection", checked: CheckedUrl, request: HttpRequest) -> ResponseHead:
+    def _send_hop(self, checked: CheckedUrl, request: HttpRequest) -> Response:
+        connection = self._connect(checked)
+        self._check_alive()
         self._redactor = self._secrets.redactor_for(request.url) if self._secrets else None
-        if not (self._secrets and self._redactor):
-            return connection.send(checked, messages.wire_headers(request), request.body, request.decompress)
-        from secure_exec_cli.gates.net.secrets import redacted_head
+        if self._secrets and self._redactor:
+            self._secrets.check_address(request.url, self._carried, connection.address)
+            request = self._secrets.for_wire(request, self._carried)
+        return connection.send(checked, messages.wire_headers(request), request.body, request.decompress)
 
-        self._secrets.check_address(request.url, self._carried, connection.address)
-        sent = self._secrets.for_wire(request, self._carried)
-        head = connection.send(checked, messages.wire_headers(sent), sent.body, sent.decompress)
-        is_unpacked = connection.is_compressed and not request.decompress
-        return redacted_head(head, self._redactor, is_plain=connection.is_plain, is_unpacked=is_unpacked)
+    def _conclude(self, url: Url, response: Response, *, is_redirected: bool) -> ResponseHead:
+        self.held_bytes = 0
+        if response.has_ended:
+            self._release()
+        elif self._redactor and not (response.is_plain or response.is_decoded):
+            message = "The response has a Content-Encoding that cannot be searched for secrets"
+            raise OpError("ERR_UNSUPPORTED", message)
+        return ResponseHead(
+            url=url.href,
+            redirected=is_redirected,
+            version=response.version,
+            status=response.status,
+            statusText=response.reason,
+            headers=response.headers,
+            hasBody=not response.has_ended,
+        )
 
-    def _connect(self, checked: CheckedUrl) -> "Connection":
-        # Imported here so that a run which is only denied never loads them.
-        from secure_exec_cli.gates.net import sockets
-        from secure_exec_cli.gates.net.connection import Connection
-
+    def _connect(self, checked: CheckedUrl) -> Connection:
         url = checked.url
         self._check_alive()
         if idle := self._pool.take(url):
@@ -141,9 +143,9 @@ class Exchange:
         )
         addresses = self._check_addresses(checked, answers)
         sock, address = sockets.connect_first(addresses, url.port, self._check_alive)
-        self._connection = connection = Connection(sock, address, url, self._run.policy.network.ca_file)
-        self._check_alive()
-        connection.shake_hands()
+        self._connection = connection = Connection(sock, address, url)
+        if url.scheme == "https":
+            connection.start_tls(self._run.policy.network.ca_file, self._check_alive)
         return connection
 
     def _check_addresses(self, checked: CheckedUrl, answers: Sequence[str]) -> tuple[str, ...]:
@@ -219,11 +221,3 @@ class Exchange:
 
     def _log(self, method: str, url: Url, rule: NetworkRule | None, *, allowed: bool) -> None:
         self._run.access.record("net", method, url.href, allowed=allowed, rule=rule.text if rule else None)
-
-
-def _secret_gate(run: RunContext) -> "SecretGate | None":
-    if not run.policy.secrets:
-        return None
-    from secure_exec_cli.gates.net.secrets import SecretGate
-
-    return run.get(SecretGate)

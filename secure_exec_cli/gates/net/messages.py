@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypedDict
 
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.gates.net.codings import DECODED_CODINGS
 from secure_exec_cli.limits import MIB, format_size
 from secure_exec_cli.policy.network_rules import HTTP_TOKEN, REFUSED_METHODS
 from secure_exec_cli.policy.urls import Url, parse_url
@@ -13,7 +14,6 @@ MAX_BODY_BYTES = 64 * MIB
 MAX_HEADER_BYTES = 64 << 10
 MAX_REDIRECTS = 20
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
-DECODED_CODINGS = ("gzip", "x-gzip", "deflate", "br")
 
 _MAX_METHOD_CHARS = 64
 _SET_BY_HOST = ("host", "content-length")
@@ -60,7 +60,7 @@ class ResponseHead(TypedDict):
 def parse_request(
     method: str,
     url: str,
-    headers: Sequence[tuple[str, str]],
+    headers: Headers,
     body: bytes | None,
     redirect: RedirectMode,
     decompress: bool,
@@ -74,8 +74,8 @@ def parse_request(
         )
     for name, value in headers:
         _check_header(name, value)
-    kept = _without([(name, value) for name, value in headers], _SET_BY_HOST)
-    return HttpRequest(method, _parse_target(url, None), kept, body, redirect, decompress)
+    target = _parse_target(url, None)
+    return HttpRequest(method, target, without(headers, _SET_BY_HOST), body, redirect, decompress)
 
 
 def overriding_method(headers: Headers) -> str | None:
@@ -92,7 +92,7 @@ def wire_headers(request: HttpRequest) -> Headers:
     for name, value in request.headers:
         is_ours = request.decompress and name.lower() == "accept-encoding"
         headers.append((name, _decodable(value) if is_ours else value))
-    if request.body is not None or request.method.upper() in ("POST", "PUT", "PATCH"):
+    if request.body is not None or request.method.upper() not in ("GET", "HEAD", "DELETE", "OPTIONS"):
         headers.append(("Content-Length", str(len(request.body or b""))))
     # A server that expects no body would read this one as a second, unchecked request.
     is_last = bool(request.body) and request.method.upper() not in ("POST", "PUT", "PATCH")
@@ -105,9 +105,9 @@ def redirected(request: HttpRequest, status: int, location: str) -> HttpRequest:
     url = _parse_target(location.encode("latin-1").decode(errors="replace"), request.url)
     method, headers, body = request.method, request.headers, request.body
     if (status in (301, 302) and method == "POST") or (status == 303 and method not in ("GET", "HEAD")):
-        method, headers, body = "GET", _without(headers, _ABOUT_BODY), None
+        method, headers, body = "GET", without(headers, _ABOUT_BODY), None
     if url.origin != request.url.origin:
-        headers = _without(headers, _CREDENTIALS)
+        headers = without(headers, _CREDENTIALS)
     return request._replace(method=method, url=url, headers=headers, body=body)
 
 
@@ -150,7 +150,7 @@ def _decodable(accepted: str) -> str:
     return ", ".join(kept) or "identity"
 
 
-def _without(headers: Headers, names: Sequence[str]) -> Headers:
+def without(headers: Headers, names: Sequence[str]) -> Headers:
     return [header for header in headers if header[0].lower() not in names]
 
 

@@ -2,12 +2,9 @@
 
 import threading
 import time
-from typing import TYPE_CHECKING
 
+from secure_exec_cli.gates.net.connection import Connection
 from secure_exec_cli.policy.urls import Url
-
-if TYPE_CHECKING:
-    from secure_exec_cli.gates.net.connection import Connection
 
 _MAX_IDLE = 16
 # Under the five seconds after which common servers hang up, since a request is never sent twice.
@@ -20,7 +17,7 @@ class ConnectionPool:
         self._is_closed = False
         self._lock = threading.Lock()
 
-    def take(self, url: Url) -> "Connection | None":
+    def take(self, url: Url) -> Connection | None:
         """A live connection to the origin of `url`. Its address has yet to be checked for this request."""
         with self._lock:
             for entry in self._idle[::-1]:
@@ -32,10 +29,10 @@ class ConnectionPool:
                     connection.close()
         return None
 
-    def give(self, connection: "Connection") -> None:
+    def give(self, connection: Connection) -> None:
         """Keep a connection whose response was read to its end; close any other."""
         with self._lock:
-            if self._is_closed or not connection.is_reusable:
+            if not connection.finish() or self._is_closed:
                 connection.close()
                 return
             self._idle.append((connection, time.monotonic()))

@@ -1,98 +1,172 @@
-"""How a response is framed: its head and its chunks, read as strictly as Node reads them.
+"""One HTTP/1.1 response, read as strictly as Node reads it.
 
-`http.client` reads a head as if it were mail, and guesses at broken chunks.
+Neither `http.client` nor h11 would do. Both take bare line feeds and folded headers, which Node refuses,
+and h11 refuses a doubled `Transfer-Encoding`, which Node takes.
 """
 
-import http.client
 import re
+import socket
+from collections.abc import Generator, Iterator
 
-from secure_exec_cli.errors import OpError
+from secure_exec_cli.errors import OpError, Unsupported
+from secure_exec_cli.gates.net.codings import DECODED_CODINGS, MAX_CODINGS, decoded
 from secure_exec_cli.gates.net.messages import Headers
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.network_rules import HTTP_TOKEN
 
 # A short field costs the host far more than its bytes, so their number needs a bound of its own.
 MAX_FIELDS = 1000
 
+_PIECE_BYTES = 256 << 10
+# What one step may work through. Without this, endless interim responses, trailers or empty compressed
+# blocks would keep a thread busy while counting against no limit.
+_HEAD_ALLOWANCE_BYTES = 128 << 10
+_READ_ALLOWANCE_BYTES = MIB
+
 _TEXT = r"[\t\x20-\x7e\x80-\xff]*"
-_STATUS_LINE = re.compile(r"HTTP/1\.([01]) ([1-9][0-9]{2})(?: ([^\r]*))?")
-_FIELD = re.compile(rf"({HTTP_TOKEN}):({_TEXT})")
+_STATUS_LINE = re.compile(r"HTTP/(1\.[01]) ([1-9][0-9]{2})(?: ([^\r]*))?")
+_FIELD = re.compile(rf"({HTTP_TOKEN}):[ \t]*+({_TEXT})")
+_LENGTH = re.compile(r"([0-9]{1,19})")
 _CHUNK_SIZE = re.compile(rf"([0-9A-Fa-f]+)(?:;{_TEXT})?")
 _BLANKS = " \t"
-# Node leaves trailing blanks on a value. These lose theirs, because the host acts on them.
-_TRIMMED_FIELDS = ("content-encoding", "content-length", "transfer-encoding")
 
 
-class StrictResponse(http.client.HTTPResponse):
-    """The socket that it reads from bounds the length of a line."""
+class Response:
+    """Making one reads the head. Any step may raise `OSError`."""
 
-    _method: str
-
-    def begin(self) -> None:
-        self._read_head()
-        while self.status < http.client.OK:
+    def __init__(self, sock: socket.socket, method: str, *, decompress: bool) -> None:
+        self._file = sock.makefile("rb")
+        self._allowance = _HEAD_ALLOWANCE_BYTES
+        try:
             self._read_head()
-        self._choose_framing()
+            self._pieces = self._choose_framing(method)
+        except BaseException:
+            self._file.close()
+            raise
+        self.codings = self.options("content-encoding") if decompress else []
+        self._body = self._decode()
+
+    @property
+    def is_decoded(self) -> bool:
+        """Whether `read` undoes the codings. As in Node, one unknown coding leaves the body as it came."""
+        return bool(self.codings) and all(coding in DECODED_CODINGS for coding in self.codings)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a response that was to be decompressed has no coding at all."""
+        return all(coding in ("", "identity") for coding in self.codings)
+
+    def values(self, name: str) -> list[str]:
+        return [value for key, value in self.headers if key.lower() == name]
+
+    def options(self, name: str) -> list[str]:
+        """The items of a header that is a list."""
+        return [item.strip(_BLANKS) for value in self.values(name) for item in value.lower().split(",")]
+
+    def read(self) -> bytes:
+        """What has arrived of the body, decompressed only as far as one piece. Empty at its end."""
+        self._allowance = _READ_ALLOWANCE_BYTES
+        piece = next(self._body, b"")
+        self.has_ended = not piece
+        return piece
+
+    def close(self) -> None:
+        self._body.close()
+        self._pieces.close()
+        self._file.close()
 
     def _read_head(self) -> None:
-        minor, status, reason = _parse(_STATUS_LINE, self._read_line()).groups("")
-        self.version, self.status, self.reason = 10 + int(minor), int(status), reason.strip(_BLANKS)
-        if self.status == http.client.SWITCHING_PROTOCOLS:
-            raise http.client.HTTPException
-        self.headers = self.msg = http.client.HTTPMessage()
-        for name, value in self._read_fields():
-            self.headers[name] = value
+        self.status = 100
+        while self.status < 200:
+            self.version, status, reason = _parse(_STATUS_LINE, self._read_line()).groups("")
+            self.status, self.reason = int(status), reason.strip(_BLANKS)
+            if self.status == 101:  # nobody asked for another protocol
+                raise _malformed()
+            self.headers = self._read_fields()
 
-    def _choose_framing(self) -> None:
-        lengths = set(self.headers.get_all("content-length", []))
-        codings = [coding.lower() for coding in self.headers.get_all("transfer-encoding", [])]
-        if (
-            codings not in ([], ["chunked"])
-            or len(lengths) + len(codings) > 1
-            or not all(length.isascii() and length.isdigit() for length in lengths)
-        ):
-            raise http.client.HTTPException
-        self.chunked, self.chunk_left = bool(codings), None
-        self.length = int(lengths.pop()) if lengths else None
-        if self._method == "HEAD" or self.status in (http.client.NO_CONTENT, http.client.NOT_MODIFIED):
-            self.chunked, self.length = False, 0
-        options = re.split(r"[,\s]+", ",".join(self.headers.get_all("connection", [])).lower())
-        is_kept = "close" not in options and (self.version == 11 or "keep-alive" in options)
-        self.will_close = not is_kept or (self.length is None and not self.chunked)
+    def _choose_framing(self, method: str) -> Generator[bytes]:
+        lengths = {int(_parse(_LENGTH, text.rstrip(_BLANKS))[1]) for text in self.values("content-length")}
+        transfers = self.options("transfer-encoding")
+        if transfers not in ([], ["chunked"]) or len(lengths) + bool(transfers) > 1:
+            raise _malformed()
+        is_chunked = bool(transfers)
+        if method == "HEAD" or self.status in (204, 304):
+            is_chunked, lengths = False, {0}
+        self.has_ended = lengths == {0}
+        options = self.options("connection")
+        self.is_last = "close" in options or (self.version == "1.0" and "keep-alive" not in options)
+        if is_chunked:
+            return self._read_chunks()
+        if lengths:
+            return self._read_exactly(*lengths)
+        self.is_last = True
+        return self._read_to_close()
 
-    def _get_chunk_left(self) -> int | None:
-        """Called by `http.client` before each read of a chunked body. `None` is the body's end."""
-        if self.chunk_left:
-            return self.chunk_left
-        if self.chunk_left == 0 and self._read_line():
-            raise http.client.HTTPException  # the chunk is longer than it said
-        self.chunk_left = int(_parse(_CHUNK_SIZE, self._read_line())[1], 16) or None
-        if self.chunk_left is None:
-            self._read_fields()  # trailers
-            self._close_conn()  # type: ignore[attr-defined]
-        return self.chunk_left
+    def _decode(self) -> Generator[bytes]:
+        if "zstd" in self.codings:
+            raise Unsupported("Content-Encoding: zstd")
+        pieces: Iterator[bytes] = self._pieces
+        if self.is_decoded:
+            if len(self.codings) > MAX_CODINGS:
+                raise OpError("Z_DATA_ERROR", f"The response has more than {MAX_CODINGS} content codings")
+            for coding in reversed(self.codings):
+                pieces = decoded(map(self._spend, pieces), coding)
+        yield from pieces
+
+    def _read_chunks(self) -> Generator[bytes]:
+        while size := int(_parse(_CHUNK_SIZE, self._read_line())[1], 16):
+            yield from self._read_exactly(size)
+            if self._read_line():
+                raise _malformed()  # the chunk is longer than it said
+        self._read_fields()  # trailers
+
+    def _read_exactly(self, size: int) -> Generator[bytes]:
+        while size:
+            if not (piece := self._file.read1(min(size, _PIECE_BYTES))):
+                raise cut_short()
+            size -= len(piece)
+            yield piece
+
+    def _read_to_close(self) -> Generator[bytes]:
+        while piece := self._file.read1(_PIECE_BYTES):
+            yield piece
 
     def _read_fields(self) -> Headers:
         fields: Headers = []
-        for _ in range(MAX_FIELDS + 1):
-            line = self._read_line()
-            if not line:
-                return fields
-            name, value = _parse(_FIELD, line).groups()
-            trim = str.strip if name.lower() in _TRIMMED_FIELDS else str.lstrip
-            fields.append((name, trim(value, _BLANKS)))
-        raise OpError("UND_ERR_HEADERS_OVERFLOW", f"The response has more than {MAX_FIELDS} header lines")
+        while line := self._read_line():
+            if len(fields) == MAX_FIELDS:
+                raise _overflow(f"The response has more than {MAX_FIELDS} header lines")
+            field = _parse(_FIELD, line)
+            fields.append((field[1], field[2]))
+        return fields
 
     def _read_line(self) -> str:
-        line = self.fp.readline()
-        if not line.endswith(b"\n"):
-            raise http.client.IncompleteRead(b"")
+        line = self._spend(self._file.readline(self._allowance + 1))
         if not line.endswith(b"\r\n"):
-            raise http.client.HTTPException
+            raise _malformed() if line.endswith(b"\n") else cut_short()
         return line[:-2].decode("latin-1")
+
+    def _spend(self, data: bytes) -> bytes:
+        self._allowance -= len(data)
+        if self._allowance < 0:
+            raise _overflow("The response's headers or framing are too long")
+        return data
+
+
+def cut_short() -> OpError:
+    return OpError("UND_ERR_SOCKET", "other side closed")
 
 
 def _parse(pattern: re.Pattern[str], line: str) -> re.Match[str]:
-    match = pattern.fullmatch(line)
-    if not match:
-        raise http.client.HTTPException
+    if not (match := pattern.fullmatch(line)):
+        raise _malformed()
     return match
+
+
+def _malformed() -> OpError:
+    """It never quotes the response, which may hold a secret."""
+    return OpError("HPE_INVALID_CONSTANT", "Response does not match the HTTP/1.1 protocol")
+
+
+def _overflow(message: str) -> OpError:
+    return OpError("UND_ERR_HEADERS_OVERFLOW", message)

@@ -8,8 +8,9 @@ from urllib.parse import unquote
 
 from secure_exec_cli.errors import AccessDenied, OpError
 from secure_exec_cli.gates.basics.vault import Vault
-from secure_exec_cli.gates.net.messages import MAX_HEADER_BYTES, HttpRequest, ResponseHead, overriding_method
+from secure_exec_cli.gates.net.messages import MAX_HEADER_BYTES, HttpRequest, overriding_method, without
 from secure_exec_cli.gates.net.redaction import Redactor, Replacements, escapes, spellings
+from secure_exec_cli.gates.net.response import Response
 from secure_exec_cli.limits import format_size
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.addresses import is_loopback
@@ -132,17 +133,15 @@ class SecretGate(Capability):
         raise AccessDenied(verdict.message, name="TypeError")
 
 
-def redacted_head(
-    head: ResponseHead, redactor: Redactor, *, is_plain: bool, is_unpacked: bool
-) -> ResponseHead:
-    """`is_unpacked` says that the snippet expects the body as it was sent, but gets it decompressed."""
+def redact_head(response: Response, redactor: Redactor, *, is_raw: bool) -> None:
+    """`is_raw` says that the snippet expects the body as it was sent, though it gets it decompressed."""
     # A compressed size would tell how well a guess that is echoed beside the value matches it.
-    hidden = [] if is_plain else ["content-length"]
-    if is_unpacked:
+    hidden = [] if response.is_plain else ["content-length"]
+    if is_raw and response.is_decoded:
         hidden.append("content-encoding")
     redact = redactor.redact_text
-    headers = [(redact(name), redact(value)) for name, value in head["headers"] if name.lower() not in hidden]
-    return {**head, "statusText": redact(head["statusText"]), "headers": headers}
+    response.reason = redact(response.reason)
+    response.headers = [(redact(name), redact(value)) for name, value in without(response.headers, hidden)]
 
 
 def _decode_basic(value: str) -> str | None:

@@ -5,52 +5,43 @@
 
 import errno
 import os
-import queue
 import socket
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.system.threads import start_thread
-from secure_exec_cli.system.waiting import TICK_S, ready
+from secure_exec_cli.system.waiting import TICK_S, Check, ready, wait_until
 
 _CONNECT_TIMEOUT_S = 10.0  # as in Node's fetch
 _FALLBACK_AFTER_S = 1.5  # an address that drops packets gives way to the next; allows one lost SYN
 
-CheckAlive = Callable[[], None]
 
-
-def look_up(host: str, slots: threading.Semaphore, check_alive: CheckAlive) -> list[str]:
+def look_up(host: str, slots: threading.Semaphore, check_alive: Check) -> list[str]:
     """Resolve on a thread of its own, since `getaddrinfo` cannot be interrupted."""
-    answers: queue.SimpleQueue[list[str] | Exception] = queue.SimpleQueue()
+    answers: list[str] = []
+    done, code = threading.Event(), "ENOTFOUND"
 
     def work() -> None:
+        nonlocal code
         try:
-            answers.put(resolve_name(host))
-        except Exception as error:
-            answers.put(error)
+            answers.extend(resolve_name(host))
+        except OSError as error:
+            code = "EAI_AGAIN" if error.errno == socket.EAI_AGAIN else code
         finally:
             slots.release()
+            done.set()
 
-    while not slots.acquire(timeout=TICK_S):
-        check_alive()
+    wait_until(lambda seconds: slots.acquire(timeout=seconds), check_alive)
     start_thread(work)
-    while True:
-        try:
-            answer = answers.get(timeout=TICK_S)
-            break
-        except queue.Empty:
-            check_alive()
-    if answer and isinstance(answer, list):
-        return answer
-    if isinstance(answer, Exception) and not isinstance(answer, OSError):
-        raise answer
-    code = "EAI_AGAIN" if isinstance(answer, OSError) and answer.errno == socket.EAI_AGAIN else "ENOTFOUND"
+    wait_until(done.wait, check_alive)
+    if answers:
+        return answers
     raise OpError(code, f"getaddrinfo {code} {host}", syscall="getaddrinfo", hostname=host)
 
 
-def connect_first(addresses: Sequence[str], port: int, check_alive: CheckAlive) -> tuple[socket.socket, str]:
+def connect_first(addresses: Sequence[str], port: int, check_alive: Check) -> tuple[socket.socket, str]:
     """A connection to the first of `addresses` that takes one, and that address."""
     failures = []
     for address in addresses:
@@ -73,7 +64,7 @@ def resolve_name(host: str) -> list[str]:
     return list(dict.fromkeys(str(answer[4][0]) for answer in answers))
 
 
-def open_socket(address: str, port: int, patience_s: float, check_alive: CheckAlive) -> socket.socket:
+def open_socket(address: str, port: int, patience_s: float, check_alive: Check) -> socket.socket:
     sock = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
     try:
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -64,7 +64,7 @@ def test_both_know_each_option(read_with_typer, option):
 
 
 SLOW_TO_IMPORT = {
-    *("ada_url", "cryptography", "pydantic", "rich", "typer", "urllib3", "wasmtime"),
+    *("ada_url", "cryptography", "pydantic", "rich", "typer", "ssl", "wasmtime"),
     *("asyncio", "dataclasses", "decimal", "hashlib", "inspect", "ipaddress", "logging", "pathlib"),
     *("json", "random", "shutil", "signal", "socket", "subprocess", "tempfile", "traceback"),
     *(

@@ -1,16 +1,18 @@
 """A VM that lasts between calls, as a notebook's kernel does."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Self
 
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.gates.functions.interface import Collection
+from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import ErrorInfo, Result, Usage
+from secure_exec_cli.runner import Runner
 from secure_exec_cli.runtime import conclusion
 from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.session_call import SessionCall, SessionState
-from secure_exec_cli.sandbox import Runner
 from secure_exec_cli.system.waiting import TICK_S
 
 
@@ -20,8 +22,9 @@ class Session(Runner):
     Limits apply to each call. Calls from several threads take turns. Cancelling one closes the session.
     """
 
-    def __init__(self, new_call: Callable[[SessionState, RunRequest], SessionCall]) -> None:
-        self._new_call = new_call
+    def __init__(self, policy: Policy, collections: Mapping[str, Collection]) -> None:
+        self._policy = policy
+        self._collections = collections
         self._state: SessionState | None = SessionState()
         self._why_closed = ""
         self._call: SessionCall | None = None
@@ -39,7 +42,7 @@ class Session(Runner):
 
     def fork(self) -> "Session":
         """An independent copy, made when no call is under way. That of a closed session is closed."""
-        twin = Session(self._new_call)
+        twin = Session(self._policy, self._collections)
         with self._turn:
             state = self._state
             twin._state, twin._why_closed = (state.fork(), "") if state else (None, self._why_closed)
@@ -67,7 +70,7 @@ class Session(Runner):
 
     def _take_turn(self, request: RunRequest, cancel: Cancel | None) -> Result:
         state = self._state
-        call = self._call = self._new_call(state, request) if state else None
+        call = self._call = SessionCall(state, self._policy, request, self._collections) if state else None
         if call is None or self.closed:  # a `close` on another thread may have missed the call
             error = ErrorInfo(code="ERR_SESSION_CLOSED", message=f"The session is closed: {self._why_closed}")
             return _without_running({"outcome": "failed", "exit_code": 1, "error": error})

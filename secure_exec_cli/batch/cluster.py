@@ -1,6 +1,5 @@
 """A Dask cluster as an executor, for `batch --cluster`."""
 
-import asyncio
 import contextlib
 import functools
 import logging
@@ -11,11 +10,11 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, InvalidStateError
-from importlib import metadata
 from typing import Any, NamedTuple
 
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.system.threads import start_thread
+from secure_exec_cli.system.version import installed_version
 from secure_exec_cli.system.waiting import SLOW_TICK_S
 
 _CONNECT_TIMEOUT_S = 4
@@ -23,20 +22,16 @@ _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:.]+\]):(?P<po
 _INSTALL = "pip install 'secure-exec-cli[cluster]'"
 
 
-def _say(message: str) -> None:
-    print(f"secure-exec: {message}", file=sys.stderr, flush=True)
-
-
 @contextlib.contextmanager
-def connect(address: str, say: Callable[[str], object] = _say) -> Iterator[Executor]:
-    """An executor for the scheduler at `address`, once that has a worker. `say` hears of any wait for one.
+def connect(address: str) -> Iterator[Executor]:
+    """An executor for the scheduler at `address`, once that has a worker. Any wait is told on stderr.
 
     A fault of the cluster is a `UsageError`, raised here, by `submit` or by a future.
     """
     match = _ADDRESS.fullmatch(address)
     if not match or not 0 < int(match["port"]) < 65536:
         raise UsageError(f"--cluster takes a scheduler's address, like tcp://10.0.0.5:8786, not {address!r}")
-    with _quiet_dask(), contextlib.closing(_Cluster(address, say)) as cluster:
+    with _quiet_dask(), contextlib.closing(_Cluster(address)) as cluster:
         cluster.wait_until_ready()
         yield cluster
 
@@ -44,9 +39,8 @@ def connect(address: str, say: Callable[[str], object] = _say) -> Iterator[Execu
 class _Cluster(Executor):
     """Dask's own executor, which on its own would cancel or hang where this one says what went wrong."""
 
-    def __init__(self, address: str, say: Callable[[str], object]) -> None:
+    def __init__(self, address: str) -> None:
         self._address = address
-        self._say = say
         self._client = _open_client(address)
         self._dask = self._client.get_executor(pure=False)  # equal jobs are still two runs
         self._lock = threading.Lock()
@@ -119,7 +113,7 @@ class _Cluster(Executor):
                     self._max_workers = threads
                     self._has_workers.set()
                 elif not was_empty:
-                    self._say(f"waiting for a worker to join {self._address}")
+                    print(f"secure-exec: waiting for a worker to join {self._address}", file=sys.stderr)
                 was_empty = not threads
                 self._ended.wait(SLOW_TICK_S)
         except Exception:  # Dask has many ways to say that the connection is gone
@@ -140,6 +134,8 @@ class _Cluster(Executor):
 
 
 def _open_client(address: str) -> Any:
+    import asyncio  # slow, like Dask, and a batch with no cluster needs neither
+
     try:
         import distributed
     except ImportError:
@@ -190,13 +186,13 @@ class _Call(NamedTuple):
 
 
 def _task(function: Callable[[], object]) -> bytes:
-    return pickle.dumps(_Call(_version(), pickle.dumps(function)))
+    return pickle.dumps(_Call(installed_version(), pickle.dumps(function)))
 
 
 def _run_on_worker(client_version: str, pickled: bytes) -> bytes:
     """Other versions call this by name. Checking each task covers the workers that join late."""
-    if client_version != _version():
-        raise RuntimeError(f"it has version {_version()}")
+    if client_version != installed_version():
+        raise RuntimeError(f"it has version {installed_version()}")
     try:
         return pickle.dumps((pickle.loads(pickled)(), None))
     except Exception as error:
@@ -206,12 +202,6 @@ def _run_on_worker(client_version: str, pickled: bytes) -> bytes:
 def _unfit(worker: str, error: BaseException) -> UsageError:
     is_missing = isinstance(error, ModuleNotFoundError) and "'secure_exec_cli'" in str(error)
     reason = "it is not installed there" if is_missing else error
-    return UsageError(f"{worker} cannot run secure-exec {_version()}: {reason}. Install that version on it")
-
-
-@functools.cache
-def _version() -> str:
-    try:
-        return metadata.version("secure-exec-cli")
-    except metadata.PackageNotFoundError:
-        return "(source tree)"
+    return UsageError(
+        f"{worker} cannot run secure-exec {installed_version()}: {reason}. Install that version on it"
+    )

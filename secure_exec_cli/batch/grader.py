@@ -15,8 +15,11 @@ from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import SecureExecError, UsageError
 from secure_exec_cli.gates.basics.lifecycle import ValueMode
 from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
+from secure_exec_cli.gates.functions.gather import gather
+from secure_exec_cli.gates.functions.interface import Collection
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.sandbox import Sandbox, to_request
+from secure_exec_cli.runner import to_request
+from secure_exec_cli.runtime.run import Run
 from secure_exec_cli.wording import quote
 
 # Past either, a worker hands back the rest of its chunk, for any worker to take.
@@ -47,13 +50,17 @@ class Recipe(NamedTuple):
 
 
 class Grader:
-    def __init__(self, recipe: Recipe, sandbox: Sandbox | None = None) -> None:
-        if sandbox is None:
+    def __init__(self, recipe: Recipe, collections: Mapping[str, Collection] | None = None) -> None:
+        if collections is None:
             given = recipe.functions
-            sandbox = Sandbox(recipe.policy, functions=given() if callable(given) else given)
+            collections = gather(recipe.policy, given() if callable(given) else given)
         self.recipe = recipe
-        self.sandbox = sandbox
         self.cancel = Cancel()
+        self._collections = collections
+
+    def close(self) -> None:
+        for collection in self._collections.values():
+            collection.close()
 
     def grade_chunk(self, entries: Sequence[Entry]) -> Graded:
         """The results of the first entries: at least one."""
@@ -88,7 +95,7 @@ class Grader:
             inputs_json=job.inputs_json, source_path=source.path if isinstance(source, _FileSource) else None
         )
         try:
-            result = self.sandbox._perform(request, self.cancel)
+            result = Run(self.recipe.policy, request, self._collections).to_result(self.cancel)
         except SecureExecError as error:  # this worker lacks something that the policy names
             return errored(job.id, "ERR_INTERNAL", str(error))
         mismatches = tuple(find_mismatches(result, expect))
@@ -144,7 +151,7 @@ def grade_chunk(recipe: Recipe, entries: Sequence[Entry], attempt: int) -> Grade
         idle = [other for other, users in _users.items() if not users]
         for other in idle[:-_MOST_IDLE_GRADERS]:  # no worker is told that a batch has ended
             del _users[other]
-            _graders.pop(other).sandbox.close()
+            _graders.pop(other).close()
     try:
         return grader.grade_chunk(entries)
     finally:

@@ -16,7 +16,8 @@ from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, Work
 from secure_exec_cli.batch.results import JobResult, errored
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import SecureExecError, UsageError
-from secure_exec_cli.sandbox import Sandbox
+from secure_exec_cli.gates.functions.interface import Collection
+from secure_exec_cli.policy.policy import Policy
 
 _JOBS_AHEAD_PER_WORKER = 256
 _CHUNKS_PER_WORKER = 3  # so that the next is already there when one ends
@@ -26,8 +27,9 @@ _MOST_FAILURES = 2  # of a job that was alone in its chunk: the first may be no 
 
 
 def map_jobs(
-    sandbox: Sandbox,
+    policy: Policy,
     functions: GivenFunctions | None,
+    collections: Mapping[str, Collection],
     jobs: Iterable[object],
     executor: Executor | None,
     workers: int | None,
@@ -48,7 +50,7 @@ def map_jobs(
     if base is not None and not os.path.isdir(base):
         raise UsageError(f"base must be a folder, and {base} is not one")
     portable = functions.load if isinstance(functions, Reloadable) else functions or None
-    grader = Grader(Recipe(os.urandom(16).hex(), sandbox.policy, portable, base, seed), sandbox)
+    grader = Grader(Recipe(os.urandom(16).hex(), policy, portable, base, seed), collections)
     return _Schedule(grader, executor, workers).results(iter(jobs), cancel)
 
 

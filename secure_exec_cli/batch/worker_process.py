@@ -34,6 +34,6 @@ def _grade_chunk(recipe: bytes, entries: Sequence[Entry]) -> Graded:
             _grader = Grader(pickle.loads(recipe))
         except Exception as error:
             raise UsageError(f"A worker could not set up the sandbox: {error}") from None
-        atexit.register(_grader.sandbox.close)
+        atexit.register(_grader.close)
         signal.signal(CANCEL_SIGNAL, lambda *_: _grader.cancel.cancel())
     return _grader.grade_chunk(entries)

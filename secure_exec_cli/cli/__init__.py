@@ -1,5 +1,5 @@
 """The `secure-exec` command: a thin layer over the public library.
 
 `app.py` defines the command line, with one module in `commands/` for each command. `launcher.py` reads
-its commonest forms without importing Typer. Both end in `invocation.perform`.
+its commonest forms without importing Typer. Both end in `launcher.perform`.
 """

@@ -12,7 +12,7 @@ from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Diagnostic
-from secure_exec_cli.sandbox import to_request
+from secure_exec_cli.runner import to_request
 
 _EXIT_OUTPUT_CLOSED = 141
 

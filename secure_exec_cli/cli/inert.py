@@ -1,6 +1,5 @@
 """Makes a snippet's text safe to show: it can steer neither a terminal nor a CI runner."""
 
-import json
 import re
 
 # Controls other than tab and newline, line and direction overrides, and lone surrogates.
@@ -27,6 +26,8 @@ def inert_toml(text: str) -> str:
 
 def json_line(value: object) -> bytes:
     """One line of printable ASCII, which parses back to exactly `value`."""
+    import json  # a plain run needs none
+
     text = json.dumps(value, separators=(",", ":"), allow_nan=False)
     if "##" in text:
         text = re.sub(_INLINE_COMMAND, r"#\\u0023", text)

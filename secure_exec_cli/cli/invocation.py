@@ -1,20 +1,14 @@
-"""What a `run` or `eval` command line asks for."""
+"""What a command line asks for, with every value still spelled as the user typed it."""
 
-import gc
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
-
-from secure_exec_cli.compiler.esbuild.service import warm_up
+from typing import Any, Literal, NamedTuple
 
 POLICY_VARIABLE = "SECURE_EXEC_POLICY"
 
 
-class Invocation(NamedTuple):
-    """A command line, with every value still spelled as the user typed it."""
+class PolicyFlags(NamedTuple):
+    """The options of every command that needs a sandbox."""
 
-    command: Literal["run", "eval"]
-    target: str  # the file or the code
-    args: Sequence[str] = ()
     policy: str | None = None
     timeout: str | None = None
     memory: str | None = None
@@ -23,6 +17,15 @@ class Invocation(NamedTuple):
     mount: Sequence[str] = ()
     env: Sequence[str] = ()
     functions: Sequence[str] = ()
+
+
+class Invocation(NamedTuple):
+    """A `run` or an `eval`."""
+
+    command: Literal["run", "eval"]
+    target: str  # the file or the code
+    flags: PolicyFlags
+    args: Sequence[str] = ()
     inputs: Sequence[str] = ()
     inputs_file: str | None = None
     seed: int | None = None
@@ -37,13 +40,6 @@ class Invocation(NamedTuple):
         return self.target if self.command == "run" else None
 
 
-def perform(invocation: Invocation) -> int:
-    """Carry out `invocation`, and return the process's exit code."""
-    if not (invocation.source_file or "").endswith((".js", ".mjs", ".cjs")):
-        warm_up()
-    gc.disable()  # importing makes many objects and no garbage
-    from secure_exec_cli.cli.runner import run_and_report  # the library loads while esbuild does
-
-    gc.freeze()
-    gc.enable()
-    return run_and_report(invocation)
+def to_invocation(command: Literal["run", "eval"], target: str, **options: Any) -> Invocation:
+    flags = {name: options.pop(name) for name in PolicyFlags._fields if name in options}
+    return Invocation(command, target, PolicyFlags(**flags), **options)

@@ -4,12 +4,14 @@ Typer stays the one definition of the command line. Whatever is unusual or wrong
 option missing from these tables still works, only slower. A test checks that the two agree.
 """
 
+import gc
 import os
 from typing import Any
 
-from secure_exec_cli.cli.invocation import POLICY_VARIABLE, Invocation
+from secure_exec_cli.cli.invocation import POLICY_VARIABLE, Invocation, to_invocation
+from secure_exec_cli.compiler.esbuild.service import warm_up
 
-# Each option, and the field of `Invocation` that it sets.
+# Each option, and the field of `Invocation` or `PolicyFlags` that it sets.
 SWITCHES = {"--json": "json", "--events": "events", "--dry-run": "dry_run"}
 SINGLE = {
     "--policy": "policy",
@@ -57,4 +59,16 @@ def parse(arguments: list[str]) -> Invocation | None:
                 return None
     if not positional:
         return None
-    return Invocation(target=positional[0], args=positional[1:] or (), **fields)
+    return to_invocation(target=positional[0], args=positional[1:] or (), **fields)
+
+
+def perform(invocation: Invocation) -> int:
+    """Carry out `invocation`, and return the process's exit code."""
+    if not (invocation.source_file or "").endswith((".js", ".mjs", ".cjs")):
+        warm_up()
+    gc.disable()  # importing makes many objects and no garbage
+    from secure_exec_cli.cli.runner import run_and_report  # the library loads while esbuild does
+
+    gc.freeze()
+    gc.enable()
+    return run_and_report(invocation)

@@ -7,8 +7,9 @@ import sys
 from typing import NoReturn
 
 from secure_exec_cli.cli import launcher, signals, streams
-from secure_exec_cli.cli.invocation import perform
+from secure_exec_cli.cli.report import print_problem
 from secure_exec_cli.errors import SecureExecError
+from secure_exec_cli.system.scarcity import explain_scarcity
 
 _EXIT_USAGE = 2
 _EXIT_ERRORED = 125
@@ -25,8 +26,6 @@ def main() -> NoReturn:
         sys.stdout = None  # or Python would fail again, flushing it
         _fail(error, _EXIT_ERRORED)
     except (MemoryError, RuntimeError) as error:
-        from secure_exec_cli.vm import explain_scarcity
-
         if message := explain_scarcity(error):
             _fail(message, _EXIT_ERRORED)
         raise
@@ -36,14 +35,14 @@ def main() -> NoReturn:
 
 def _dispatch(arguments: list[str]) -> int:
     if invocation := launcher.parse(arguments):
-        exit_code = perform(invocation)
-        if not invocation.functions:  # the user's own Python is owed an ordinary exit
+        exit_code = launcher.perform(invocation)
+        if not invocation.flags.functions:  # the user's own Python is owed an ordinary exit
             _exit_at_once(exit_code)
         return exit_code
 
-    from secure_exec_cli.cli.app import app
+    from secure_exec_cli.cli.app import make_app
 
-    app(arguments, prog_name="secure-exec")
+    make_app(arguments)(arguments, prog_name="secure-exec")
     return 0
 
 
@@ -56,7 +55,5 @@ def _exit_at_once(exit_code: int) -> NoReturn:
 
 
 def _fail(error: Exception | str, exit_code: int) -> NoReturn:
-    from secure_exec_cli.cli.report import print_problem
-
     print_problem(str(error))
     sys.exit(exit_code)

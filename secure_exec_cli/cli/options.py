@@ -1,23 +1,18 @@
 """The options that commands share, each declared once.
 
 A group is a function that is never called: its signature is the declaration. Each parameter is named
-after the field of `Invocation` that it fills.
+after the field of `Invocation` or `PolicyFlags` that it fills.
 """
 
 import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from typer import Argument, Option
+from typer import Option
 
 from secure_exec_cli.cli.invocation import POLICY_VARIABLE
 
 F = TypeVar("F", bound=Callable[..., None])
-
-SnippetArguments = Annotated[
-    list[str] | None,
-    Argument(metavar="[-- ARG...]", help="The snippet's own arguments, as process.argv.slice(2)."),
-]
 
 
 def takes(*groups: Callable[..., None]) -> Callable[[F], F]:
@@ -36,7 +31,7 @@ def takes(*groups: Callable[..., None]) -> Callable[[F], F]:
 
 
 def given(**options: Any) -> dict[str, Any]:
-    """Only the options that the user gave, so that `Invocation` supplies the defaults."""
+    """Only the options that the user gave, so that the fields keep their defaults."""
     return {name: value for name, value in options.items() if value is not None}
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from secure_exec_cli import Cancel
+from secure_exec_cli.cli.inert import json_line
+from secure_exec_cli.cli.report import print_failure
 from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
 from secure_exec_cli.result import EXIT_CODES, Access, ErrorInfo, Result, output_fields
 
@@ -45,8 +47,6 @@ class Printer:
         if result_file and not result_file.save(result):
             exit_code = EXIT_CODES["errored"]
         if result.error and self._should_report(result):
-            from secure_exec_cli.cli.report import print_failure
-
             print_failure(result.error, _PATIENCE_S if result.outcome != "failed" else None)
         return exit_code
 
@@ -85,7 +85,7 @@ class PlainPrinter(Printer):
     def _ending(self, result: Result) -> bytes:
         if not (self._prints_value and result.has_value):
             return b""
-        return b"\n" * self._is_mid_line + _json_line(result.value)
+        return b"\n" * self._is_mid_line + json_line(result.value)
 
     def _should_report(self, result: Result) -> bool:
         is_broken_pipe = (result.outcome, result.exit_code) == ("cancelled", _EXIT_BROKEN_PIPE)
@@ -94,7 +94,7 @@ class PlainPrinter(Printer):
 
 class JsonPrinter(Printer):
     def _ending(self, result: Result) -> bytes:
-        return _json_line(result.to_dict())
+        return json_line(result.to_dict())
 
 
 class EventPrinter(Printer):
@@ -108,10 +108,10 @@ class EventPrinter(Printer):
         self._emit("access", access.to_dict())
 
     def _emit(self, kind: str, fields: dict[str, str]) -> None:
-        self._write(STDOUT, _json_line({"type": kind, **fields}))
+        self._write(STDOUT, json_line({"type": kind, **fields}))
 
     def _ending(self, result: Result) -> bytes:
-        return _json_line({"type": "result", **result.to_dict()})
+        return json_line({"type": "result", **result.to_dict()})
 
 
 def _after_failed_write(result: Result, fd: int, error: OSError) -> Result:
@@ -124,9 +124,3 @@ def _after_failed_write(result: Result, fd: int, error: OSError) -> Result:
         info = ErrorInfo(code="ERR_INTERNAL", message=f"Cannot write to {stream}: {error.strerror}")
         ending = {"outcome": "errored", "exit_code": EXIT_CODES["errored"]}
     return Result(**{**vars(result), **ending, "error": info})
-
-
-def _json_line(value: object) -> bytes:
-    from secure_exec_cli.cli.inert import json_line  # a plain run needs neither `json` nor `re`
-
-    return json_line(value)

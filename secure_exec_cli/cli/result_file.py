@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterable, Sequence
 
 from secure_exec_cli.cli.inert import json_line
+from secure_exec_cli.cli.report import print_problem
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import Result
 from secure_exec_cli.system.replace import Draft, replace_file
@@ -41,8 +42,6 @@ class ResultFile:
             else:
                 replace_file(self._target, document, mode=self._permissions)
         except OSError as error:
-            from secure_exec_cli.cli.report import print_problem
-
             print_problem(self._describe(error))
             return False
         return True

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from secure_exec_cli import Cancel, Policy, Sandbox
 from secure_exec_cli.cli import signals
-from secure_exec_cli.cli.invocation import Invocation
+from secure_exec_cli.cli.dry_report import print_dry_run
+from secure_exec_cli.cli.invocation import Invocation, PolicyFlags
 from secure_exec_cli.cli.printers import EventPrinter, JsonPrinter, PlainPrinter, Printer
+from secure_exec_cli.cli.report import print_host_errors
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_CODES
 
@@ -20,14 +22,14 @@ def run_and_report(invocation: Invocation) -> int:
     """Run the snippet and report on it. Bad usage raises `SecureExecError` before anything runs."""
     cancel = Cancel()
     printer = _choose_printer(invocation, cancel)
-    policy = load_policy(invocation)
+    policy = load_policy(invocation.flags, invocation.result_file)
     result_file = _check_result_file(invocation)
     suggestion = _check_suggestion_file(invocation)
     source = _source(invocation)
     inputs = _inputs(invocation, policy)
     wants_document = invocation.json or invocation.events or result_file is not None
 
-    sandbox = make_sandbox(policy, invocation)
+    sandbox = make_sandbox(policy, invocation.flags)
     start = sandbox.evaluate if invocation.command == "eval" else sandbox.execute
     with sandbox, signals.CancelOnSignals(cancel):
         result = start(
@@ -45,8 +47,6 @@ def run_and_report(invocation: Invocation) -> int:
             dry_run=invocation.dry_run or suggestion is not None,
         )
     if result.host_errors:
-        from secure_exec_cli.cli.report import print_host_errors
-
         print_host_errors(result.host_errors)
     exit_code = printer.finish(result, result_file)
     if suggestion and result.outcome in ("cancelled", "errored"):
@@ -54,32 +54,31 @@ def run_and_report(invocation: Invocation) -> int:
     if suggestion and not suggestion.save(policy, result):
         suggestion, exit_code = None, EXIT_CODES["errored"]
     if result.dry_run and isinstance(printer, PlainPrinter):
-        from secure_exec_cli.cli.dry_report import print_dry_run
-
         print_dry_run(result, suggestion.path if suggestion else None)
     return exit_code
 
 
-def load_policy(invocation: Invocation) -> Policy:
-    policy = Policy() if invocation.policy is None else Policy.load(invocation.policy)
+def load_policy(flags: PolicyFlags, *protected: str | None) -> Policy:
+    """`protected` are the command's own files, which no mount may let a snippet change."""
+    policy = Policy() if flags.policy is None else Policy.load(flags.policy)
     return policy.with_overrides(
-        timeout=invocation.timeout,
-        memory=invocation.memory,
-        allow_net=invocation.allow_net,
-        modules=invocation.modules,
-        env=invocation.env,
-        mount=invocation.mount,
-        protect=[path for path in (invocation.result_file, *invocation.functions) if path],
+        timeout=flags.timeout,
+        memory=flags.memory,
+        allow_net=flags.allow_net,
+        modules=flags.modules,
+        env=flags.env,
+        mount=flags.mount,
+        protect=[path for path in (*protected, *flags.functions) if path],
     )
 
 
-def make_sandbox(policy: Policy, invocation: Invocation) -> Sandbox:
+def make_sandbox(policy: Policy, flags: PolicyFlags) -> Sandbox:
     """A sandbox with the functions of `--functions`. `policy` must come from `load_policy`."""
-    if not invocation.functions:
+    if not flags.functions:
         return Sandbox(policy)
     from secure_exec_cli.cli.function_files import load_function_files
 
-    return Sandbox(policy, functions=load_function_files(invocation.functions))
+    return Sandbox(policy, functions=load_function_files(flags.functions))
 
 
 def _choose_printer(invocation: Invocation, cancel: Cancel) -> Printer:
@@ -97,7 +96,12 @@ def _check_result_file(invocation: Invocation) -> "ResultFile | None":
         return None
     from secure_exec_cli.cli.result_file import ResultFile
 
-    read = (invocation.source_file, invocation.policy, invocation.inputs_file, *invocation.functions)
+    read = (
+        invocation.source_file,
+        invocation.flags.policy,
+        invocation.inputs_file,
+        *invocation.flags.functions,
+    )
     return ResultFile(invocation.result_file, protected=[path for path in read if path])
 
 

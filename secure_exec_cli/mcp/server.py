@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from mcp import MCPError, types
@@ -15,6 +14,7 @@ from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import PolicyError, UsageError
 from secure_exec_cli.mcp import descriptions, replies
 from secure_exec_cli.sandbox import Sandbox
+from secure_exec_cli.system.version import installed_version
 
 RUN_TOOL = "run_code"
 CHECK_TOOL = "check_code"
@@ -39,11 +39,9 @@ class RunArguments(CheckArguments):
 
 def create_server(sandbox: Sandbox) -> Server[None]:
     tools = _Tools(sandbox)
-    try:
-        release = version("secure-exec-cli")
-    except PackageNotFoundError:
-        release = "unknown"
-    return Server("secure-exec", version=release, on_list_tools=tools.list, on_call_tool=tools.call)
+    return Server(
+        "secure-exec", version=installed_version(), on_list_tools=tools.list, on_call_tool=tools.call
+    )
 
 
 class _Tools:

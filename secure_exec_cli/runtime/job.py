@@ -13,6 +13,7 @@ from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import Op
 from secure_exec_cli.ops.tasks import Task
 from secure_exec_cli.runtime.supervisor import supervise
+from secure_exec_cli.system.scarcity import explain_scarcity
 
 
 class Job(ABC):
@@ -67,7 +68,7 @@ class Job(ABC):
         except SecureExecError as mistake:
             self._callers_errors.append(mistake)
         except BaseException as error:
-            message = vm.explain_scarcity(error) or f"{type(error).__name__}: {error}"
+            message = explain_scarcity(error) or f"{type(error).__name__}: {error}"
             # Near the system's limit, it is chance whether the VM's request fails first or one of ours.
             is_outgrown = isinstance(error, MemoryError) and self._instance is not None
             self._budget.stop(RunStopped("ERR_MEMORY_LIMIT" if is_outgrown else "ERR_INTERNAL", message))

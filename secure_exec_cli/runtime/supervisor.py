@@ -9,6 +9,7 @@ from secure_exec_cli import vm
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped, UsageError
 from secure_exec_cli.limits import Budget
+from secure_exec_cli.system.scarcity import explain_scarcity
 from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S
 
 # How long a stopped run may take to unwind. One that is stuck in the caller's own callback or stream
@@ -28,7 +29,7 @@ def supervise(work: Callable[[Callable[[], None]], object], budget: Budget, canc
         try:
             vm.start_on_guest_thread(partial(work, partial(signals.put, True)))
         except (RuntimeError, MemoryError) as error:
-            budget.stop(RunStopped("ERR_INTERNAL", vm.explain_scarcity(error) or str(error)))
+            budget.stop(RunStopped("ERR_INTERNAL", explain_scarcity(error) or str(error)))
             return
         if not _wait_while_allowed(signals, budget, cancel):
             _wait_for_unwinding(signals)

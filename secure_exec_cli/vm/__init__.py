@@ -4,7 +4,6 @@ from secure_exec_cli.vm.engine import interrupt_all
 from secure_exec_cli.vm.image import Image, load_image
 from secure_exec_cli.vm.instance import Host, Instance, StackExhausted, Trap
 from secure_exec_cli.vm.pool import copy_instance, discard_instance, take_instance
-from secure_exec_cli.vm.scarcity import explain_scarcity, is_system_tighter, system_limits
 from secure_exec_cli.vm.threads import interrupt_until, start_on_guest_thread
 
 __all__ = [
@@ -15,12 +14,9 @@ __all__ = [
     "Trap",
     "copy_instance",
     "discard_instance",
-    "explain_scarcity",
     "interrupt_all",
     "interrupt_until",
-    "is_system_tighter",
     "load_image",
     "start_on_guest_thread",
-    "system_limits",
     "take_instance",
 ]

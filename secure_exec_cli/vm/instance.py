@@ -5,9 +5,9 @@ from ctypes import byref, c_char, c_int64, c_uint8, c_uint64, c_void_p
 from typing import TYPE_CHECKING, Any, Protocol
 
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.system.scarcity import most_vm_bytes
 from secure_exec_cli.vm import capi, traps, wire
 from secure_exec_cli.vm.engine import ENGINE
-from secure_exec_cli.vm.scarcity import most_vm_bytes
 
 if TYPE_CHECKING:
     from secure_exec_cli.vm.image import Image

@@ -3,30 +3,29 @@
 import itertools
 import os
 from collections import Counter
-from concurrent.futures import Executor
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from secure_exec_cli import Cancel
+from secure_exec_cli.batch.cluster import connect
 from secure_exec_cli.cli import signals
 from secure_exec_cli.cli.batch.grades import to_grade
+from secure_exec_cli.cli.batch.junit import JunitReport
 from secure_exec_cli.cli.batch.lines import JobsFile
 from secure_exec_cli.cli.batch.output import EXIT_OUTPUT_CLOSED, Document, OutputFile, StandardOutput
-from secure_exec_cli.cli.invocation import Invocation
+from secure_exec_cli.cli.batch.terminal import Terminal
+from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.report import print_host_errors
 from secure_exec_cli.cli.runner import load_policy, make_sandbox
 from secure_exec_cli.cli.streams import STDERR, STDOUT
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_CODES
 
-if TYPE_CHECKING:
-    from secure_exec_cli.cli.batch.junit import JunitReport
-    from secure_exec_cli.cli.batch.terminal import Terminal
-
 _MOST_HOST_ERRORS = 10
 
 
 class BatchOptions(NamedTuple):
+    seed: int | None
     workers: int | None
     cluster: str | None
     output: str | None
@@ -34,15 +33,15 @@ class BatchOptions(NamedTuple):
     junit: str | None
 
 
-def run_batch(invocation: Invocation, options: BatchOptions) -> int:
-    """Run the jobs in `invocation.target`. Bad usage raises `SecureExecError` before any of them runs."""
+def run_batch(path: str, flags: PolicyFlags, options: BatchOptions) -> int:
+    """Run the jobs in `path`. Bad usage raises `SecureExecError` before any of them runs."""
     cancel = Cancel()
-    jobs = JobsFile(invocation.target, cancel)
-    _check_files(invocation, options, jobs)
+    jobs = JobsFile(path, cancel)
+    _check_files(flags, options, jobs)
     # A job must rewrite neither the verdicts so far nor the expectations to come.
-    files = (options.output, options.junit, invocation.target if invocation.target != "-" else None)
-    policy = load_policy(invocation).with_overrides(protect=[path for path in files if path])
-    tally = _Tally(_terminal(jobs, options), _junit(jobs, options))
+    policy = load_policy(flags, options.output, options.junit, None if path == "-" else path)
+    junit = None if options.junit is None else JunitReport(options.junit, os.path.basename(jobs.name))
+    tally = _Tally(_terminal(jobs, options), junit)
     lines = jobs.lines()
     host_errors: list[BaseException] = []
 
@@ -55,17 +54,17 @@ def run_batch(invocation: Invocation, options: BatchOptions) -> int:
             for document in output.earlier(lines):
                 tally.add(document)
             lines = output.awaiting(lines)
-        sandbox = stack.enter_context(make_sandbox(policy, invocation))
-        executor = _connect(options.cluster, stack)
+        sandbox = stack.enter_context(make_sandbox(policy, flags))
+        executor = None if options.cluster is None else stack.enter_context(connect(options.cluster))
         stack.enter_context(signals.CancelOnSignals(cancel))
         if tally.terminal:
-            stack.enter_context(tally.terminal.showing_progress())
+            stack.enter_context(tally.terminal.progress)
         results = sandbox.map(
             lines,
             executor=executor,
             workers=options.workers,
             base=jobs.folder,
-            seed=invocation.seed,
+            seed=options.seed,
             cancel=cancel,
         )
         stack.callback(results.close)
@@ -97,7 +96,7 @@ def run_batch(invocation: Invocation, options: BatchOptions) -> int:
 class _Tally:
     """Takes every result, of this batch and of the one that it resumes."""
 
-    def __init__(self, terminal: "Terminal | None", junit: "JunitReport | None") -> None:
+    def __init__(self, terminal: Terminal | None, junit: JunitReport | None) -> None:
         self.terminal = terminal
         self.junit = junit
         self.counts: Counter[str] = Counter()
@@ -111,11 +110,11 @@ class _Tally:
             self.junit.add(grade, document)
 
 
-def _check_files(invocation: Invocation, options: BatchOptions, jobs: JobsFile) -> None:
+def _check_files(flags: PolicyFlags, options: BatchOptions, jobs: JobsFile) -> None:
     if options.resume and options.output is None:
         raise UsageError("--resume needs --output FILE, which holds the results so far")
     written = [("--output", options.output), ("--junit", options.junit)]
-    read = [("--policy", invocation.policy), *(("--functions", path) for path in invocation.functions)]
+    read = [("--policy", flags.policy), *(("--functions", path) for path in flags.functions)]
     if jobs.is_regular and os.path.samestat(jobs.status, os.fstat(STDOUT)):
         raise UsageError("Stdout is the jobs file: send the results somewhere else")
     for flag, path in written:
@@ -135,26 +134,8 @@ def _is_same_file(one: str, other: str) -> bool:
         return os.path.realpath(one) == os.path.realpath(other)
 
 
-def _terminal(jobs: JobsFile, options: BatchOptions) -> "Terminal | None":
+def _terminal(jobs: JobsFile, options: BatchOptions) -> Terminal | None:
     if not os.isatty(STDERR):
         return None
-    from secure_exec_cli.cli.batch.terminal import Terminal
-
     # Results that scroll past on the same screen would tear the bar.
     return Terminal(jobs.count(), has_bar=options.output is not None or not os.isatty(STDOUT))
-
-
-def _junit(jobs: JobsFile, options: BatchOptions) -> "JunitReport | None":
-    if options.junit is None:
-        return None
-    from secure_exec_cli.cli.batch.junit import JunitReport
-
-    return JunitReport(options.junit, os.path.basename(jobs.name))
-
-
-def _connect(address: str | None, stack: ExitStack) -> Executor | None:
-    if address is None:
-        return None
-    from secure_exec_cli.batch.cluster import connect
-
-    return stack.enter_context(connect(address))

@@ -2,13 +2,6 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-from rich.table import Table
-from rich.text import Text
 
 from secure_exec_cli.cli.batch.grades import Grade, shorten
 from secure_exec_cli.cli.inert import inert_text
@@ -21,8 +14,11 @@ _MOST_REASON_LINES = 12
 
 class Terminal:
     def __init__(self, total: int | None, *, has_bar: bool) -> None:
+        from rich.console import Console  # slow, and of no use without a terminal
+        from rich.progress import MofNCompleteColumn, Progress
+
         self._console = Console(stderr=True, color_system=None if os.environ.get("NO_COLOR") else "auto")
-        self._progress = Progress(
+        self.progress = Progress(
             *Progress.get_default_columns(),
             MofNCompleteColumn(),
             console=self._console,
@@ -31,29 +27,26 @@ class Terminal:
             redirect_stderr=False,
             disable=not has_bar,
         )
-        self._task = self._progress.add_task("Running", total=total)
+        self._task = self.progress.add_task("Running", total=total)
         self._failures: list[Grade] = []
 
-    @contextmanager
-    def showing_progress(self) -> Iterator[None]:
-        with self._progress:
-            yield
-
     def add(self, grade: Grade) -> None:
-        self._progress.advance(self._task)
+        self.progress.advance(self._task)
         if grade.kind != "passed" and len(self._failures) < _MOST_FAILURES:
             self._failures.append(grade)
 
     def print_summary(self, counts: Counter[str], *, is_complete: bool) -> None:
+        from rich.table import Table
+        from rich.text import Text
+
         total, passed = counts.total(), counts["passed"]
         if self._failures:
             table = Table("Job", "Verdict", "Why")
             for column in table.columns:
                 column.overflow = "fold"
             for name, kind, reason in self._failures:
-                table.add_row(
-                    _cell(name, _MOST_NAME_CHARACTERS), kind, _cell(reason, _MOST_REASON_CHARACTERS)
-                )
+                cells = (_cell(name, _MOST_NAME_CHARACTERS), kind, _cell(reason, _MOST_REASON_CHARACTERS))
+                table.add_row(*map(Text, cells))  # Rich would read markup in a string
             if more := total - passed - len(self._failures):
                 table.caption = f"and {more} more"
             self._console.print(table)
@@ -62,7 +55,6 @@ class Terminal:
         self._console.print(Text(summary, "green" if is_complete and passed == total else "red"))
 
 
-def _cell(text: str, length: int) -> Text:
-    """A `Text`, since Rich would read markup in a string."""
+def _cell(text: str, length: int) -> str:
     length = min(length, len("\n".join(text.split("\n", _MOST_REASON_LINES)[:_MOST_REASON_LINES])))
-    return Text(inert_text(shorten(text, length)))
+    return inert_text(shorten(text, length))

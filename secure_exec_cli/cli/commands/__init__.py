@@ -1,1 +1,1 @@
-"""One module for each command. Every `--help` imports them all, so each imports heavy things on use."""
+"""The commands. Each module has an `app`, and is imported only when one of its commands is asked for."""

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
-from secure_exec_cli.cli.invocation import Invocation
+from secure_exec_cli.cli.batch.runner import BatchOptions, run_batch
+from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.options import given, policy_options, takes
 
-EXAMPLES = """Examples:
+_EXAMPLES = """Examples:
 
 secure-exec batch jobs.jsonl --timeout 2s > results.jsonl
 
@@ -16,7 +17,10 @@ secure-exec batch jobs.jsonl --output results.jsonl --resume --junit report.xml
 Exit codes: 0 every job passed, 1 some did not, 2 bad usage or no jobs.
 """
 
+app = typer.Typer()
 
+
+@app.command(epilog=_EXAMPLES)
 @takes(policy_options)
 def batch(
     jobs: Annotated[
@@ -47,7 +51,5 @@ def batch(
     **options: Any,
 ) -> None:
     """Run many jobs, each in a fresh VM, and print one result a line in the same order."""
-    from secure_exec_cli.cli.batch.runner import BatchOptions, run_batch
-
-    invocation = Invocation("run", jobs, **given(seed=seed, **options))
-    raise typer.Exit(run_batch(invocation, BatchOptions(workers, cluster, output, resume, junit)))
+    flags = PolicyFlags(**given(**options))
+    raise typer.Exit(run_batch(jobs, flags, BatchOptions(seed, workers, cluster, output, resume, junit)))

@@ -4,10 +4,12 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from secure_exec_cli.cli.invocation import Invocation
+from secure_exec_cli.cli.check_runner import check_and_report
+from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.options import given, policy_options, takes
+from secure_exec_cli.cli.runner import load_policy, make_sandbox
 
-EXAMPLES = """Examples:
+_EXAMPLES = """Examples:
 
 secure-exec check jobs/ --policy policy.toml
 
@@ -16,7 +18,10 @@ secure-exec check job.ts --types --allow-net api.example.com
 secure-exec check . --format sarif > check.sarif
 """
 
+app = typer.Typer()
 
+
+@app.command(epilog=_EXAMPLES)
 @takes(policy_options)
 def check(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files and folders. - is stdin.")],
@@ -27,11 +32,8 @@ def check(
     **options: Any,
 ) -> None:
     """Find syntax errors, and imports and URLs that would be refused, without running anything."""
-    from secure_exec_cli.cli.check_runner import check_and_report
-    from secure_exec_cli.cli.runner import load_policy, make_sandbox
-
-    invocation = Invocation("run", "", **given(**options))
-    policy = load_policy(invocation)
-    with make_sandbox(policy, invocation) as sandbox:
+    flags = PolicyFlags(**given(**options))
+    policy = load_policy(flags)
+    with make_sandbox(policy, flags) as sandbox:
         declarations = sandbox.declarations() if types else ""
     raise typer.Exit(check_and_report(paths, policy, types=types, declarations=declarations, format=format))

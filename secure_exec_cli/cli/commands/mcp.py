@@ -4,11 +4,12 @@ from typing import Any
 
 import typer
 
-from secure_exec_cli.cli.invocation import Invocation
+from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.options import given, policy_options, takes
+from secure_exec_cli.cli.runner import load_policy, make_sandbox
 from secure_exec_cli.errors import UsageError
 
-EXAMPLES = """Examples:
+_EXAMPLES = """Examples:
 
 secure-exec mcp --policy policy.toml
 
@@ -17,19 +18,20 @@ secure-exec mcp --functions orders.py --timeout 10s
 
 _INSTALL = "pip install 'secure-exec-cli[mcp]'"
 
+app = typer.Typer()
 
+
+@app.command(epilog=_EXAMPLES)
 @takes(policy_options)
 def mcp(**options: Any) -> None:
     """Serve tools that run and check code to an MCP client, on stdin and stdout."""
-    from secure_exec_cli.cli.runner import load_policy, make_sandbox
-
-    try:
+    try:  # it is an extra, which the list of commands must not need
         from secure_exec_cli.mcp import server, stdio
     except ImportError as error:
         raise UsageError(f"The mcp command needs the MCP SDK: {_INSTALL} ({error})") from None
 
     wire = stdio.take_wire()
-    invocation = Invocation("eval", "", **given(**options))
-    with make_sandbox(load_policy(invocation), invocation) as sandbox:
+    flags = PolicyFlags(**given(**options))
+    with make_sandbox(load_policy(flags), flags) as sandbox:
         sandbox.execute("", language="js")  # a missing secret should stop the start, not fail every call
         raise typer.Exit(stdio.serve(server.create_server(sandbox), wire))

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from secure_exec_cli.advice import describe, risks
+from secure_exec_cli.advice.explain import explain_path, explain_url
 from secure_exec_cli.advice.schema import json_schema
 from secure_exec_cli.cli.inert import inert_text, inert_toml, json_line
 from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
@@ -24,7 +25,7 @@ secure-exec policy explain policy.toml https://api.example.com/v1/orders --metho
 secure-exec policy explain policy.toml /data/report.csv --write
 """
 
-app = typer.Typer(no_args_is_help=True, help="Write a policy, and see what it allows.")
+app = typer.Typer(name="policy", no_args_is_help=True, help="Write a policy, and see what it allows.")
 
 PolicyFile = Annotated[str, typer.Argument(metavar="FILE", help="A TOML policy.")]
 
@@ -79,8 +80,6 @@ def explain(
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each target.")] = False,
 ) -> None:
     """Print the verdict and deciding rule for each target. Exits 0 if all are allowed, else 3."""
-    from secure_exec_cli.advice.explain import explain_path, explain_url
-
     policy = Policy.load(file)
     if write and all(map(_is_url, targets)):
         raise UsageError("--write is for paths. For a URL, name a method, as in --method POST.")

@@ -1,12 +1,12 @@
-"""`secure-exec run`."""
+"""`secure-exec run` and `secure-exec eval`."""
 
 from typing import Annotated, Any
 
 import typer
 
-from secure_exec_cli.cli.invocation import Invocation, perform
+from secure_exec_cli.cli.invocation import to_invocation
+from secure_exec_cli.cli.launcher import perform
 from secure_exec_cli.cli.options import (
-    SnippetArguments,
     dry_run_options,
     given,
     input_options,
@@ -15,7 +15,7 @@ from secure_exec_cli.cli.options import (
     takes,
 )
 
-EXAMPLES = """Examples:
+_RUN_EXAMPLES = """Examples:
 
 secure-exec run job.ts --policy policy.toml
 
@@ -23,8 +23,24 @@ secure-exec run job.ts --allow-net api.example.com --timeout 5s --json
 
 cat data.csv | secure-exec run filter.js -- --column 2
 """
+_EVAL_EXAMPLES = """Examples:
+
+secure-exec eval '2 ** 10'
+
+secure-exec eval 'inputs.price * 1.2' --input price=40
+
+secure-exec eval -- '-1 >>> 0'
+"""
+
+app = typer.Typer()
+
+SnippetArguments = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[-- ARG...]", help="The snippet's own arguments, as process.argv.slice(2)."),
+]
 
 
+@app.command(epilog=_RUN_EXAMPLES)
 @takes(policy_options, input_options, output_options, dry_run_options)
 def run(
     file: Annotated[
@@ -38,4 +54,18 @@ def run(
     **options: Any,
 ) -> None:
     """Run a file in a fresh VM, and stream its output."""
-    raise typer.Exit(perform(Invocation("run", file, **given(args=args, **options))))
+    raise typer.Exit(perform(to_invocation("run", file, **given(args=args, **options))))
+
+
+@app.command("eval", epilog=_EVAL_EXAMPLES)
+@takes(policy_options, input_options, output_options, dry_run_options)
+def evaluate(
+    code: Annotated[
+        str,
+        typer.Argument(metavar="CODE", help="TypeScript. Its last expression, once awaited, is the value."),
+    ],
+    args: SnippetArguments = None,
+    **options: Any,
+) -> None:
+    """Evaluate code in a fresh VM, and print its value as one line of JSON."""
+    raise typer.Exit(perform(to_invocation("eval", code, **given(args=args, **options))))

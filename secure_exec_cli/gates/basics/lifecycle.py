@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, NoReturn, TypedDict
 
-from secure_exec_cli import vm
 from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
+from secure_exec_cli.system.scarcity import is_system_tighter, system_limits
+from secure_exec_cli.vm.engine import WASM_STACK_BYTES
 
 ADDRESS_SPACE_BYTES = 1 << 32
 
@@ -144,8 +145,8 @@ def fail(run: RunContext, exit_code: int, code: FailureCode, thrown: list[Thrown
 
 @op("process.out_of_memory")
 def out_of_memory(run: RunContext) -> NoReturn:
-    if vm.is_system_tighter(run.budget.limits.memory):
-        message = f"The run needed more memory than the system allows this process{vm.system_limits()}"
+    if is_system_tighter(run.budget.limits.memory, WASM_STACK_BYTES):
+        message = f"The run needed more memory than the system allows this process{system_limits()}"
         raise run.budget.stop(RunStopped("ERR_MEMORY_LIMIT", message))
     run.budget.exceed("memory")
 

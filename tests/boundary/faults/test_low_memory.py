@@ -9,7 +9,8 @@ import pytest
 
 from secure_exec_cli import evaluate
 from secure_exec_cli.limits import MIB
-from secure_exec_cli.vm import instance, scarcity, threads
+from secure_exec_cli.system import scarcity
+from secure_exec_cli.vm import instance, threads
 
 HOG = "const kept = []; for (;;) kept.push(new Uint8Array(1e6))"
 

@@ -7,11 +7,10 @@ import pytest
 import typer
 
 from secure_exec_cli.cli import launcher
-from secure_exec_cli.cli.app import app
-from secure_exec_cli.cli.commands import eval as eval_command
+from secure_exec_cli.cli.app import make_app
 from secure_exec_cli.cli.commands import run as run_command
 
-COMMAND = typer.main.get_command(app)
+COMMAND = typer.main.get_command(make_app([]))
 OPTIONS = [*launcher.SWITCHES, *launcher.SINGLE, *launcher.REPEATED]
 ODDITIES = [
     "--",
@@ -34,8 +33,7 @@ WORDS = ["a.ts", "1s", "A=b=c", "run", "two words", "é", "--policy=p.toml", "--
 @pytest.fixture
 def read_with_typer(monkeypatch):
     seen = []
-    for module in (run_command, eval_command):
-        monkeypatch.setattr(module, "perform", lambda invocation: seen.append(invocation) or 0)
+    monkeypatch.setattr(run_command, "perform", lambda invocation: seen.append(invocation) or 0)
 
     def read(arguments):
         COMMAND.main(arguments, standalone_mode=False)

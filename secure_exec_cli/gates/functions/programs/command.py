@@ -5,11 +5,7 @@ import time
 
 from secure_exec_cli.gates.functions.call import Call
 from secure_exec_cli.gates.functions.interface import Signature
-from secure_exec_cli.gates.functions.programs.host_program import (
-    HostProgram,
-    ProgramError,
-    too_slow,
-)
+from secure_exec_cli.gates.functions.programs.host_program import HostProgram, ProgramError, too_slow
 from secure_exec_cli.policy.commands import CommandFunction
 from secure_exec_cli.system.strict_json import read_json
 

@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 
 from secure_exec_cli.limits import LIMITS, Limits, format_duration, format_size
 from secure_exec_cli.policy.load.field import Field, Section
-from secure_exec_cli.policy.load.units import (
-    parse_duration,
-    parse_size,
-)
+from secure_exec_cli.policy.load.units import parse_duration, parse_size
 
 
 class ChosenLimits(NamedTuple):

@@ -3,11 +3,9 @@
 import os
 from functools import cache
 
-from secure_exec_cli.limits import MIB
-from secure_exec_cli.vm.engine import WASM_STACK_BYTES
-
+_MIB = 1 << 20
 # What Python, esbuild and an op's copies need beside the VM.
-_HOST_BYTES = 48 * MIB
+_HOST_BYTES = 48 * _MIB
 _SIGNS = ("can't start new thread", "Cannot allocate memory", "mmap failed")
 
 
@@ -18,13 +16,13 @@ def most_vm_bytes() -> int:
     return 1 << 32 if limit is None else min(max(limit - _HOST_BYTES, limit // 4), 1 << 32)
 
 
-def is_system_tighter(memory_limit: int | None) -> bool:
+def is_system_tighter(memory_limit: int | None, stack_bytes: int) -> bool:
     """Whether a VM would be refused memory by the system before it reached `memory_limit`."""
     import resource
 
     wanted = min(memory_limit or 1 << 32, 1 << 32)
     data = resource.getrlimit(resource.RLIMIT_DATA)[0]
-    room = wanted if data == resource.RLIM_INFINITY else data - _HOST_BYTES - WASM_STACK_BYTES
+    room = wanted if data == resource.RLIM_INFINITY else data - _HOST_BYTES - stack_bytes
     return min(most_vm_bytes(), room) < wanted
 
 
@@ -34,11 +32,11 @@ def system_limits() -> str:
 
     found = []
     if (size := _container_bytes()) is not None:
-        found.append(f"its container has {size // MIB}MiB")
+        found.append(f"its container has {size // _MIB}MiB")
     if (size := resource.getrlimit(resource.RLIMIT_DATA)[0]) != resource.RLIM_INFINITY:
-        found.append(f"ulimit -d is {size // MIB}MiB")
+        found.append(f"ulimit -d is {size // _MIB}MiB")
     if (size := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
-        found.append(f"ulimit -v is {size // MIB}MiB, and each VM reserves over 4GiB of address space")
+        found.append(f"ulimit -v is {size // _MIB}MiB, and each VM reserves over 4GiB of address space")
     return f" ({'; '.join(found)})" if found else ""
 
 

@@ -1,8 +1,9 @@
 """What a model is told of the tools. Grants appear by their guest names: no host path, and no value."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
-from secure_exec_cli.limits import Limits, format_duration, format_size
+from secure_exec_cli.limits import LIMITS, Limits, format_duration, format_size
 from secure_exec_cli.mcp.replies import MOST_CHARACTERS
 from secure_exec_cli.policy.network import NetworkRule
 from secure_exec_cli.policy.policy import Policy
@@ -12,6 +13,11 @@ Run TypeScript or JavaScript in a sandbox, and get its output and its value: the
 top-level `return` or `export default`, awaited and converted to JSON. Top-level await, fetch and most \
 node: modules work. Each call gets a fresh VM, so no variable or scratch file lasts to the next. Output and \
 values over {MOST_CHARACTERS:,} characters are cut: filter and summarise in the code."""
+_AMOUNTS: dict[str, Callable[[Any, str], str]] = {
+    "duration": lambda seconds, name: f"{format_duration(seconds)} {name}",
+    "size": lambda size, name: f"{format_size(size)} of {name}",
+    "count": lambda count, name: f"{count:,} {name}",
+}
 
 
 def of_run(policy: Policy, declarations: str) -> str:
@@ -81,18 +87,9 @@ def _tools(policy: Policy) -> Iterator[str]:
 
 
 def _limits(limits: Limits) -> str:
-    times = {"in all": limits.timeout, "of CPU": None if limits.cpu == limits.timeout else limits.cpu}
-    sizes = {
-        "of memory": limits.memory,
-        "of output": limits.output,
-        "of source": limits.source,
-        "written to files": limits.files,
-        "in a response": limits.response,
-    }
-    counts = {"requests": limits.requests, "host function calls": limits.calls}
     amounts = [
-        *(f"{format_duration(time)} {what}" for what, time in times.items() if time is not None),
-        *(f"{format_size(size)} {what}" for what, size in sizes.items() if size is not None),
-        *(f"{count:,} {what}" for what, count in counts.items() if count is not None),
+        _AMOUNTS[LIMITS[key].unit](value, key.replace("_", " "))
+        for key, value in limits._asdict().items()
+        if value is not None
     ]
     return f"Limits for each run: {', '.join(amounts) or 'none'}."

@@ -66,6 +66,9 @@ def _read_command(entry: Field, base: Command | None) -> Command:
     if "command" in table:  # a single value, though it is spelled as a list
         argv, cwd = _argv(table["command"]), os.path.realpath(entry.folder)
         command = base._replace(argv=argv, cwd=cwd) if base else Command(argv, cwd)
+        if base and base.cwd_is_set and "cwd" not in table:
+            _trust_namesakes(entry, command, base.cwd)
+            command = command._replace(cwd=base.cwd)
     elif base:
         command = base
     else:
@@ -73,7 +76,7 @@ def _read_command(entry: Field, base: Command | None) -> Command:
     if "cwd" in table:
         if not os.path.isdir(cwd := table["cwd"].path()):
             table["cwd"].fail(f"{cwd} is not a folder")
-        command = command._replace(cwd=os.path.realpath(cwd))
+        command = command._replace(cwd=os.path.realpath(cwd), cwd_is_set=True)
     if "env" in table:
         command = command._replace(env=env.SECTION.read(table["env"]._replace(known_keys=tuple), command.env))
     if "timeout" in table:
@@ -81,6 +84,13 @@ def _read_command(entry: Field, base: Command | None) -> Command:
             table["timeout"].fail("no call can finish in no time")
         command = command._replace(timeout_s=timeout_s)
     return command
+
+
+def _trust_namesakes(entry: Field, command: Command, cwd: str) -> None:
+    """A script beside this file will be looked for in a base's `cwd`, so no snippet may put one there."""
+    for path in command.code_paths():
+        for each in (path, os.path.join(cwd, path.removeprefix(os.path.join(command.cwd, "")))):
+            entry.trusted.append(TrustedPath(each, f"part of the command of [{entry.key}]"))
 
 
 def _argv(field: Field) -> tuple[str, ...]:

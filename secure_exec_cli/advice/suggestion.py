@@ -9,8 +9,8 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from secure_exec_cli.advice.describe import effective_document
 from secure_exec_cli.errors import PolicyError
-from secure_exec_cli.limits import Limits, format_size
 from secure_exec_cli.policy.addresses import is_loopback, is_public
 from secure_exec_cli.policy.commands import CommandFunction, McpServer
 from secure_exec_cli.policy.grants import PROGRAM_NAME, tool_key
@@ -38,7 +38,7 @@ def suggest_policy(
     draft = _Draft(policy, access, folder)
     blocks = [
         [*_HEADER, *(f"## {caveat}" for caveat in caveats), "version = 1"],
-        _section("limits", _limits(policy.limits)),
+        _section("limits", _limits(policy)),
         _section("network", draft.network()),
         *draft.secrets(),
         _section("env", draft.variables()),
@@ -106,6 +106,8 @@ class _Draft:
         passed, fixed = [], {}
         for index, entry in self._entries("env"):
             values = [value for name, value in granted if name == entry.target]
+            if entry.target not in os.environ:  # then an earlier value applied, if there is one
+                values = [value for value in values if value is not None] or values
             if values and values[-1] is not None:
                 fixed[entry.target] = values[-1]
             elif values:
@@ -225,17 +227,11 @@ class _Draft:
         return _toml(os.path.relpath(path, self._folder) if is_within(path, self._folder) else path)
 
 
-def _limits(limits: Limits) -> Lines:
-    defaults = Limits(cpu=limits.timeout)
-    for key, value, default in zip(Limits._fields, limits, defaults, strict=True):
-        if value == default:
-            continue
-        if value is None:
-            yield f'{key} = "none"'
-        elif key in ("timeout", "cpu"):
-            yield f'{key} = "{f"{value:.9f}".rstrip("0").rstrip(".")}s"'
-        else:
-            yield f"{key} = {value if key == 'requests' else _toml(format_size(int(value)))}"
+def _limits(policy: Policy) -> Lines:
+    defaults = effective_document(Policy())["limits"]
+    for key, value in effective_document(policy)["limits"].items():
+        if value != defaults.get(key):
+            yield f"{key} = {_toml(value)}"
 
 
 def _prefix(entry: Access) -> tuple[str, str] | None:

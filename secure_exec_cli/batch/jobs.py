@@ -110,7 +110,7 @@ def _from_fields(fields: object, number: int, place: str) -> Job | BadJob:
         stdin = fields.get("stdin", b"")
         stdin = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
         code, file = fields.get("code"), fields.get("file")
-        return Job(id, place, code, file, inputs, stdin, encode_value(expect, "expect"))
+        return Job(id, place, code, file, inputs, stdin, encode_value(expect, "expect", only_json=True))
     except (_Invalid, CannotCross) as error:
         return BadJob(id, f"{place}: {error}")
 

@@ -27,9 +27,9 @@ class TooLarge(Exception):
     pass
 
 
-def encode_value(value: object, name: str, max_bytes: float = math.inf) -> str:
-    """`name` begins the path in an error."""
-    encoder = _Encoder(name, max_bytes)
+def encode_value(value: object, name: str, max_bytes: float = math.inf, *, only_json: bool = False) -> str:
+    """`name` begins the path in an error. With `only_json` there are no stand-ins, for another reader."""
+    encoder = _Encoder(name, max_bytes, only_json)
     try:
         text = _to_json(encoder.plain(value))
     except RecursionError:
@@ -50,7 +50,8 @@ def format_path(name: str, steps: Sequence[str | int]) -> str:
 
 
 class _Encoder:
-    def __init__(self, name: str, max_bytes: float) -> None:
+    def __init__(self, name: str, max_bytes: float, only_json: bool) -> None:
+        self._only_json = only_json
         self.stand_ins: list[list[str | int]] = []
         self._name = name
         self._room = max_bytes  # spent at less than the true rate, to give up early on a huge value
@@ -70,6 +71,8 @@ class _Encoder:
         if kind is float:
             return value if math.isfinite(value) else self._refuse(f"{value}, which JSON cannot hold")
         if kind is bytes:
+            if self._only_json:
+                self._refuse("bytes, which JSON cannot hold")
             self.stand_ins.append(["bytes", *self._path])
             self._room -= len(value)
             return binascii.b2a_base64(value, newline=False).decode()
@@ -101,9 +104,11 @@ class _Encoder:
         self._ancestors.discard(identity)
         return made
 
-    def _bigint(self, value: int) -> str:
+    def _bigint(self, value: int) -> int | str:
         if abs(value) >= _LARGEST_BIGINT:
             self._refuse("an integer of more than 4,000 digits")
+        if self._only_json:
+            return value
         self.stand_ins.append(["bigint", *self._path])
         return str(value)
 

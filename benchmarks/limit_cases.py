@@ -106,3 +106,78 @@ FLOODS = {
 }
 
 END_IN_AN_ERROR = {"process: error"}
+
+# What the host holds, for `N` = 1 and `N` = 10. Each snippet ends by itself.
+_MODULE = "fs.writeFileSync('/tmp/m.%s', %s); for (let i = 0; i < %s; i++) await import('/tmp/m.%s?' + i)"
+_STREAMS = "for (let i = 0; i < %s; i++) await new Promise((done) => kept[kept.push(%s) - 1].on('data', ignore).write(%s, done))"
+_NOISE = "const noise = Buffer.from(crypto.randomBytes(MB / 4).toString('hex'));"
+_ANSWERS = "const calls = Array.from({ length: 16 }, () => host.%s.then(ignore)); for (const end = Date.now() + 900; Date.now() < end; ); await Promise.all(calls)"
+
+HELD = {
+    "module: short lines": _MODULE
+    % ("mjs", "'//é' + '\\n;'.repeat(7e4 * N) + 'new Error().stack'", 14, "mjs"),
+    "module: astral text": _MODULE % ("mjs", "'//😀' + text(2e5 * N)", 14, "mjs"),
+    "module: invalid UTF-8": _MODULE % ("mjs", "Buffer.alloc(1e5 * N, 255).fill('/', 0, 2)", 14, "mjs"),
+    "module: source maps": _MODULE
+    % ("mts", "'//😀\\n' + '0 as any;\\n'.repeat(1e4 * N) + 'new Error().stack'", 14, "mts"),
+    "module: many": _MODULE % ("mjs", "''", "2000 * N", "mjs"),
+    "module: JSON": "fs.writeFileSync('/tmp/m.json', `\"😀${text(6e5 * N)}\"`); await import('/tmp/m.json', { with: { type: 'json' } })",
+    "transpiler: its cache": "for (let i = 0; i < 10 * N; i++) { fs.writeFileSync('/tmp/m.mts', `//😀${i}\\n` + 'f?.(1);\\n'.repeat(3000) + 'var f'); await import('/tmp/m.mts?' + i) }",
+    "transpiler: its child": _MODULE % ("mts", "'[[], {}] as any;\\n'.repeat(1e4 * N)", 1, "mts"),
+    "crypto: hashes": "for (let i = 0; i < 3000 * N; i++) kept.push(crypto.createHmac('sha3-512', 'k').update(text(70_000)))",
+    "crypto: ciphers": "const k = Buffer.alloc(16); for (let i = 0; i < 3000 * N; i++) kept.push(crypto.createCipheriv('aes-128-gcm', k, k))",
+    "crypto: one message": "const k = Buffer.alloc(16), a = Buffer.alloc(5 * MB * N, 1); crypto.createCipheriv('aes-128-gcm', k, k).setAAD(a).update(a)",
+    "crypto: pbkdf2's child": "const a = Buffer.alloc(4 * MB * N, 1); crypto.pbkdf2Sync(a, a, 2e5, 32, 'sha256')",
+    "crypto: scrypt's child": "crypto.scryptSync('a', 'b', 64, { N: 1 << 13, r: 8 * N, p: 4, maxmem: 2 ** 30 })",
+    "crypto: a long digest": "crypto.createHash('shake256', { outputLength: 1.5 * MB * N }).digest()",
+    "keypair: keys": "for (let i = 0; i < 200 * N; i++) crypto.sign(null, Buffer.alloc(9), crypto.generateKeyPairSync('ed25519').privateKey)",
+    "keypair: one message": "crypto.sign(null, Buffer.alloc(3 * MB * N, 1), crypto.generateKeyPairSync('ed25519').privateKey)",
+    "keypair: RSA's child": "for (let i = 0; i < N; i++) crypto.generateKeyPairSync('rsa', { modulusLength: 2048 })",
+    "zlib: deflaters": _NOISE
+    + _STREAMS % ("30 * N", "zlib.createGzip({ level: 1, memLevel: 9 })", "noise.subarray(0, 1e5)"),
+    "zlib: inflaters": _NOISE
+    + "const z = zlib.gzipSync(noise).subarray(0, 6e4);"
+    + _STREAMS % ("50 * N", "zlib.createGunzip()", "z"),
+    **{
+        f"brotli: quality {quality}": _NOISE
+        + f"const s = zlib.createBrotliCompress({{ params: {{ 1: {quality}, 2: 24 }} }}).on('data', ignore);"
+        f"for (let i = 0; i < {megabytes} * N; i++) await new Promise((done) => s.write(crypto.randomBytes(MB / 2).toString('hex'), done)); s.end()"
+        for quality, megabytes in ((1, 4), (5, 4), (9, 2), (11, 0.2))
+    },
+    "brotli: decoders": "const z = zlib.brotliCompressSync(Buffer.alloc(20 * MB), { params: { 1: 2, 2: 24 } });"
+    + _STREAMS % ("N", "zlib.createBrotliDecompress()", "z.subarray(0, -1)"),
+    "text: decoding": "new TextDecoder('euc-jp').decode(Buffer.alloc(MB * N, 0xa4))",
+    "url: parsing": "try { new URL('http://a.test/' + '😀'.repeat(4e4 * N)) } catch {}",
+    "url: astral text": "URL.canParse('http://a.test/😀' + text(2 * MB * N))",
+    "intl: locales": "for (const tag of 'de fr ja zh ar ru es ko hi pt'.split(' ').slice(0, N)) new Date().toLocaleString(tag, { timeZoneName: 'long' })",
+    "function: numbers in": "await host.count({ items: Array(2e5 * N).fill(1000) })",
+    "function: containers in": "await host.take({ value: Array(5e4 * N).fill({ a: [] }) })",
+    "function: astral text in": "await host.take({ value: '😀' + text(MB * N) })",
+    "function: bytes in": "await host.size({ data: crypto.randomBytes(2e5 * N) })",
+    "function: refused input": "await host.count({ items: Array(5e4 * N).fill({ a: [] }) }).catch(ignore)",
+    "function: stuck inputs": "const value = Array(1e4 * N).fill([]); for (let i = 0; i < 16; i++) host.hang({ value }); setTimeout(process.exit, 99)",
+    "function: unread answers": _ANSWERS % "wide({ size: 2e5 * N })",
+    "function: deep integers": "await host.echo({ value: { [text(1e4)]: Array(1000 * N).fill(2n ** 60n) } })",
+    "function: kept errors": "const value = Array(5000).fill([]); for (let i = 0; i < 50 * N; i++) await host.keep({ value }).catch(ignore)",
+    "stdio: one write": "fs.writeSync(1, Buffer.alloc(2 * MB * N, 255))",
+    "access: long targets": "for (let i = 0; i < 200 * N; i++) { try { fs.statSync(`/closed/${i}/😀` + '/abcdefg'.repeat(300)) } catch {} process.env['😀' + i + text(3000)] }",
+    "error: controls": "process.exitCode = 0; throw new Error('😀' + '\\x01'.repeat(MB * N))",
+    "value: CSV": "export default 'a,b,[c],{d}\\n'.repeat(2e5 * N)",
+    "value: astral text": "export default '😀' + text(MB * N)",
+    "value: short strings": "export default Array(2e5 * N).fill('ab')",
+    "value: floats": "export default Array(2e5 * N).fill(0.5)",
+    "value: containers": "export default Array(5e4 * N).fill({ a: [] })",
+    "value: records": "export default Array.from({ length: 1e4 * N }, (_, id) => ({ id, name: 'é' + id, tags: ['a', 'bc'] }))",
+    "inputs: containers": "inputs.rows.length",
+    "session: sources": "//😀" + "x" * 200_000,
+    "session: streams": "globalThis.all ??= []; all.push(zlib.createGzip({ memLevel: 9 })); all.at(-1).write(crypto.randomBytes(1e5))",
+    "check: short lines": "let a = ['é'];\n" + "a = [];\n" * 3000,
+}
+
+# What each writer of results is given: `N` times 2 MiB of output.
+_PRINT = "const fs = require('fs'); for (let i = 0; i < 2 * N; i++) fs.writeSync(1, %s); 0"
+OUTPUTS = {
+    "invalid UTF-8": _PRINT % "Buffer.alloc(1 << 20, 255)",
+    "astral and controls": _PRINT % "'😀' + '\\x01'.repeat(1 << 20)",
+    "a value of controls": "['😀', '\\x7f'.repeat(N << 21)]",
+}

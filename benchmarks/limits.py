@@ -18,7 +18,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -321,7 +321,7 @@ def main() -> int:
     )
     parser.add_argument("--only", nargs="+", default=[""], metavar="TEXT", help="cases with this in the name")
     options = parser.parse_args()
-    claims = {
+    claims: dict[str, tuple[Callable[[Scene, str], tuple[str, bool]], Iterable[str], str]] = {
         "time": (overshoot, SLOW, f"{'Overshoot, ms':24}{'median':>10}{'worst':>10}{'CPU after':>12}"),
         "memory": (growth, FLOODS, f"{'Growth, MB':24}{'peak':>10}{'second half':>14}"),
         "ledger": (

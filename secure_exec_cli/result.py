@@ -57,7 +57,8 @@ class Record:
         return self._fields()
 
     def _fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in type(self).__annotations__}
+        kinds = (kind for kind in type(self).__mro__ if issubclass(kind, Record))
+        return {name: getattr(self, name) for kind in kinds for name in kind.__annotations__}
 
 
 class ErrorInfo(Record):

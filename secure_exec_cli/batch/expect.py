@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
+from itertools import zip_longest
 from typing import Any
 
 from secure_exec_cli.batch.results import Mismatch
@@ -36,8 +37,8 @@ def first_difference(path: str, expected: object, actual: object) -> str | None:
                 is_plain = key.isidentifier() and len(key) <= _SHOWN
                 return path + (f".{key}" if is_plain else f"[{_show(key)}]") + found
     elif isinstance(expected, list) and isinstance(actual, list):
-        for index in range(max(len(expected), len(actual))):
-            if found := first_difference("", _item(expected, index), _item(actual, index)):
+        for index, pair in enumerate(zip_longest(expected, actual, fillvalue=_MISSING)):
+            if found := first_difference("", *pair):
                 return f"{path}[{index}]{found}"
     elif isinstance(expected, str) and isinstance(actual, str):
         if expected != actual:
@@ -45,10 +46,6 @@ def first_difference(path: str, expected: object, actual: object) -> str | None:
     elif not _is_same_scalar(expected, actual):
         return f"{path}: expected {_show(expected)}, got {_show(actual)}"
     return None
-
-
-def _item(items: list[object], index: int) -> object:
-    return items[index] if index < len(items) else _MISSING
 
 
 def _is_same_scalar(expected: object, actual: object) -> bool:

@@ -45,9 +45,6 @@ class JobResult(_Portable, Result):
         mismatches = [mismatch.to_dict() for mismatch in self.mismatches]
         return {"id": self.id, "passed": self.passed, **Result.to_dict(self), "mismatches": mismatches}
 
-    def _fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in (*JobResult.__annotations__, *Result.__annotations__)}
-
 
 def errored(id: str | int, code: str, message: str) -> JobResult:
     """The result of a job that has none from a run."""

@@ -30,12 +30,12 @@ def write_all(fd: int, data: bytes, patience_s: float | None = None) -> None:
     """Write every byte. With `patience_s`, raise `TimeoutError` once the reader stalls for that long."""
     fd, rest = _moved.get(fd, fd), memoryview(data)
     while rest:
-        if patience_s is not None:
-            _wait_writable(fd, patience_s)
+        if patience_s is not None and not ready(patience_s, write=[fd]):
+            raise TimeoutError("nothing is reading it")
         try:
             rest = rest[os.write(fd, rest if patience_s is None else rest[:_ATOMIC_WRITE_BYTES]) :]
         except BlockingIOError:  # whoever shares the descriptor made it non-blocking
-            _wait_writable(fd, patience_s)
+            ready(patience_s, write=[fd])
 
 
 def fill_closed_descriptors() -> None:
@@ -53,8 +53,3 @@ def fill_closed_descriptors() -> None:
                 os.close(writer)
             else:
                 os.open(os.devnull, os.O_RDWR)
-
-
-def _wait_writable(fd: int, seconds: float | None) -> None:
-    if not ready(seconds, write=[fd]):
-        raise TimeoutError("nothing is reading it")

@@ -4,9 +4,9 @@ import codecs
 import re
 from typing import Literal
 
-from secure_exec_cli.errors import OpError
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import op
+from secure_exec_cli.ops.work import check_range
 
 MAX_CHUNK_BYTES = 32 * 1024
 
@@ -40,10 +40,7 @@ def decode(
     run: RunContext, encoding: Encoding, chunk: bytes, is_fatal: bool, is_last: bool
 ) -> tuple[str, int] | None:
     """The text and the number of bytes at the end that wait for more, or `None` for malformed fatal input."""
-    if len(chunk) > MAX_CHUNK_BYTES:
-        raise OpError(
-            "ERR_OUT_OF_RANGE", f"A chunk can be at most {MAX_CHUNK_BYTES} bytes long", name="RangeError"
-        )
+    check_range("The length of a chunk", len(chunk), 0, MAX_CHUNK_BYTES)
     decoder = codecs.getincrementaldecoder(_CODECS.get(encoding, encoding))(_STRICT if is_fatal else _REPLACE)
     try:
         text = decoder.decode(chunk)

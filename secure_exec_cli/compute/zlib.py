@@ -2,13 +2,18 @@
 
 import struct
 import zlib
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+import brotli
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.handles import Handles
 from secure_exec_cli.ops.table import op
 from secure_exec_cli.ops.work import check_range, slices
+
+T = TypeVar("T")
 
 MAX_INPUT_BYTES = 64 << 10
 MAX_OUTPUT_BYTES = 256 << 10
@@ -53,7 +58,7 @@ class _Deflater(_Stream):
         if self._wanted:
             (level, strategy), raw_bits = self._wanted, -max(abs(self._window_bits) % 16, 9)
             output = self._engine.flush(zlib.Z_SYNC_FLUSH)
-            self._engine = _compressor(level, raw_bits, self._memory_level, strategy)
+            self._engine = zlib.compressobj(level, zlib.DEFLATED, raw_bits, self._memory_level, strategy)
             self._wanted, self._is_retuned = None, True
         self._checksum = self._sum(data, self._checksum)
         self._size += len(data)
@@ -97,13 +102,9 @@ class _BrotliEncoder(_Stream):
 
 class _BrotliDecoder(_Stream):
     def __init__(self) -> None:
-        import brotli
-
         self._engine = brotli.Decompressor()
 
     def write(self, data: bytes, flush: int) -> tuple[bytes, int, int]:
-        import brotli
-
         try:
             output = self._engine.process(data, output_buffer_limit=MAX_OUTPUT_BYTES)
         except brotli.error:  # it does not say which of the decoder's errors
@@ -119,12 +120,11 @@ def deflater(
     run: RunContext, window_bits: int, level: int, memory_level: int, strategy: int, dictionary: bytes
 ) -> int:
     """The numbers are those of zlib's `deflateInit2`."""
-    check_range("The length of a dictionary", len(dictionary), 0, MAX_DICTIONARY_BYTES)
-    preset = (dictionary,) if dictionary else ()
-    engine = _compressor(level, window_bits, memory_level, strategy, *preset)
-    return run.get(Handles).add(
-        _Deflater(engine, window_bits, memory_level), (136 << 10) + (512 << memory_level)
+    engine = _start(
+        zlib.compressobj, level, zlib.DEFLATED, window_bits, memory_level, strategy, preset=dictionary
     )
+    size = (136 << 10) + (512 << memory_level)
+    return run.get(Handles).add(_Deflater(engine, window_bits, memory_level), size)
 
 
 @op("zlib.retune")
@@ -135,20 +135,12 @@ def retune(run: RunContext, handle: int, level: int, strategy: int) -> None:
 
 @op("zlib.inflater")
 def inflater(run: RunContext, window_bits: int, dictionary: bytes) -> int:
-    check_range("The length of a dictionary", len(dictionary), 0, MAX_DICTIONARY_BYTES)
-    try:
-        engine = (
-            zlib.decompressobj(window_bits, dictionary) if dictionary else zlib.decompressobj(window_bits)
-        )
-    except (ValueError, OverflowError, zlib.error):
-        raise _failed_to_start() from None
+    engine = _start(zlib.decompressobj, window_bits, preset=dictionary)
     return run.get(Handles).add(_Inflater(engine), (40 << 10) + MAX_INPUT_BYTES + len(dictionary))
 
 
 @op("zlib.brotli_encoder")
 def brotli_encoder(run: RunContext, mode: Literal[0, 1, 2], quality: int, window_bits: int) -> int:
-    import brotli
-
     check_range("Brotli's quality", quality, 0, 11)
     check_range("Brotli's window", window_bits, 10, 24)
     engine = brotli.Compressor(mode, quality, window_bits)
@@ -182,15 +174,12 @@ def crc32(run: RunContext, data: bytes, value: int) -> int:
     return value
 
 
-def _compressor(level: int, bits: int, memory_level: int, strategy: int, *preset: bytes) -> "zlib._Compress":
+def _start(make: Callable[..., T], *settings: int, preset: bytes) -> T:
+    check_range("The length of a dictionary", len(preset), 0, MAX_DICTIONARY_BYTES)
     try:
-        return zlib.compressobj(level, zlib.DEFLATED, bits, memory_level, strategy, *preset)
+        return make(*settings, preset) if preset else make(*settings)
     except (ValueError, OverflowError, zlib.error):
-        raise _failed_to_start() from None
-
-
-def _failed_to_start() -> OpError:
-    return OpError("ERR_ZLIB_INITIALIZATION_FAILED", "Initialization failed")
+        raise OpError("ERR_ZLIB_INITIALIZATION_FAILED", "Initialization failed") from None
 
 
 def _as_node_error(text: str) -> OpError:

@@ -8,6 +8,7 @@ from mcp import types
 from pydantic import ValidationError
 
 from secure_exec_cli.result import Access, Diagnostic, Result
+from secure_exec_cli.system.strict_json import is_deeper
 
 MOST_CHARACTERS = 10_000  # of stdout, of stderr, and of the value as JSON
 _MOST_ERROR_CHARACTERS = 2_000  # of each part of an error
@@ -74,7 +75,7 @@ def _run_document(result: Result) -> dict[str, Any]:
         text = _to_json(result.value)
         if len(text) > MOST_CHARACTERS:
             cut.append("value")
-        if "value" in cut or _escape_surrogates(text) != text or _is_deeper(result.value, _DEEPEST_VALUE):
+        if "value" in cut or _escape_surrogates(text) != text or is_deeper(result.value, _DEEPEST_VALUE):
             del document["value"]
             document["value_json"] = _shorten(text, MOST_CHARACTERS)
 
@@ -138,10 +139,3 @@ def _escape_surrogates(text: str) -> str:
 
 def _to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def _is_deeper(value: object, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    members = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_is_deeper(member, levels - 1) for member in members)

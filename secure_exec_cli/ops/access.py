@@ -23,10 +23,6 @@ class AccessLog:
         self._sizes = {True: 0, False: 0}
         self._lock = threading.Lock()
 
-    @property
-    def has_denial(self) -> bool:
-        return self._sizes[False] > 0
-
     def record(self, kind: AccessKind, action: str, target: str, *, allowed: bool, rule: str | None) -> None:
         key = (kind, action[:MAX_TEXT_CHARS], target[:MAX_TEXT_CHARS], allowed, rule)
         with self._lock:

@@ -28,6 +28,7 @@ AREAS = {
     "module": "gates.modules.ops",
     "net": "gates.net.ops",
     "tool": "gates.tools.ops",
+    "cipher": "compute.crypto.ciphers",
     "crypto": "compute.crypto",
     "intl": "compute.intl",
     "keypair": "compute.keys",

@@ -3,22 +3,18 @@
 from collections.abc import Iterator
 
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import RunContext
 
 
-def check_progress(run: RunContext) -> None:
-    """Charge the guest's thread for its work so far, and raise if the run must not go on."""
-    run.charge_thread_cpu()
-    run.budget.check()
-
-
-def slices(run: RunContext, data: bytes, size: int = 1 << 20) -> Iterator[memoryview]:
+def slices(run: RunContext, data: bytes) -> Iterator[memoryview]:
     """`data` in pieces, with the limits checked between them."""
     view = memoryview(data)
-    for start in range(0, len(data), size):
+    for start in range(0, len(data), MIB):
         if start:
-            check_progress(run)
-        yield view[start : start + size]
+            run.charge_thread_cpu()
+            run.budget.check()
+        yield view[start : start + MIB]
 
 
 def check_range(what: str, value: int, least: int, most: int) -> None:

@@ -1,16 +1,15 @@
 """From the way that a run ended to the fields of its result."""
 
-import gc
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from secure_exec_cli.compiler.frame import code_frame
-from secure_exec_cli.errors import OpError, RunStopped, SourceSyntaxError
+from secure_exec_cli.errors import RunStopped, SourceSyntaxError
 from secure_exec_cli.gates.basics.lifecycle import Ending, Thrown
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, STOP_OUTCOMES, AccessKind, ErrorInfo, Outcome
-from secure_exec_cli.system.strict_json import read_json
+from secure_exec_cli.system.strict_json import is_deeper, read_json
 
 _MOST_FRAMES = 50
 _MOST_CAUSES = 8
@@ -50,44 +49,27 @@ def of_syntax_error(error: SourceSyntaxError, source: str) -> Conclusion:
     return _failure(_error_at(place, "ERR_SYNTAX", "SyntaxError", error.message, str(place)))
 
 
-def of_stack_overflow() -> Conclusion:
-    return _failure(
-        ErrorInfo(code="ERR_UNCAUGHT", name="RangeError", message="Maximum call stack size exceeded")
-    )
+def of_crash(name: str, message: str, code: str = "ERR_UNCAUGHT") -> Conclusion:
+    """A failure that the guest could not report, and that has no position."""
+    return _failure(ErrorInfo(code=code, name=name, message=message))
 
 
-def of_bad_module(error: OpError) -> Conclusion:
-    return _failure(ErrorInfo(code=error.code, name="CompileError", message=error.message))
-
-
-def of_trap(reason: str) -> Conclusion:
-    message = f"The tool trapped: {reason.removeprefix('wasm trap: ')}"
-    return _failure(ErrorInfo(code="ERR_UNCAUGHT", name="RuntimeError", message=message))
-
-
-def of_tool_exit(exit_code: int) -> Conclusion:
-    if exit_code:
-        return _failure(
-            ErrorInfo(code="ERR_EXIT", message=f"The tool exited with code {exit_code}"), exit_code
-        )
-    return {"outcome": "succeeded", "exit_code": 0}
+def of_exit(guest: str, exit_code: int) -> Conclusion:
+    if exit_code == 0:
+        return {"outcome": "succeeded", "exit_code": 0}
+    return _failure(ErrorInfo(code="ERR_EXIT", message=f"{guest} exited with code {exit_code}"), exit_code)
 
 
 def of_ending(ending: Ending, run: RunContext) -> Conclusion:
     if ending.failure_code:
         return _failure(_describe(ending.failure_code, ending.thrown, run), ending.exit_code)
-    conclusion: Conclusion = {"outcome": "succeeded", "exit_code": 0}
-    if ending.exit_code:
-        message = f"The snippet exited with code {ending.exit_code}"
-        conclusion = _failure(ErrorInfo(code="ERR_EXIT", message=message), ending.exit_code)
+    conclusion = of_exit("The snippet", ending.exit_code)
     conclusion["exited"] = ending.exited
     if ending.value_json is not None:
         try:
             conclusion["value"] = _read_value(ending.value_json)
         except ValueError as error:
-            return _failure(
-                ErrorInfo(code="ERR_RESULT_NOT_JSON", message=f"The value cannot be read: {error}")
-            )
+            return of_crash("Error", f"The value cannot be read: {error}", "ERR_RESULT_NOT_JSON")
         conclusion["has_value"] = True
     return conclusion
 
@@ -95,11 +77,9 @@ def of_ending(ending: Ending, run: RunContext) -> Conclusion:
 def _read_value(value_json: str) -> object:
     """Only what a result document can hold."""
     value = read_json(value_json)
-    level = [value]
-    for _ in range(_DEEPEST_VALUE + 1):
-        if not (level := gc.get_referents(*level)):  # the members of each list and dict, at the speed of C
-            return value
-    raise ValueError(f"it is nested more than {_DEEPEST_VALUE} deep")
+    if is_deeper(value, _DEEPEST_VALUE):
+        raise ValueError(f"it is nested more than {_DEEPEST_VALUE} deep")
+    return value
 
 
 def _failure(error: ErrorInfo, exit_code: int = 1) -> Conclusion:
@@ -107,7 +87,7 @@ def _failure(error: ErrorInfo, exit_code: int = 1) -> Conclusion:
 
 
 def _describe(code: str, chain: Sequence[Thrown], run: RunContext) -> ErrorInfo:
-    if code == "ERR_ACCESS_DENIED" and not run.access.has_denial:
+    if code == "ERR_ACCESS_DENIED" and not run.access.denied_kinds:
         code = "ERR_UNCAUGHT"  # only the host's log can say that something was denied
     if not chain:
         return ErrorInfo(code=code, message="")

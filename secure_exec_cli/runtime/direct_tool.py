@@ -18,14 +18,13 @@ def run_directly(run: RunContext, request: RunRequest, wasm: bytes) -> conclusio
     try:
         module = load_module(wasm, run.budget)
     except OpError as error:
-        return conclusion.of_bad_module(error)
+        return conclusion.of_crash("CompileError", error.message, error.code)
     argv = [os.path.basename(request.filename), *request.args]  # never a host path
     try:
         code = run_tool(
             run, module, argv, run.policy.environment(), WORKSPACE, run.get(Stdio), threading.Event()
         )
     except vm.Trap as trap:
-        return conclusion.of_trap(
-            "call stack exhausted" if isinstance(trap, vm.StackExhausted) else str(trap)
-        )
-    return conclusion.of_tool_exit(code)
+        reason = "call stack exhausted" if isinstance(trap, vm.StackExhausted) else str(trap)
+        return conclusion.of_crash("RuntimeError", f"The tool trapped: {reason.removeprefix('wasm trap: ')}")
+    return conclusion.of_exit("The tool", code)

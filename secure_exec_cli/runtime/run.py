@@ -57,7 +57,7 @@ class Run(Job):
             context.provide(VirtualClock(context), Clock)
         self._host_errors: list[BaseException] = []
         if collections:
-            from secure_exec_cli.gates.functions.ops import FunctionGate
+            from secure_exec_cli.gates.functions.gate import FunctionGate
 
             functions = context.class_for(FunctionGate)(context, collections, request.loop)
             context.provide(functions, FunctionGate)
@@ -129,7 +129,7 @@ class Run(Job):
             self._was_unwound = True
         except vm.StackExhausted:
             self._was_unwound = True
-            return conclusion.of_stack_overflow()
+            return conclusion.of_crash("RangeError", "Maximum call stack size exceeded")
         if self._process.ending is None:
             raise vm.Trap("The guest returned without saying how it ended")
         return conclusion.of_ending(self._process.ending, self._context)

@@ -1,8 +1,9 @@
 """JSON as its standard has it. Python's own reader takes NaN, and reads 1e999 as infinity."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import chain
 from typing import Any
 
 
@@ -20,6 +21,16 @@ def read_json(text: str, *, unique_keys: bool = False) -> Any:
         if type(error) is ValueError:  # from `int`
             raise UnfitJson("an integer has too many digits") from None
         raise
+
+
+def is_deeper(value: object, most_levels: int) -> bool:
+    """Whether the lists and dicts of a parsed value nest further than this."""
+    members: Iterable[Any] = [value]
+    for _ in range(most_levels + 1):
+        if not (level := [each for each in members if type(each) is list or type(each) is dict]):
+            return False
+        members = chain.from_iterable(each.values() if type(each) is dict else each for each in level)
+    return True
 
 
 @cache

@@ -11,7 +11,7 @@ import { copyBytes, EMPTY, forEachSlice, toArrayBuffer, toBuffer, toBytes } from
 import { defineJob } from "./job.ts";
 import { type Secret, secretBytes } from "./keys.ts";
 
-type Mode = Parameters<Ops["crypto.cipher_open"]>[0];
+type Mode = Parameters<Ops["cipher.open"]>[0];
 
 interface Info {
   mode: string;
@@ -59,7 +59,7 @@ class CipherBase {
     if (this.#isAuthenticated && tagLength >= 0) this.#checkTagLength(tagLength);
     if (secret.length !== info.keyLength) throw codedError(RangeError, "ERR_CRYPTO_INVALID_KEYLEN", "Invalid key length");
     if (mode === "gcm" && (nonce.length < 8 || nonce.length > 128)) throw unsupported(`AES-GCM with an IV of ${nonce.length} bytes`);
-    this.#held = new Held(call("crypto.cipher_open", mode, secret, nonce, isEncrypting));
+    this.#held = new Held(call("cipher.open", mode, secret, nonce, isEncrypting));
   }
 
   update(data: string | ByteSource, encoding?: string): Uint8Array {
@@ -86,7 +86,7 @@ class CipherBase {
         held.release();
       }
     }
-    const tag = call("crypto.cipher_finish", held.take(), this.#tag ?? EMPTY);
+    const tag = call("cipher.finish", held.take(), this.#tag ?? EMPTY);
     if (!tag) throw new Error("Unsupported state or unable to authenticate data");
     if (this.#isAuthenticated) this.#tag = tag.slice(0, this.#tagLength < 0 ? BLOCK : this.#tagLength);
     return toBuffer(EMPTY);
@@ -99,7 +99,7 @@ class CipherBase {
 
   setAAD(data: ByteSource): boolean {
     if (!this.#held || !this.#isAuthenticated) return false;
-    call("crypto.cipher_authenticate", this.#held.handle, toBytes(data));
+    call("cipher.authenticate", this.#held.handle, toBytes(data));
     return true;
   }
 
@@ -147,7 +147,7 @@ class CipherBase {
 
 function transform(held: Held, bytes: Uint8Array): Uint8Array {
   const output = new Uint8Array(bytes.length);
-  forEachSlice(bytes, (slice) => output.set(call("crypto.cipher_update", held.handle, slice), slice.byteOffset - bytes.byteOffset));
+  forEachSlice(bytes, (slice) => output.set(call("cipher.update", held.handle, slice), slice.byteOffset - bytes.byteOffset));
   return output;
 }
 
@@ -204,7 +204,7 @@ export const ciphers = {
   AESCipherJob: defineJob((_, direction: number, key: Secret, source: ByteSource, name: string, iv: ByteSource, length: number, extra?: ByteSource) => () => {
     const isEncrypting = direction === ENCRYPT;
     const data = toBytes(source);
-    if (name.endsWith("kw")) return toArrayBuffer(call("crypto.wrap_key", secretBytes(key), data, isEncrypting));
+    if (name.endsWith("kw")) return toArrayBuffer(call("cipher.wrap_key", secretBytes(key), data, isEncrypting));
     if (name.endsWith("cbc")) return transformWhole(isEncrypting, name, key, data, iv).buffer;
     if (name.endsWith("ctr")) return transformCounted(name, key, data, iv, length).buffer;
     return transformSealed(isEncrypting, name, key, data, iv, length, extra).buffer;

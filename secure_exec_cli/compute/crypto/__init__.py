@@ -1,5 +1,5 @@
-"""The ops of node:crypto and Web Crypto. Those that need `cryptography` import it on first use."""
+"""The ops of node:crypto and Web Crypto. Ciphers are an area apart: `cryptography` loads slowly."""
 
-from secure_exec_cli.compute.crypto import ciphers, derivation, hashes
+from secure_exec_cli.compute.crypto import derivation, hashes
 
-__all__ = ["ciphers", "derivation", "hashes"]
+__all__ = ["derivation", "hashes"]

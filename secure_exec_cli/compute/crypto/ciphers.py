@@ -4,6 +4,11 @@ import hmac
 import struct
 from typing import Any, Literal
 
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from cryptography.hazmat.primitives.keywrap import InvalidUnwrap, aes_key_unwrap, aes_key_wrap
+from cryptography.hazmat.primitives.poly1305 import Poly1305
+
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.handles import Handles
@@ -46,8 +51,6 @@ class _Gcm(_Cipher):
         return super().update(data)
 
     def finish(self, tag: bytes) -> bytes | None:
-        from cryptography.exceptions import InvalidTag
-
         if self.is_encrypting:
             self.context.finalize()
             return bytes(self.context.tag)
@@ -62,8 +65,6 @@ class _ChaChaPoly(_Cipher):
     """RFC 8439, section 2.8. The library's own takes a message only whole."""
 
     def __init__(self, context: Any, is_encrypting: bool) -> None:
-        from cryptography.hazmat.primitives.poly1305 import Poly1305
-
         super().__init__(context)
         self.is_encrypting = is_encrypting
         self.mac = Poly1305(context.update(bytes(64))[:32])
@@ -91,7 +92,7 @@ class _ChaChaPoly(_Cipher):
         return actual if is_right else None
 
 
-@op("crypto.cipher_open")
+@op("cipher.open")
 def cipher_open(run: RunContext, mode: CipherMode, key: bytes, iv: bytes, is_encrypting: bool) -> int:
     try:
         cipher = _create(mode, key, iv, is_encrypting)
@@ -100,28 +101,26 @@ def cipher_open(run: RunContext, mode: CipherMode, key: bytes, iv: bytes, is_enc
     return run.get(Handles).add(cipher, _CIPHER_BYTES)
 
 
-@op("crypto.cipher_authenticate")
+@op("cipher.authenticate")
 def cipher_authenticate(run: RunContext, handle: int, data: bytes) -> None:
     cipher = run.get(Handles).find(handle, _Cipher)
     for piece in slices(run, data):
         cipher.authenticate(piece)
 
 
-@op("crypto.cipher_update")
+@op("cipher.update")
 def cipher_update(run: RunContext, handle: int, data: bytes) -> bytes:
     return b"".join(map(run.get(Handles).find(handle, _Cipher).update, slices(run, data)))
 
 
-@op("crypto.cipher_finish")
+@op("cipher.finish")
 def cipher_finish(run: RunContext, handle: int, tag: bytes) -> bytes | None:
     """The message's tag, or `None` if it was being decrypted and `tag` is wrong."""
     return run.get(Handles).take(handle, _Cipher).finish(tag)
 
 
-@op("crypto.wrap_key")
+@op("cipher.wrap_key")
 def wrap_key(run: RunContext, key: bytes, data: bytes, is_wrapping: bool) -> bytes:
-    from cryptography.hazmat.primitives.keywrap import InvalidUnwrap, aes_key_unwrap, aes_key_wrap
-
     check_range("The length of a wrapped key", len(data), 0, MAX_WRAPPED_BYTES)
     try:
         return (aes_key_wrap if is_wrapping else aes_key_unwrap)(key, data)
@@ -130,8 +129,6 @@ def wrap_key(run: RunContext, key: bytes, data: bytes, is_wrapping: bool) -> byt
 
 
 def _create(mode: CipherMode, key: bytes, iv: bytes, is_encrypting: bool) -> _Cipher:
-    from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-
     if mode == "chacha20-poly1305":
         stream = Cipher(algorithms.ChaCha20(key, bytes(4) + iv), None)
         return _ChaChaPoly(stream.encryptor(), is_encrypting)

@@ -1,6 +1,7 @@
 """One call of a host function, from its start to its answer."""
 
 import threading
+import traceback
 from collections.abc import Awaitable, Callable
 from contextvars import Context
 from typing import TYPE_CHECKING
@@ -56,13 +57,9 @@ class Call:
         self._errors = errors
         self._loop = loop
         self._lock = threading.Lock()
-        self._is_over = False
+        self.is_over = False
         self._is_abandoned = False
         self._stoppers: list[Callable[[], object]] = []
-
-    @property
-    def is_over(self) -> bool:
-        return self._is_over
 
     def answer_from_thread(self, work: Callable[[], object]) -> None:
         """Do blocking `work` on another thread, and answer with what it returns or raises."""
@@ -80,31 +77,39 @@ class Call:
             self._exceed_payload()
         except CannotCross as error:
             message = f"{self.name} returned what cannot enter the sandbox: {error}"
-            self._settle(OpError("ERR_FUNCTION_RESULT", message, name="TypeError"), TypeError(message))
+            self.settle(OpError("ERR_FUNCTION_RESULT", message, name="TypeError"), TypeError(message))
         except Exception as error:  # from the value's own code, such as a serializer
             self.fail(error)
         else:
-            self._settle(text)
+            self.settle(text)
 
     def fail(self, error: BaseException) -> None:
         """The snippet sees a `FunctionError` or an `OpError`. Anything else is for the caller alone."""
         if isinstance(error, FunctionError):
-            self._settle(OpError("ERR_FUNCTION", str(error)[:_LONGEST_MESSAGE_CHARS], name="FunctionError"))
+            self.settle(OpError("ERR_FUNCTION", str(error)[:_LONGEST_MESSAGE_CHARS], name="FunctionError"))
         elif isinstance(error, OpError):
-            self._settle(error)
+            self.settle(error)
         elif isinstance(error, RunStopped):
             self._budget.stop(error)
         else:
-            self._settle(OpError("ERR_FUNCTION_FAILED", f"{self.name} failed on the host"), error)
+            self.settle(OpError("ERR_FUNCTION_FAILED", f"{self.name} failed on the host"), error)
 
-    def fail_with(self, shown: OpError, hidden: BaseException) -> None:
-        """Give the snippet one error, and the caller another that says more."""
-        self._settle(shown, hidden)
+    def settle(self, answer: str | OpError, hidden: BaseException | None = None) -> None:
+        """The snippet gets `answer`, and the caller the error that is `hidden` behind it."""
+        with self._lock:
+            if self.is_over:
+                return
+            self.is_over = True
+            self._stoppers.clear()
+        if hidden is not None:
+            traceback.clear_frames(hidden.__traceback__)  # it still prints, but holds no locals
+            self._errors.add(hidden, self._input_chars)
+        self._task.settle(answer)
 
     def on_abandon(self, stop: Callable[[], object]) -> None:
         """Call `stop` if the run ends before the answer, or now if it has. It must not block or raise."""
         with self._lock:
-            if not self._is_over:
+            if not self.is_over:
                 self._stoppers.append(stop)
                 return
         if self._is_abandoned:
@@ -112,15 +117,15 @@ class Call:
 
     def abandon(self) -> None:
         with self._lock:
-            if self._is_over:
+            if self.is_over:
                 return
-            self._is_over = self._is_abandoned = True
+            self.is_over = self._is_abandoned = True
             stoppers, self._stoppers = self._stoppers, []
         for stop in stoppers:
             stop()
 
     def _perform(self, work: Callable[[], object]) -> None:
-        if self._is_over:
+        if self.is_over:
             return
         try:
             value = self.variables.run(work)
@@ -134,7 +139,7 @@ class Call:
     def _begin_task(self, work: Callable[[], Awaitable[object]]) -> None:
         import asyncio
 
-        if self._is_over:
+        if self.is_over:
             return
         task = asyncio.get_running_loop().create_task(self._await(work), context=self.variables.copy())
         self.on_abandon(lambda: workers.cancel_task(task))
@@ -148,26 +153,8 @@ class Call:
                 raise
 
     def _exceed_payload(self) -> None:
-        if not self._is_over:
+        if not self.is_over:
             try:
                 self._budget.exceed("payload", f" with the result of {self.name}")
             except RunStopped as reason:
                 reason.__traceback__ = reason.__context__ = None  # its frames hold the value
-
-    def _settle(self, answer: str | OpError, hidden: BaseException | None = None) -> None:
-        with self._lock:
-            if self._is_over:
-                return
-            self._is_over = True
-            self._stoppers.clear()
-        if hidden is not None:
-            _drop_locals(hidden)
-            self._errors.add(hidden, self._input_chars)
-        self._task.settle(answer)
-
-
-def _drop_locals(error: BaseException) -> None:
-    """The traceback still prints, but no longer holds all that the function held."""
-    import traceback
-
-    traceback.clear_frames(error.__traceback__)

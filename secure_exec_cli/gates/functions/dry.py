@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from secure_exec_cli.gates.functions.call import Call
+from secure_exec_cli.gates.functions.gate import FunctionGate
 from secure_exec_cli.gates.functions.interface import BYTES_SCHEMA, Collection, HostFunction, ValueSchema
-from secure_exec_cli.gates.functions.ops import FunctionGate
 from secure_exec_cli.gates.functions.schemas import choices_of, follow
 
 _MOST_VALUES = 2000  # a schema may come from a server, and may be endless

@@ -1,11 +1,10 @@
 """What a function must offer for a snippet to call it, whether it is Python, a command or an MCP tool."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-if TYPE_CHECKING:
-    from secure_exec_cli.gates.functions.call import Call
-    from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.gates.functions.call import Call
+from secure_exec_cli.ops.context import RunContext
 
 ValueSchema = Mapping[str, Any]  # JSON ValueSchema; an empty one allows anything
 
@@ -34,7 +33,7 @@ class HostFunction(Protocol):
         Raise `OpError` to refuse it.
         """
 
-    def start(self, call: "Call", arguments: Any) -> None:
+    def start(self, call: Call, arguments: Any) -> None:
         """Begin the work without blocking. `Call` has the ways to do it, to answer, and to be abandoned."""
 
 
@@ -44,13 +43,13 @@ class Collection(Protocol):
     @property
     def description(self) -> str: ...
 
-    def functions(self, run: "RunContext | None") -> Mapping[str, HostFunction]:
+    def functions(self, run: RunContext | None) -> Mapping[str, HostFunction]:
         """Asked once by a run, when its snippet first names the global, and with no run for declarations.
 
         It may block while the run's budget allows, and raise `OpError`.
         """
 
-    def functions_without_asking(self, run: "RunContext") -> Mapping[str, HostFunction]:
+    def functions_without_asking(self, run: RunContext) -> Mapping[str, HostFunction]:
         """What is known of them without starting or contacting anything."""
 
     def close(self) -> None:
@@ -67,10 +66,10 @@ class FixedCollection(NamedTuple):
     members: Mapping[str, HostFunction]
     description: str = ""
 
-    def functions(self, run: "RunContext | None") -> Mapping[str, HostFunction]:
+    def functions(self, run: RunContext | None) -> Mapping[str, HostFunction]:
         return self.members
 
-    def functions_without_asking(self, run: "RunContext") -> Mapping[str, HostFunction]:
+    def functions_without_asking(self, run: RunContext) -> Mapping[str, HostFunction]:
         return self.members
 
     def close(self) -> None:

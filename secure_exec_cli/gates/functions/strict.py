@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?")
 
 def exact_validator(schema: CoreSchema) -> SchemaValidator:
     # Without the flag, each model would be checked by the validator that its class already has.
+    # pydantic has no public way to ask for that, so pyproject.toml pins the version that this was tested on.
     return SchemaValidator(_tighten(schema), _use_prebuilt=False)
 
 
@@ -55,10 +56,9 @@ def _tighten(node: Any) -> Any:
             return _guarded(partial(_tell_booleans_apart, choices), made)
     elif kind in ("function-before", "function-wrap"):
         made["schema"] = _still_as_json(made["schema"])
-    elif kind == "bytes":
-        return core_schema.no_info_before_validator_function(_to_bytes, made, ref=made.pop("ref", None))
-    elif kind == "float":
-        return core_schema.no_info_before_validator_function(_check_exact, made, ref=made.pop("ref", None))
+    elif kind in ("bytes", "float"):
+        convert = _to_bytes if kind == "bytes" else _check_exact
+        return core_schema.no_info_before_validator_function(convert, made, ref=made.pop("ref", None))
     return made
 
 

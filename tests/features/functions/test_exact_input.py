@@ -10,7 +10,7 @@ import pytest
 from pydantic import AfterValidator
 
 from secure_exec_cli import Policy, Sandbox
-from secure_exec_cli.gates.functions.ops import FunctionGate
+from secure_exec_cli.gates.functions.gate import FunctionGate
 
 
 class Level(enum.IntEnum):

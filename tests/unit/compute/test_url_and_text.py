@@ -22,5 +22,5 @@ def test_setting_a_part_of_an_invalid_url_is_refused():
 
 
 def test_a_chunk_past_the_limit_is_refused():
-    with pytest.raises(OpError, match="at most 32768 bytes"):
+    with pytest.raises(OpError, match="from 0 to 32768, not 32769"):
         text.decode(None, "big5", bytes(text.MAX_CHUNK_BYTES + 1), False, True)

@@ -19,7 +19,7 @@ class ProgramError(Exception):
     def reject(self, call: Call, subject: str) -> None:
         message = f"{call.name} failed: {subject} {self.problem}"
         hidden = RuntimeError(f"{message}\n{self.detail}".rstrip())
-        call.fail_with(OpError("ERR_FUNCTION_FAILED", message), hidden)
+        call.settle(OpError("ERR_FUNCTION_FAILED", message), hidden)
 
 
 class Stuck(ProgramError):

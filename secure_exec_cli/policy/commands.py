@@ -17,7 +17,6 @@ class Command(NamedTuple):
     cwd: str
     env: Variables = ()
     timeout_s: float | None = None  # for one call
-    cwd_is_set: bool = False  # until it is, it follows the file that gave `argv`
 
     def environment(self, secrets: Secrets) -> dict[str, str]:
         """A few harmless variables of the host, and those that the entry names."""

@@ -22,8 +22,7 @@ def random_policies(folder):
 
 def grants(policy):
     def program(entry):
-        argv, cwd, env, timeout_s, *_ = entry.command
-        return entry._replace(command=(argv, cwd, dict(env), timeout_s))
+        return entry._replace(command=entry.command._replace(env=dict(entry.command.env)))
 
     return {
         "limits": policy.limits,

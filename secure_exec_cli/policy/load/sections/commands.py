@@ -18,6 +18,10 @@ _COMMAND_KEYS = ("command", "cwd", "env", "timeout")
 TOOL_PATTERN = r"[A-Za-z0-9_./:*-]{1,128}"
 
 
+class _ChosenFolder(str):
+    """A `cwd` that a file set. Until one does, it follows the file that gave the command."""
+
+
 def _read_functions(section: Field, functions: tuple[CommandFunction, ...]) -> tuple[CommandFunction, ...]:
     merged = {(function.collection, function.name): function for function in functions}
     for collection, group in _named(section):
@@ -66,7 +70,7 @@ def _read_command(entry: Field, base: Command | None) -> Command:
     if "command" in table:  # a single value, though it is spelled as a list
         argv, cwd = _argv(table["command"]), os.path.realpath(entry.folder)
         command = base._replace(argv=argv, cwd=cwd) if base else Command(argv, cwd)
-        if base and base.cwd_is_set and "cwd" not in table:
+        if base and isinstance(base.cwd, _ChosenFolder) and "cwd" not in table:
             _trust_namesakes(entry, command, base.cwd)
             command = command._replace(cwd=base.cwd)
     elif base:
@@ -76,7 +80,7 @@ def _read_command(entry: Field, base: Command | None) -> Command:
     if "cwd" in table:
         if not os.path.isdir(cwd := table["cwd"].path()):
             table["cwd"].fail(f"{cwd} is not a folder")
-        command = command._replace(cwd=os.path.realpath(cwd), cwd_is_set=True)
+        command = command._replace(cwd=_ChosenFolder(os.path.realpath(cwd)))
     if "env" in table:
         command = command._replace(env=env.SECTION.read(table["env"]._replace(known_keys=tuple), command.env))
     if "timeout" in table:

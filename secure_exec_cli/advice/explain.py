@@ -14,7 +14,7 @@ from secure_exec_cli.limits import Budget, Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.mounts import WORKSPACE, Action, normalise
-from secure_exec_cli.policy.network import NetworkDenied
+from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import AccessKind
 from secure_exec_cli.wording import quote
@@ -39,8 +39,7 @@ def explain_url(policy: Policy, method: str, text: str) -> Explanation:
     try:
         rule = policy.network.check_url(method, url).rule
     except NetworkDenied as denial:
-        denier = denial.verdict.rule
-        return Explanation("net", method, url.href, False, denier.text if denier else None, denial.message)
+        return Explanation("net", method, url.href, False, denial.rule, denial.message)
     reasons = ["It matches this rule of network.allow."]
     if not url.is_address:
         if not rule.private:
@@ -48,7 +47,7 @@ def explain_url(policy: Policy, method: str, text: str) -> Explanation:
             reasons.append(f"The name must also resolve to {kind} addresses only.")
         if any(denier.block for denier in policy.network.deny):
             reasons.append("Its addresses must not match network.deny.")
-    if names := [secret.name for secret in policy.secrets if secret.judge_url(method, url).allowed]:
+    if names := [secret.name for secret in policy.secrets if secret.rule_for(method, url)]:
         reasons.append(f"Secrets that it may carry: {', '.join(names)}.")
     return Explanation("net", method, url.href, True, rule.text, " ".join(reasons))
 

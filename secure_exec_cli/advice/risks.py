@@ -4,11 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from secure_exec_cli.policy.addresses import is_public
+from secure_exec_cli.policy.addresses import is_address, is_local, is_public
 from secure_exec_cli.policy.mounts import is_within
 from secure_exec_cli.policy.network_rules import NetworkRule
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.policy.secrets import is_local
 from secure_exec_cli.wording import quote
 
 _CREDENTIAL_NAME = (
@@ -76,12 +75,11 @@ def _programs(policy: Policy) -> Iterator[str]:
 
 
 def _of_rule(rule: NetworkRule) -> Iterator[str]:
-    is_address = re.fullmatch(r"[0-9.]+|.*:.*", rule.host) is not None
     if rule.subdomains:
         yield "is a wildcard: it covers every subdomain, whoever runs it"
-    elif is_local(rule.host, is_address=is_address):
+    elif is_local(rule.host):
         yield "is loopback: it reaches a service on this machine"
-    elif is_address and not is_public(rule.host):
+    elif is_address(rule.host) and not is_public(rule.host):
         yield "is a private address: it reaches inside your network"
     if rule.private:
         yield "has private = true: it may resolve to this machine or to your own network"

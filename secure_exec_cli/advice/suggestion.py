@@ -11,12 +11,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from secure_exec_cli.advice.describe import effective_document
 from secure_exec_cli.errors import PolicyError
-from secure_exec_cli.policy.addresses import is_loopback, is_public
+from secure_exec_cli.policy.addresses import is_local, is_public
 from secure_exec_cli.policy.commands import CommandFunction, McpServer
 from secure_exec_cli.policy.grants import PROGRAM_NAME, tool_key
+from secure_exec_cli.policy.load.network_rules import parse_method, parse_rule
 from secure_exec_cli.policy.load.sections import commands
 from secure_exec_cli.policy.mounts import DEVICE_FOLDER, Mount, is_within
-from secure_exec_cli.policy.network_rules import RequestPath, parse_rule
+from secure_exec_cli.policy.network_rules import RequestPath
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.urls import Url, parse_url
 from secure_exec_cli.result import Access
@@ -240,16 +241,16 @@ def _prefix(entry: Access) -> tuple[str, str] | None:
     whole = re.match(r"[^*]*(?=/|$)", url.path[:_LONGEST_PREFIX] + "*" * (len(url.path) > _LONGEST_PREFIX))
     for path in (whole[0].rstrip("/") if whole else "", ""):
         try:
-            rule = parse_rule({"url": url.origin + path, "methods": [entry.action]}, deny=False)
+            rule, method = parse_rule(url.origin + path, deny=False), parse_method(entry.action)
         except ValueError:
             continue
-        if rule.matches(entry.action, url, RequestPath(url)):
+        if rule.matches(method, url, RequestPath(url)):
             return url.origin, path
     return None
 
 
 def _network_grant(url: Url, rule: dict[str, object]) -> list[str]:
-    if url.host == "localhost" or (url.is_address and is_loopback(url.host)):
+    if is_local(url.host):
         return ["  ## Warning: this is a service on your own machine.", f"  {_toml(rule)},"]
     if url.is_address and not is_public(url.host):
         return ["  ## A private or link-local address.", f"#   {_toml(rule)},"]

@@ -5,7 +5,7 @@ from typing import Any
 
 from secure_exec_cli.limits import LIMITS, Limits, format_duration, format_size
 from secure_exec_cli.mcp.replies import MOST_CHARACTERS
-from secure_exec_cli.policy.network import NetworkRule
+from secure_exec_cli.policy.network_rules import NetworkRule
 from secure_exec_cli.policy.policy import Policy
 
 _RUN = f"""\

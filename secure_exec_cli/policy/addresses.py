@@ -1,6 +1,7 @@
 """Which IP addresses are public, and which others an address stands for."""
 
 import functools
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -32,6 +33,15 @@ _NOT_PUBLIC = (
     "8000::/1",  # the same, with unique local, link-local and multicast
 )
 _ENDS_IN_IPV4 = ("::/96", "::ffff:0:0:0/96", "64:ff9b::/96", "64:ff9b:1::/48")
+
+
+def is_address(host: str) -> bool:
+    """Of a host in normal form, in which no name ends in a number."""
+    return ":" in host or re.fullmatch(r"\d+(\.\d+){3}", host) is not None
+
+
+def is_local(host: str) -> bool:
+    return is_loopback(host) if is_address(host) else host == "localhost"
 
 
 def is_public(address: str) -> bool:

@@ -4,44 +4,31 @@ A request passes twice: `check_url` before its name is looked up, and `check_add
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from secure_exec_cli.errors import AccessDenied
+from secure_exec_cli.policy import network_denials as denials
 from secure_exec_cli.policy.addresses import is_loopback, is_public
-from secure_exec_cli.policy.network_rules import NetworkRule, RequestPath, parse_rule
+from secure_exec_cli.policy.network_rules import NetworkRule, RequestPath
 from secure_exec_cli.policy.urls import Url
-
-__all__ = ["CheckedUrl", "NetworkDenied", "NetworkPolicy", "NetworkRule", "Verdict", "parse_rule"]
-
-_MAX_SHOWN_CHARS = 300
-
-if TYPE_CHECKING:
-    _Override: TypeAlias = "CheckedUrl"
-else:
-    _Override = object  # a quoted annotation in a NamedTuple starts Python's compiler: a millisecond
-
-
-class Verdict(NamedTuple):
-    allowed: bool
-    rule: NetworkRule | None  # the deciding rule; `None` when no rule matched
-    message: str = ""  # for a denial: the target, the reason and the cure
-    grant: str | None = None  # for a denial that one can cure: the entry for `network.allow`, in TOML
 
 
 class CheckedUrl(NamedTuple):
-    """A request that the policy allows. Only `NetworkPolicy.check_url` makes one."""
+    """A request that the policy allows. Only `check_url` makes one, and nothing else can be sent."""
 
     method: str
     url: Url
-    rule: NetworkRule
-    override: _Override | None = None  # the same request, under the method that a header asks for
+    rules: dict[str, NetworkRule]  # the one that allows each method which the server may obey
+
+    @property
+    def rule(self) -> NetworkRule:
+        return self.rules[self.method]
 
 
-class NetworkDenied(AccessDenied):
-    def __init__(self, method: str, verdict: Verdict) -> None:
-        super().__init__(verdict.message, name="TypeError")
-        self.method = method
-        self.verdict = verdict
+class CheckedAddresses(NamedTuple):
+    """Where a request may connect. Only this file makes one, and no socket opens to anywhere else."""
+
+    addresses: tuple[str, ...]
+    port: int
 
 
 class NetworkPolicy(NamedTuple):
@@ -52,70 +39,26 @@ class NetworkPolicy(NamedTuple):
     def check_url(self, method: str, url: Url, override: str | None = None) -> CheckedUrl:
         """A server may obey either `method` or its `override`, so both must pass, here and on addresses."""
         path = RequestPath(url)
-        checked = self._check_method(method, url, path)
-        return checked._replace(override=self._check_method(override, url, path)) if override else checked
+        rules = {each: self._check_method(each, url, path) for each in (method, override or method)}
+        return CheckedUrl(method, url, rules)
 
-    def check_addresses(self, checked: CheckedUrl, addresses: Sequence[str]) -> tuple[str, ...]:
-        """The addresses to connect to. One bad answer refuses them all."""
-        path = RequestPath(checked.url)
-        for request in filter(None, (checked, checked.override)):
+    def check_addresses(self, checked: CheckedUrl, addresses: Sequence[str]) -> CheckedAddresses:
+        """One bad answer refuses them all."""
+        url, path = checked.url, RequestPath(checked.url)
+        for method, granted in checked.rules.items():
             for address in addresses:
-                verdict = self._judge_address(request, path, address)
-                if not verdict.allowed:
-                    raise NetworkDenied(request.method, verdict)
-        return tuple(addresses)
+                for rule in self.deny:
+                    if rule.matches_address(method, url, path, address):
+                        raise denials.address_in_deny(method, url, rule)
+                is_named = address == url.host or (url.host == "localhost" and is_loopback(address))
+                if not (granted.private or is_named or is_public(address)):
+                    raise denials.address_not_public(method, url, granted)
+        return CheckedAddresses(tuple(addresses), url.port)
 
-    def judge_url(self, method: str, url: Url) -> Verdict:
-        return self._judge_url(method, url, RequestPath(url))
-
-    def _check_method(self, method: str, url: Url, path: RequestPath) -> CheckedUrl:
-        verdict = self._judge_url(method, url, path)
-        if not verdict.allowed or verdict.rule is None:
-            raise NetworkDenied(method, verdict)
-        return CheckedUrl(method, url, verdict.rule)
-
-    def _judge_url(self, method: str, url: Url, path: RequestPath) -> Verdict:
+    def _check_method(self, method: str, url: Url, path: RequestPath) -> NetworkRule:
         for rule in self.deny:
             if rule.matches(method, url, path):
-                return _denial(method, url, rule, f'it matches "{rule.text}" in network.deny')
-        matches = [rule for rule in self.allow if rule.matches(method, url, path)]
-        if matches:
-            return Verdict(True, max(matches, key=lambda rule: rule.private))
-
-        reason, grant = "no rule allows it", f'"{url.authority}"'
-        if any(rule.covers_host(url) and rule.covers_port(url) for rule in self.allow):
-            # The policy narrows this host on purpose, so the cure is narrow too.
-            prefix = url.origin + url.path
-            if path.lenient is None:
-                reason, prefix = 'its path holds an encoded "..", which no path prefix allows', url.origin
-            elif "*" in url.path or len(prefix) > _MAX_SHOWN_CHARS:
-                prefix = url.origin
-            grant = f'{{ url = "{prefix}", methods = ["{method.upper()}"] }}'
-        return _denial(method, url, None, reason, grant)
-
-    def _judge_address(self, checked: CheckedUrl, path: RequestPath, address: str) -> Verdict:
-        """The verdict on one answer to the lookup of a checked name.
-
-        A message never shows the address: the snippet reads it, and could map a private network.
-        """
-        method, url, granted, _ = checked
-        for rule in self.deny:
-            if rule.matches_address(method, url, path, address):
-                reason = f'{url.host} resolves to an address that matches "{rule.text}" in network.deny'
-                return _denial(method, url, rule, reason)
-        is_named = address == url.host or (url.host == "localhost" and is_loopback(address))
-        if granted.private or is_named or is_public(address):
-            return Verdict(True, granted)
-        methods = ", ".join(f'"{name}"' for name in granted.methods or ())
-        keys = f"methods = [{methods}], private = true" if methods else "private = true"
-        reason = f"{url.host} resolves to an address that is not public"
-        return _denial(method, url, None, reason, f'{{ url = "{granted.text}", {keys} }}')
-
-
-def _denial(
-    method: str, url: Url, rule: NetworkRule | None, reason: str, grant: str | None = None
-) -> Verdict:
-    target = url.href if len(url.href) <= _MAX_SHOWN_CHARS else f"{url.href[:_MAX_SHOWN_CHARS]}..."
-    cure = f"add to the policy: [network] allow = [{grant}]" if grant else "remove that rule from the policy"
-    message = f"Network access denied for {method} {target}: {reason}. To allow it, {cure}"
-    return Verdict(False, rule, message, grant)
+                raise denials.in_deny(method, url, rule)
+        if matches := [rule for rule in self.allow if rule.matches(method, url, path)]:
+            return max(matches, key=lambda rule: rule.private)
+        raise denials.not_in_allow(method, url, path, self.allow)

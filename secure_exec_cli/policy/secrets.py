@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from secure_exec_cli.policy.addresses import is_loopback
-from secure_exec_cli.policy.network import NetworkRule, Verdict
-from secure_exec_cli.policy.network_rules import RequestPath
+from secure_exec_cli.policy.addresses import is_local
+from secure_exec_cli.policy.network_rules import NetworkRule, RequestPath
 from secure_exec_cli.policy.urls import Url
 
 
@@ -19,27 +18,20 @@ class Secret(NamedTuple):
         """What the snippet sees. No URL or JSON encoder changes it, and none is a part of another."""
         return f"secure-exec-secret-{self.name}-placeholder"
 
-    def judge_url(self, method: str, url: Url) -> Verdict:
-        """Whether the value may go in a header of this request. The network gate has its own say."""
-        if url.scheme != "https" and not is_local(url.host, is_address=url.is_address):
-            return self.denial(url, "a secret travels only over https, or to a loopback address")
+    def rule_for(self, method: str, url: Url) -> NetworkRule | None:
+        """The rule that lets the value go in a header of this request. The network gate has its own say."""
         path = RequestPath(url)
-        for rule in self.hosts:
-            if rule.matches(method, url, path):
-                return Verdict(True, rule)
-        cure = f'add "{url.authority}" to hosts under [secrets.{self.name}]'
-        return self.denial(url, f"none of its hosts matches this request. To allow it, {cure}")
+        rule = next((rule for rule in self.hosts if rule.matches(method, url, path)), None)
+        return rule if is_confidential(url) else None
 
     def is_known_to(self, url: Url) -> bool:
         """Whether this host may have been given the value, on any port or path, and so could echo it."""
         return any(rule.covers_host(url) for rule in self.hosts)
 
-    def denial(self, url: Url, reason: str) -> Verdict:
-        return Verdict(False, None, f"Sending the secret {self.name} to {url.origin} is denied: {reason}")
-
 
 Secrets = tuple[Secret, ...]
 
 
-def is_local(host: str, *, is_address: bool) -> bool:
-    return is_loopback(host) if is_address else host == "localhost"
+def is_confidential(url: Url) -> bool:
+    """Whether nobody on the way to `url` can read a request."""
+    return url.scheme == "https" or is_local(url.host)

@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
+from secure_exec_cli.policy.addresses import is_address
+
 DEFAULT_PORTS = {"http": 80, "https": 443}
 MAX_URL_CHARS = 1 << 16
 
 _MAX_NAME_CHARS = 253
 _MAX_DECODINGS = 4
-_ADDRESS = r"\d+(\.\d+){3}|\[.*\]"
 _NAME = r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*"
 
 
@@ -18,7 +19,10 @@ class Url(NamedTuple):
     port: int
     path: str
     query: str  # with its "?", or empty
-    is_address: bool
+
+    @property
+    def is_address(self) -> bool:
+        return is_address(self.host)
 
     @property
     def authority(self) -> str:
@@ -50,16 +54,14 @@ def parse_url(text: str, base: Url | None = None) -> Url:
         raise ValueError("its scheme is not http or https")
     if parsed.username or parsed.password:
         raise ValueError("it holds credentials, which belong in a header")
-    # Not `host_type`, which ada forgets when the host comes from the base.
-    is_address = re.fullmatch(_ADDRESS, parsed.hostname) is not None
     host = parsed.hostname.strip("[]").removesuffix(".")
-    if not is_address and not (len(host) <= _MAX_NAME_CHARS and re.fullmatch(_NAME, host)):
+    if not is_address(host) and not (len(host) <= _MAX_NAME_CHARS and re.fullmatch(_NAME, host)):
         raise ValueError("its host is not a valid name")
     port = int(parsed.port or DEFAULT_PORTS[scheme])
     if port == 0:
         raise ValueError("nothing can listen on port 0")
     query = parsed.search or ("?" if parsed.href.partition("#")[0].endswith("?") else "")
-    return Url(scheme, host, port, parsed.pathname, query, is_address)
+    return Url(scheme, host, port, parsed.pathname, query)
 
 
 def literal_segments(path: str) -> tuple[str, ...]:

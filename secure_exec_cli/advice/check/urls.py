@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from secure_exec_cli.advice.check.outline import DEEPEST, Outline
-from secure_exec_cli.policy.network import NetworkDenied, NetworkPolicy
+from secure_exec_cli.policy.network import NetworkPolicy
+from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.urls import Url, parse_url
 from secure_exec_cli.result import Diagnostic
 

@@ -5,7 +5,7 @@ from secure_exec_cli.gates.net.exchange import Exchange
 from secure_exec_cli.gates.net.messages import HttpRequest, ResponseHead
 from secure_exec_cli.gates.net.ops import NetworkGate
 from secure_exec_cli.ops.tasks import Task
-from secure_exec_cli.policy.network import NetworkDenied
+from secure_exec_cli.policy.network_denials import NetworkDenied
 
 _BODY = b"{}"
 

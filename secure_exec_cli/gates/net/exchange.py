@@ -15,7 +15,8 @@ from secure_exec_cli.gates.net.response import Response
 from secure_exec_cli.gates.net.secrets import Carried, SecretGate, redact_head
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.tasks import Task
-from secure_exec_cli.policy.network import CheckedUrl, NetworkDenied, NetworkRule
+from secure_exec_cli.policy.network import CheckedAddresses, CheckedUrl
+from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.urls import Url
 
 T = TypeVar("T")
@@ -62,7 +63,7 @@ class Exchange:
         with self._lock:
             checked, self._unlogged = self._unlogged, None
         if checked:
-            self._log(checked.method, checked.url, checked.rule, allowed=True)
+            self._log(checked.method, checked.url, checked.rule.text, allowed=True)
             if self._secrets:
                 self._secrets.log_allowed(self._carried)
 
@@ -72,7 +73,7 @@ class Exchange:
         try:
             checked = self._run.policy.network.check_url(request.method, request.url, override)
         except NetworkDenied as denial:
-            self._log(denial.method, request.url, denial.verdict.rule, allowed=False)
+            self._log(denial.method, request.url, denial.rule, allowed=False)
             with contextlib.suppress(AccessDenied):
                 self._check_secrets(request)  # so that the log also tells of a secret sent astray
             raise
@@ -138,22 +139,20 @@ class Exchange:
             self._connection = idle
             self._check_addresses(checked, [idle.address])  # another rule may have let it be opened
             return idle
-        answers = (
-            [url.host] if url.is_address else sockets.look_up(url.host, self._lookups, self._check_alive)
-        )
+        answers = sockets.look_up(url.host, self._lookups, self._check_alive)
         addresses = self._check_addresses(checked, answers)
-        sock, address = sockets.connect_first(addresses, url.port, self._check_alive)
+        sock, address = sockets.connect_first(addresses, self._check_alive)
         self._connection = connection = Connection(sock, address, url)
         if url.scheme == "https":
             connection.start_tls(self._run.policy.network.ca_file, self._check_alive)
         return connection
 
-    def _check_addresses(self, checked: CheckedUrl, answers: Sequence[str]) -> tuple[str, ...]:
+    def _check_addresses(self, checked: CheckedUrl, answers: Sequence[str]) -> CheckedAddresses:
         try:
             addresses = self._run.policy.network.check_addresses(checked, answers)
         except NetworkDenied as denial:
             self._unlogged = None
-            self._log(denial.method, checked.url, denial.verdict.rule, allowed=False)
+            self._log(denial.method, checked.url, denial.rule, allowed=False)
             raise
         self.log_allowed()
         return addresses
@@ -219,5 +218,5 @@ class Exchange:
         if connection:
             self._pool.give(connection)
 
-    def _log(self, method: str, url: Url, rule: NetworkRule | None, *, allowed: bool) -> None:
-        self._run.access.record("net", method, url.href, allowed=allowed, rule=rule.text if rule else None)
+    def _log(self, method: str, url: Url, rule: str | None, *, allowed: bool) -> None:
+        self._run.access.record("net", method, url.href, allowed=allowed, rule=rule)

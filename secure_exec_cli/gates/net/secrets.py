@@ -14,8 +14,7 @@ from secure_exec_cli.gates.net.response import Response
 from secure_exec_cli.limits import format_size
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.addresses import is_loopback
-from secure_exec_cli.policy.network import Verdict
-from secure_exec_cli.policy.secrets import Secret
+from secure_exec_cli.policy.secrets import Secret, is_confidential
 from secure_exec_cli.policy.urls import Url
 
 # Every response is searched for each, so a snippet must not be able to make them without end.
@@ -58,14 +57,14 @@ class SecretGate(Capability):
             mark = secret.placeholder
             if mark.lower() in elsewhere.lower() or mark.encode() in (request.body or b""):
                 reason = "a secret goes only in the value of a header, never in a method, a URL or a body"
-                self._deny(secret, secret.denial(url, reason))
+                self._deny(secret, url, reason)
             if mark in values:
                 rules = [self._rule_for(secret, method, url) for method in methods]  # a server obeys either
                 carried.append(Carried(secret, rules[-1]))
         holder = carried[0].secret if carried else self._given_to.get(url.host)
         if holder and any(name.lower().replace("_", "-") in _RANGE_HEADERS for name, _ in request.headers):
             reason = "Range is refused for a host that gets a secret, since it could fetch an echo in pieces"
-            self._deny(holder, holder.denial(url, reason))
+            self._deny(holder, url, reason)
         if carried:
             self._given_to[url.host] = carried[0].secret
         return carried
@@ -73,7 +72,7 @@ class SecretGate(Capability):
     def check_address(self, url: Url, carried: list[Carried], address: str) -> None:
         if carried and url.scheme != "https" and not is_loopback(address):
             secret = carried[0].secret
-            self._deny(secret, secret.denial(url, f"{url.host} does not resolve to a loopback address"))
+            self._deny(secret, url, f"{url.host} does not resolve to a loopback address")
 
     def log_allowed(self, carried: list[Carried]) -> None:
         for secret, rule in carried:
@@ -102,10 +101,12 @@ class SecretGate(Capability):
         return Redactor(replacements) if names else None
 
     def _rule_for(self, secret: Secret, method: str, url: Url) -> str:
-        verdict = secret.judge_url(method, url)
-        if not verdict.allowed or verdict.rule is None:
-            self._deny(secret, verdict)
-        return verdict.rule.text
+        if not is_confidential(url):
+            self._deny(secret, url, "a secret travels only over https, or to a loopback address")
+        if not (rule := secret.rule_for(method, url)):
+            cure = f'add "{url.authority}" to hosts under [secrets.{secret.name}]'
+            self._deny(secret, url, f"none of its hosts matches this request. To allow it, {cure}")
+        return rule.text
 
     def _swap_header(self, value: str, carried: list[Carried]) -> str:
         credentials = _decode_basic(value) or ""
@@ -128,9 +129,10 @@ class SecretGate(Capability):
         _check_size(len(text) + sum(text.count(mark) * (len(values[mark]) - len(mark)) for mark in values))
         return re.sub("|".join(map(re.escape, values)), lambda match: values[match[0]], text)
 
-    def _deny(self, secret: Secret, verdict: Verdict) -> NoReturn:
+    def _deny(self, secret: Secret, url: Url, reason: str) -> NoReturn:
         self.run.access.record("secret", "send", secret.name, allowed=False, rule=None)
-        raise AccessDenied(verdict.message, name="TypeError")
+        message = f"Sending the secret {secret.name} to {url.origin} is denied: {reason}"
+        raise AccessDenied(message, name="TypeError")
 
 
 def redact_head(response: Response, redactor: Redactor, *, is_raw: bool) -> None:

@@ -8,9 +8,10 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Sequence
 
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.policy.addresses import is_address
+from secure_exec_cli.policy.network import CheckedAddresses
 from secure_exec_cli.system.threads import start_thread
 from secure_exec_cli.system.waiting import TICK_S, Check, ready, wait_until
 
@@ -20,6 +21,8 @@ _FALLBACK_AFTER_S = 1.5  # an address that drops packets gives way to the next; 
 
 def look_up(host: str, slots: threading.Semaphore, check_alive: Check) -> list[str]:
     """Resolve on a thread of its own, since `getaddrinfo` cannot be interrupted."""
+    if is_address(host):
+        return [host]
     answers: list[str] = []
     done, code = threading.Event(), "ENOTFOUND"
 
@@ -41,9 +44,9 @@ def look_up(host: str, slots: threading.Semaphore, check_alive: Check) -> list[s
     raise OpError(code, f"getaddrinfo {code} {host}", syscall="getaddrinfo", hostname=host)
 
 
-def connect_first(addresses: Sequence[str], port: int, check_alive: Check) -> tuple[socket.socket, str]:
-    """A connection to the first of `addresses` that takes one, and that address."""
-    failures = []
+def connect_first(checked: CheckedAddresses, check_alive: Check) -> tuple[socket.socket, str]:
+    """A connection to the first address that takes one, and that address."""
+    (addresses, port), failures = checked, []
     for address in addresses:
         check_alive()
         patience_s = _CONNECT_TIMEOUT_S if address == addresses[-1] else _FALLBACK_AFTER_S

@@ -11,7 +11,7 @@ import brotli
 import pytest
 
 from secure_exec_cli.errors import OpError, RunStopped
-from secure_exec_cli.gates.net import messages, sockets
+from secure_exec_cli.gates.net import messages
 from secure_exec_cli.gates.net.ops import MAX_OPEN_REQUESTS
 from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.ops.access import AccessLog
@@ -237,4 +237,4 @@ def test_the_real_connector_reports_a_refusal():
         socket.create_connection(listener.getsockname()) as own,
     ):
         port = own.getsockname()[1]  # ours for as long as it is open, and not listening
-        assert code_of(sockets.connect_first, ["127.0.0.1"], port, lambda: None) == "ECONNREFUSED"
+        assert code_of(Guest(f"127.0.0.1:{port}").fetch, f"http://127.0.0.1:{port}/") == "ECONNREFUSED"

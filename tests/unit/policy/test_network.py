@@ -3,27 +3,37 @@
 import pickle
 import posixpath
 import random
+import re
 import tomllib
+from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
 
+import secure_exec_cli
+from secure_exec_cli import Policy, PolicyError
 from secure_exec_cli.policy.addresses import is_public
-from secure_exec_cli.policy.network import NetworkDenied, NetworkPolicy, parse_rule
+from secure_exec_cli.policy.load.network_rules import parse_rule
+from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.urls import parse_url
 
 PUBLIC = "93.184.215.14"
 
 
 def policy(allow=(), deny=()):
-    return NetworkPolicy(
-        tuple(parse_rule(rule, deny=False) for rule in allow),
-        tuple(parse_rule(rule, deny=True) for rule in deny),
-    )
+    return Policy.from_dict({"network": {"allow": list(allow), "deny": list(deny)}}).network
+
+
+def denial_of(gate, url, method="GET"):
+    try:
+        gate.check_url(method, parse_url(url))
+    except NetworkDenied as denial:
+        return denial
+    return None
 
 
 def allows(gate, url, method="GET"):
-    return gate.judge_url(method, parse_url(url)).allowed
+    return denial_of(gate, url, method) is None
 
 
 def allows_address(gate, url, address):
@@ -133,7 +143,7 @@ def test_deny_wins_and_a_bare_host_covers_every_port():
     gate = policy(
         ["*.a.example:81", "*.a.example"], ["admin.a.example", "b.a.example:81", "http://c.a.example"]
     )
-    assert gate.judge_url("GET", parse_url("http://ADMIN.a.example.:81")).rule.text == "admin.a.example"
+    assert denial_of(gate, "http://ADMIN.a.example.:81").rule == "admin.a.example"
     urls = ["http://admin.a.example:81", "http://b.a.example:81", "http://c.a.example"]
     urls += ["http://b.a.example", "https://c.a.example"]
     assert [url for url in urls if allows(gate, url)] == urls[3:]
@@ -208,7 +218,7 @@ def test_a_denied_range_covers_literals_and_answers(denied, address):
     assert not allows(gate, f"http://{literal}")
     with pytest.raises(NetworkDenied) as denial:
         gate.check_addresses(gate.check_url("GET", parse_url("http://a.example")), ["172.32.0.1", address])
-    assert denial.value.verdict.rule.text == denied
+    assert denial.value.rule == denied
 
 
 @pytest.mark.parametrize(
@@ -231,23 +241,25 @@ def test_a_denied_range_covers_literals_and_answers(denied, address):
         ("https://me:pw@a.example", "credentials"),
         (".a.example", "valid name"),
         ("10.0.0.0/8", "CIDR"),
-        ({"url": "a.example", "method": ["GET"]}, 'did you mean "methods"'),
+        ({"url": "a.example", "method": ["GET"]}, r"Did you mean .*\.methods"),
         ({"methods": ["GET"]}, '"url"'),
         ({"url": "a.example", "methods": []}, "at least one"),
         ({"url": "a.example", "methods": "GET"}, "list"),
+        ({"url": "a.example", "methods": ["*"]}, "not an HTTP method"),
+        ({"url": "a.example/a/..%2f"}, "encoded"),
         ({"url": "a.example", "methods": ["CONNECT"]}, "never match"),
         ({"url": "a.example", "private": "yes"}, "true or false"),
     ],
 )
 def test_a_rule_that_cannot_match_is_an_error(rule, cause):
-    with pytest.raises(ValueError, match=cause):
-        parse_rule(rule, deny=False)
+    with pytest.raises(PolicyError, match=cause):
+        policy([rule])
 
 
 @pytest.mark.parametrize("rule", ["*", "10.0.0.1/8", "10.0.0.0/33", {"url": "a.example", "private": True}])
 def test_bad_deny_rules(rule):
-    with pytest.raises(ValueError, match="rule"):
-        parse_rule(rule, deny=True)
+    with pytest.raises(PolicyError, match="rule"):
+        policy(deny=[rule])
 
 
 def test_a_policy_survives_pickling():
@@ -313,18 +325,24 @@ def test_the_normal_form_is_stable_and_safe_to_send():
 def test_the_rule_that_a_denial_suggests_allows_the_request_and_denies_it_in_deny():
     base = [{"url": "https://a.example/v1", "methods": ["GET"]}]
     for url in random_urls(3):
-        verdict = policy(base).judge_url("POST", url)
-        assert verdict.grant in verdict.message
-        grant = tomllib.loads(f"rule = {verdict.grant}")["rule"]
-        assert policy([*base, grant]).judge_url("POST", url).allowed
-        assert not policy([grant], [grant]).judge_url("POST", url).allowed
+        cure = denial_of(policy(base), url.href, "POST").message.rpartition("[network] ")[2]
+        [grant] = tomllib.loads(cure)["allow"]
+        assert allows(policy([*base, grant]), url.href, "POST")
+        assert not allows(policy([grant], [grant]), url.href, "POST")
 
 
 def test_an_allowed_path_stays_inside_its_prefix_however_often_it_is_decoded():
     gate = policy(["https://a.example/v1/"])
-    paths = [url.path for url in random_urls(4) if gate.judge_url("GET", url).allowed]
+    paths = [url.path for url in random_urls(4) if allows(gate, url.href)]
     assert len(paths) > 500
     for path in paths:
         for _ in range(3):
             path = unquote(path).replace("\\", "/")
             assert posixpath.normpath(path).split("/")[1] == "v1"
+
+
+def test_only_the_policy_makes_what_the_gate_accepts():
+    package = Path(secure_exec_cli.__file__).parent
+    pattern = re.compile(r"\bChecked(Url|Addresses)(\(|\._make)|\bchecked\._replace")
+    sources = [path for path in package.rglob("*.py") if re.search("Checked(Url|Addr)", path.read_text())]
+    assert [path for path in sources if pattern.search(path.read_text())] == [package / "policy/network.py"]

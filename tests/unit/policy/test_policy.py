@@ -8,6 +8,7 @@ import pytest
 from secure_exec_cli.errors import PolicyError
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.policy.load.draft import SECTIONS, find_section
+from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.urls import parse_url
 
@@ -60,8 +61,11 @@ def test_environment_holds_only_what_is_granted(monkeypatch):
 def test_a_flag_adds_a_grant_but_deny_wins():
     policy = Policy.from_dict({"network": {"allow": ["a.example"], "deny": ["c.example"]}})
     network = policy.with_overrides(allow_net=["b.example", "c.example"]).network
-    verdicts = [network.judge_url("GET", parse_url(f"https://{host}.example/")).allowed for host in "abcd"]
-    assert verdicts == [True, True, False, False]
+    for host in ("a.example", "b.example"):
+        assert network.check_url("GET", parse_url(f"https://{host}/")).rule.text == host
+    for host in ("c.example", "d.example"):
+        with pytest.raises(NetworkDenied):
+            network.check_url("GET", parse_url(f"https://{host}/"))
     assert len(policy.network.allow) == 1
 
 

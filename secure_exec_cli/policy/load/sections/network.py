@@ -1,12 +1,11 @@
 """`[network]` and `--allow-net`."""
 
-from collections.abc import Mapping
-
 from secure_exec_cli.policy.load.field import Field, Section
-from secure_exec_cli.policy.network import NetworkPolicy, NetworkRule, parse_rule
+from secure_exec_cli.policy.load.network_rules import read_rule
+from secure_exec_cli.policy.network import NetworkPolicy
+from secure_exec_cli.policy.network_rules import NetworkRule
 
 _KEYS = ("allow", "deny", "ca_file")
-_RULE_KEYS = ("url", "methods", "private")
 
 
 def _read(section: Field, network: NetworkPolicy) -> NetworkPolicy:
@@ -24,18 +23,6 @@ def _read_flag(flag: Field, network: NetworkPolicy) -> NetworkPolicy:
 
 def _rules(field: Field | None, *, deny: bool) -> tuple[NetworkRule, ...]:
     return tuple(read_rule(item, deny=deny) for item in field.items()) if field else ()
-
-
-def read_rule(field: Field, *, deny: bool) -> NetworkRule:
-    written: str | Mapping[str, object]
-    if isinstance(field.value, Mapping):
-        written = {key: member.value for key, member in field.table(_RULE_KEYS).items()}
-    else:
-        written = field.text('a host, a URL or a table such as { url = "example.com" }')
-    try:
-        return parse_rule(written, deny=deny)
-    except ValueError as error:
-        field.fail(str(error))
 
 
 def _write(network: NetworkPolicy) -> dict[str, object]:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from secure_exec_cli.errors import PolicyError
+from secure_exec_cli.policy.addresses import is_local
 from secure_exec_cli.policy.load.field import IDENTIFIER, Field, Section
-from secure_exec_cli.policy.load.sections.network import read_rule
-from secure_exec_cli.policy.network import NetworkRule
-from secure_exec_cli.policy.secrets import Secret, Secrets, is_local
+from secure_exec_cli.policy.load.network_rules import read_rule
+from secure_exec_cli.policy.network_rules import NetworkRule
+from secure_exec_cli.policy.secrets import Secret, Secrets
 from secure_exec_cli.wording import quote
 
 KEYS = ("from_env", "from_file", "hosts")
@@ -52,8 +53,7 @@ def _variable(field: Field) -> str:
 
 def _host(field: Field) -> NetworkRule:
     rule = read_rule(field, deny=False)
-    is_address = re.fullmatch(r"[0-9.]+|.*:.*", rule.host) is not None
-    if rule.scheme == "http" and (rule.subdomains or not is_local(rule.host, is_address=is_address)):
+    if rule.scheme == "http" and (rule.subdomains or not is_local(rule.host)):
         field.fail(f"{quote(rule.text)} can never match: a secret travels only over https, or to loopback")
     return rule
 

@@ -34,13 +34,14 @@ def test_a_recycled_instance_is_the_snapshot_whatever_the_last_run_wrote(seed, t
     for _ in range(4):
         assert evaluate("globalThis.left = 'behind'", language="js").value == "behind"
         used = taken()
-        for _ in range(2):
-            assert vm.take_instance(image, None) is used
-            memory = used.memory()
-            assert bytes(memory) == snapshot.ljust(len(memory), b"\0")
-            for address in [0, len(memory) - 1, *generator.sample(range(len(memory)), 10)]:
-                memory[address] ^= 0xFF
-            pool.discard_instance(used)
+        assert vm.take_instance(image, None) is used
+        memory = used.memory()
+        for address in [0, len(memory) - 1, *generator.sample(range(len(memory)), 20)]:
+            memory[address] ^= 0xFF
+        pool.discard_instance(used)
+        assert vm.take_instance(image, None) is used
+        assert bytes(memory) == snapshot.ljust(len(memory), b"\0")
+        used.close()  # having been read whole, it has too many pages to be recycled again
 
 
 @recycles

@@ -1,9 +1,18 @@
 """The four ways to run code, and the check of their arguments."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, BinaryIO, TypedDict, Unpack, get_args
+from collections.abc import Callable, Iterable, Mapping
+from types import CodeType
+from typing import Any, BinaryIO, TypedDict, TypeVar, Unpack, get_args
 
+from secure_exec_cli.arguments import (
+    check_cancel,
+    check_items,
+    check_path,
+    check_seed,
+    check_text_path,
+    refuse,
+)
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
@@ -11,7 +20,10 @@ from secure_exec_cli.gates.basics.lifecycle import ValueMode
 from secure_exec_cli.result import Access, Result
 from secure_exec_cli.runtime.request import WASM_MAGIC, RunRequest, Source
 
+T = TypeVar("T")
+
 _LANGUAGES = get_args(Language)
+_ASYNC_FLAG = 0x80  # inspect.CO_COROUTINE, without the start time of inspect
 
 
 class RunOptions(TypedDict, total=False):
@@ -19,7 +31,7 @@ class RunOptions(TypedDict, total=False):
 
     filename: str | None
     language: Language | None
-    args: Sequence[str]
+    args: Iterable[str]
     inputs: Mapping[str, Any] | None
     stdin: bytes | str | BinaryIO
     on_stdout: Callable[[bytes], object] | None
@@ -52,7 +64,7 @@ class Runner:
         return await self._run_async(source, "last_expression", options)
 
     def _run(self, source: Source, value_mode: ValueMode, options: RunOptions) -> Result:
-        return self._perform(to_request(source, value_mode, options), options.get("cancel"))
+        return self._perform(to_request(source, value_mode, options), check_cancel(options.get("cancel")))
 
     async def _run_async(self, source: Source, value_mode: ValueMode, options: RunOptions) -> Result:
         import asyncio
@@ -64,7 +76,7 @@ class Runner:
         def run(cancel: Cancel) -> Result:  # large inputs take a while to encode, so that is off the loop too
             return self._perform(to_request(source, value_mode, options)._replace(loop=loop), cancel)
 
-        return await off_the_loop(run, options.get("cancel"))
+        return await off_the_loop(run, check_cancel(options.get("cancel")))
 
     def _perform(self, request: RunRequest, cancel: Cancel | None) -> Result:
         raise NotImplementedError
@@ -73,58 +85,72 @@ class Runner:
 def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> RunRequest:
     if unknown := options.keys() - RunOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    if not isinstance(source, str | bytes | os.PathLike) and not hasattr(source, "read"):
-        raise UsageError(
-            f"source must be text, bytes, a path or a binary stream, not {type(source).__name__}"
-        )
+    if isinstance(source, os.PathLike):
+        check_path("source", source)
+    elif not isinstance(source, str | bytes) and not hasattr(source, "read"):
+        refuse("source", "text, bytes, a path or a binary stream", source)
     language = options.get("language")
     if language is not None and language not in _LANGUAGES:
         raise UsageError(f"language must be one of {', '.join(_LANGUAGES)}, not {language!r}")
-    args = options.get("args", ())
-    if isinstance(args, str) or not all(isinstance(arg, str) for arg in args):
-        raise UsageError("args must be a list of strings")
-    seed = options.get("seed")
-    if seed is not None and type(seed) is not int:
-        raise UsageError(f"seed must be an integer, not {seed!r}")
     return RunRequest(
         source,
         _filename(source, options.get("filename"), language),
         language,
         value_mode if options.get("read_value", True) else "none",
-        args,
+        _args(options.get("args", ())),
         _inputs_json(options.get("inputs")),
         _stdin(options.get("stdin", b"")),
-        options.get("on_stdout"),
-        options.get("on_stderr"),
-        options.get("on_access"),
+        _callback("on_stdout", options.get("on_stdout")),
+        _callback("on_stderr", options.get("on_stderr")),
+        _callback("on_access", options.get("on_access")),
         options.get("capture_output", True),
         dry_run=bool(options.get("dry_run")),
-        seed=seed,
+        seed=check_seed(options.get("seed")),
     )
 
 
 def _filename(source: Source, given: str | None, language: Language | None) -> str:
     is_wasm = isinstance(source, bytes) and source.startswith(WASM_MAGIC)
     default = "tool.wasm" if is_wasm else f"snippet.{language or 'ts'}"
-    name = os.fspath(given or (source if isinstance(source, os.PathLike) else default))
+    name = check_text_path("filename", given or (source if isinstance(source, os.PathLike) else default))
     if "\0" in name:
-        raise UsageError("A file's name cannot hold a NUL character")
+        raise UsageError("A filename cannot hold a NUL character")
     return name
+
+
+def _args(given: Iterable[str]) -> tuple[str, ...]:
+    args = tuple(check_items("args", "a list of strings", given))
+    for arg in args:
+        if not isinstance(arg, str):
+            refuse("each of args", "a string", arg)
+    return args
+
+
+def _callback(name: str, given: Callable[[T], object] | None) -> Callable[[T], object] | None:
+    if given is not None:
+        if not callable(given):
+            refuse(name, "a function", given)
+        code = getattr(given, "__code__", None)
+        if isinstance(code, CodeType) and code.co_flags & _ASYNC_FLAG:
+            raise UsageError(f"{name} must not be async: it is called on another thread, and never awaited")
+    return given
 
 
 def _stdin(given: bytes | str | BinaryIO) -> bytes | BinaryIO:
     if isinstance(given, str):
         return given.encode(errors="replace")
-    if not isinstance(given, bytes | bytearray | memoryview) and not hasattr(given, "read"):
-        raise UsageError(f"stdin must be bytes, text or a binary stream, not {type(given).__name__}")
+    if isinstance(given, bytes | bytearray | memoryview):
+        return bytes(given)
+    if not hasattr(given, "read"):
+        refuse("stdin", "bytes, text or a binary stream", given)
     return given
 
 
 def _inputs_json(inputs: Mapping[str, Any] | None) -> str:
-    if inputs is None or inputs == {}:
-        return "{}"
-    if not isinstance(inputs, Mapping):
+    if inputs is not None and not isinstance(inputs, Mapping):
         raise UsageError(f"inputs must map names to values, not be a {type(inputs).__name__}")
+    if not inputs:
+        return "{}"
     from secure_exec_cli.ops.values import CannotCross, encode_value
 
     try:

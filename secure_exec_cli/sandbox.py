@@ -4,6 +4,7 @@ import os
 from collections.abc import Generator, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
+from secure_exec_cli.arguments import check_cancel
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
@@ -86,7 +87,9 @@ class Sandbox(Runner):
 
         request = to_request(source, "none", {"filename": filename, "language": language})
         declarations = self.declarations() if types else ""
-        checked = check_source(request, self._policy, types=types, declarations=declarations, cancel=cancel)
+        checked = check_source(
+            request, self._policy, types=types, declarations=declarations, cancel=check_cancel(cancel)
+        )
         return checked.diagnostics
 
     def declarations(self) -> str:

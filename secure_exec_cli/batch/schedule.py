@@ -9,6 +9,7 @@ from concurrent.futures import CancelledError, Executor, Future
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 
+from secure_exec_cli.arguments import check_cancel, check_items, check_path, check_seed, refuse
 from secure_exec_cli.batch.grader import GivenFunctions, Graded, Grader, Recipe, Reloadable
 from secure_exec_cli.batch.intake import Intake
 from secure_exec_cli.batch.jobs import Entry, parse, size_of
@@ -38,20 +39,17 @@ def map_jobs(
     cancel: Cancel | None,
 ) -> Generator[JobResult, None, None]:
     """Check the arguments now. Nothing starts until the first result is asked for."""
-    if isinstance(jobs, str | bytes | Mapping) or not isinstance(jobs, Iterable):
-        raise UsageError(f"jobs must be an iterable of jobs, not {type(jobs).__name__}")
-    if executor is not None and not hasattr(executor, "submit"):
-        raise UsageError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
+    check_items("jobs", "an iterable of jobs", jobs)
+    if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
+        refuse("executor", "a concurrent.futures.Executor", executor)
     if workers is not None and (type(workers) is not int or workers < 1):
         raise UsageError(f"workers must be a positive integer, not {workers!r}")
-    if seed is not None and type(seed) is not int:
-        raise UsageError(f"seed must be an integer, not {seed!r}")
-    base = None if base is None else os.path.abspath(base)
+    base = None if base is None else os.path.abspath(check_path("base", base))
     if base is not None and not os.path.isdir(base):
         raise UsageError(f"base must be a folder, and {base} is not one")
     portable = functions.load if isinstance(functions, Reloadable) else functions or None
-    grader = Grader(Recipe(os.urandom(16).hex(), policy, portable, base, seed), collections)
-    return _Schedule(grader, executor, workers).results(iter(jobs), cancel)
+    grader = Grader(Recipe(os.urandom(16).hex(), policy, portable, base, check_seed(seed)), collections)
+    return _Schedule(grader, executor, workers).results(iter(jobs), check_cancel(cancel))
 
 
 class _Schedule:

@@ -4,6 +4,11 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
+from secure_exec_cli.arguments import (
+    check_items,
+    check_path,
+    check_text_path,
+)
 from secure_exec_cli.limits import Limits
 
 if TYPE_CHECKING:  # each is imported only by a policy that grants it
@@ -29,12 +34,12 @@ class Policy:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a TOML policy file and all that it extends. Raises `PolicyError`."""
-        return cls._of(cls()._draft().add_file(os.fspath(path)))
+        return cls._of(cls()._draft().add_file(check_text_path("path", path)))
 
     @classmethod
     def from_dict(cls, mapping: Mapping[str, Any], *, base: str | os.PathLike[str] = ".") -> Self:
         """Read a policy shaped like the TOML file. Relative paths start at the folder `base`."""
-        return cls._of(cls()._draft().add_mapping(mapping, "policy", os.fspath(base)))
+        return cls._of(cls()._draft().add_mapping(mapping, "policy", check_path("base", base)))
 
     def with_overrides(
         self,
@@ -62,7 +67,8 @@ class Policy:
             ("mounts", "protect", protect),
             ("modules", "modules", modules),
         ):
-            for text in [given] if isinstance(given, str) else given:
+            is_one = isinstance(given, str | os.PathLike)
+            for text in [given] if is_one else check_items(flag, "a list of strings", given):
                 draft = draft or self._draft()
                 draft.add_flag(section, flag, text)
         return self._of(draft) if draft else self

@@ -88,7 +88,7 @@ class Draft:
             self._changed.add(name)
         return self
 
-    def add_flag(self, name: str, flag: str, text: str) -> None:
+    def add_flag(self, name: str, flag: str, text: object) -> None:
         field = Field(text, "--" + flag.replace("_", "-"), os.curdir, self._trusted)
         self._values[name] = find_section(name).flags[flag](field, self.value_of(name))
 

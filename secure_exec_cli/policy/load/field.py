@@ -37,6 +37,11 @@ class Field(NamedTuple):
             self.fail("a NUL character is not allowed")
         return self.value
 
+    def system_text(self, what: str = "a string") -> str:
+        """A string that the system can take, as a path or an argument."""
+        self.parse(os.fsencode, what)
+        return self.text()
+
     def parse(self, parser: Callable[[str], T], what: str = "a string") -> T:
         """The string as read by `parser`, which raises `ValueError` with the cause."""
         text = self.text(what)
@@ -48,7 +53,7 @@ class Field(NamedTuple):
     def path(self) -> str:
         """An absolute path. Links and `..` are left for the system to resolve."""
         field = self._replace(value=os.fspath(self.value)) if isinstance(self.value, os.PathLike) else self
-        if not (text := field.text("a path")):
+        if not (text := field.system_text("a path")):
             self.expected("a path")
         return os.path.join(os.path.realpath(self.folder), text)
 

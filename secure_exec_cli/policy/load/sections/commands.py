@@ -102,9 +102,9 @@ def _argv(field: Field) -> tuple[str, ...]:
         words = ", ".join(map(quote, field.value.split()))
         field.fail(f"there is no shell, so give the program and its arguments as a list: [{words}]")
     items = field.items()
-    if not items or not (program := items[0].text()):
+    if not items or not (program := items[0].system_text()):
         field.fail("the list must start with a program")
-    return (items[0].path() if "/" in program else program, *(item.text() for item in items[1:]))
+    return (items[0].path() if "/" in program else program, *(item.system_text() for item in items[1:]))
 
 
 def _check(entries: Iterable[CommandFunction | McpServer], others: Mapping[str, Any]) -> None:

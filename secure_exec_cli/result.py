@@ -1,10 +1,18 @@
 """The outcome of a run, and its JSON form."""
 
-from typing import Any, Literal, NoReturn
+import codecs
+import marshal
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any, Literal, NoReturn, Self
 
 from secure_exec_cli.limits import LIMITS
 
 SCHEMA = 1
+
+_PIECE_BYTES = 3 << 14  # a multiple of three, so that pieces of base64 join
+_JSON_FIELDS = ("value", "expected", "actual")
 
 Outcome = Literal["succeeded", "failed", "timed_out", "limit_exceeded", "cancelled", "errored"]
 AccessKind = Literal["net", "file", "module", "env", "secret", "function", "tool"]
@@ -45,8 +53,19 @@ class Record:
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"{type(self).__name__} is read-only")
 
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"{type(self).__name__} is read-only")
+
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and other._fields() == self._fields()
+        return other._fields() == self._fields() if type(other) is type(self) else NotImplemented
+
+    def __hash__(self) -> int:
+        """JSON values and exceptions are left out, since they may have no hash."""
+        unhashable = (*_JSON_FIELDS, "host_errors")
+        return hash(tuple(getattr(self, name) for name in self._names() if name not in unhashable))
+
+    def __copy__(self) -> Self:
+        return self
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in self._fields().items())
@@ -57,8 +76,32 @@ class Record:
         return self._fields()
 
     def _fields(self) -> dict[str, Any]:
-        kinds = (kind for kind in type(self).__mro__ if issubclass(kind, Record))
-        return {name: getattr(self, name) for kind in kinds for name in kind.__annotations__}
+        return {name: getattr(self, name) for name in self._names()}
+
+    @classmethod
+    @cache
+    def _names(cls) -> list[str]:
+        return [name for kind in cls.__mro__ if issubclass(kind, Record) for name in kind.__annotations__]
+
+
+class Portable(Record):
+    """Pickling or copying it marshals its JSON fields, which may nest deeper than pickle can follow."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        for name in _JSON_FIELDS:
+            if type(state.get(name)) in (list, dict):
+                with suppress(ValueError):  # a record that its caller made may hold anything
+                    state[f"marshalled {name}"] = marshal.dumps(state[name], 4)
+                    del state[name]
+        if errors := state.get("host_errors"):
+            state["host_errors"] = tuple(map(_picklable, errors))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for key, value in state.items():
+            name = key.removeprefix("marshalled ")
+            vars(self)[name] = value if name == key else marshal.loads(value)
 
 
 class ErrorInfo(Record):
@@ -104,7 +147,7 @@ class Usage(Record):
     peak_memory_bytes: int
 
 
-class Result(Record):
+class Result(Portable):
     """What happened in a run. Only `outcome` is authoritative: a snippet can exit with any code."""
 
     outcome: Outcome
@@ -138,6 +181,10 @@ class Result(Record):
 
     def to_dict(self) -> dict[str, Any]:
         """The result document, ready for `json.dumps`."""
+        return {key: as_text(value) for key, value in self._document().items()}
+
+    def _document(self) -> dict[str, Any]:
+        """The same for writers, with long output as `LongText`."""
         return {
             "schema": SCHEMA,
             "outcome": self.outcome,
@@ -154,12 +201,66 @@ class Result(Record):
         }
 
 
-def output_fields(data: bytes, text_key: str, exact_key: str) -> dict[str, str]:
-    """Output as text, and also as base64 when the text alone would lose bytes."""
-    try:
-        return {text_key: data.decode()}
-    except UnicodeDecodeError:
-        import binascii
+class LongText:
+    """Bytes as text, made a piece at a time. Whole, it would take up to four times their size."""
 
-        exact = binascii.b2a_base64(data, newline=False).decode()
-        return {text_key: data.decode(errors="replace"), exact_key: exact}
+    def __init__(self, data: bytes, *, is_base64: bool = False) -> None:
+        self._data = data
+        self._is_base64 = is_base64
+
+    def pieces(self, errors: str = "replace") -> Iterator[str]:
+        decoder = codecs.getincrementaldecoder("utf-8")(errors)
+        for at in range(0, len(self._data), _PIECE_BYTES):
+            piece, is_last = self._data[at : at + _PIECE_BYTES], at + _PIECE_BYTES >= len(self._data)
+            yield _base64(piece) if self._is_base64 else decoder.decode(piece, is_last)
+
+    def __str__(self) -> str:
+        return _base64(self._data) if self._is_base64 else self._data.decode(errors="replace")
+
+    def __len__(self) -> int:
+        return sum(map(len, self.pieces()))
+
+    def __getitem__(self, span: slice) -> str:
+        start, end, _ = span.indices(len(self))
+        parts = []
+        for piece in self.pieces():
+            parts.append(piece[max(start, 0) : max(end, 0)])
+            start, end = start - len(piece), end - len(piece)
+        return "".join(parts)
+
+
+def as_text(value: object) -> Any:
+    """A member of a document, whole if it is a `LongText`."""
+    return str(value) if type(value) is LongText else value
+
+
+def output_text(data: bytes, *, is_base64: bool = False) -> str | LongText:
+    text = LongText(data, is_base64=is_base64)
+    return text if len(data) > _PIECE_BYTES else str(text)
+
+
+def output_fields(data: bytes, text_key: str, exact_key: str) -> dict[str, str | LongText]:
+    """Output as text, and also as base64 when the text alone would lose bytes."""
+    fields = {text_key: output_text(data)}
+    try:
+        for _ in () if data.isascii() else LongText(data).pieces("strict"):
+            pass
+    except UnicodeDecodeError:
+        fields[exact_key] = output_text(data, is_base64=True)
+    return fields
+
+
+def _base64(data: bytes) -> str:
+    import binascii  # a plain run needs none
+
+    return binascii.b2a_base64(data, newline=False).decode()
+
+
+def _picklable(error: BaseException) -> BaseException:
+    import pickle  # a plain run needs none
+
+    try:
+        pickle.loads(pickle.dumps(error))
+    except Exception:
+        return RuntimeError(f"{type(error).__name__}: {error}")
+    return error

@@ -7,11 +7,13 @@ from itertools import zip_longest
 from typing import Any
 
 from secure_exec_cli.batch.results import Mismatch
-from secure_exec_cli.result import Result
+from secure_exec_cli.result import Result, output_text
 
 _MISSING = object()
 _SHOWN = 60  # characters of a value
 _CONTEXT = 20  # characters before the place where two strings part
+
+_json_pieces = json.JSONEncoder(ensure_ascii=False).iterencode
 
 
 def find_mismatches(result: Result, expect: Mapping[str, Any]) -> Iterator[Mismatch]:
@@ -25,8 +27,10 @@ def find_mismatches(result: Result, expect: Mapping[str, Any]) -> Iterator[Misma
         yield Mismatch(field="value", expected=expect["value"], actual=result.value, difference=found)
     # As bytes, so that output that is not UTF-8 cannot pass for a replacement character.
     if "stdout" in expect and expect["stdout"].encode(errors="surrogatepass") != result.stdout_bytes:
-        found = first_difference("stdout", expect["stdout"], result.stdout) or "stdout: it is not UTF-8"
-        yield Mismatch(field="stdout", expected=expect["stdout"], actual=result.stdout, difference=found)
+        actual = output_text(result.stdout_bytes)
+        start = actual[: len(expect["stdout"]) + _SHOWN + 1]  # all that a difference can show
+        found = first_difference("stdout", expect["stdout"], start) or "stdout: it is not UTF-8"
+        yield Mismatch(field="stdout", expected=expect["stdout"], actual=actual, difference=found)
 
 
 def first_difference(path: str, expected: object, actual: object) -> str | None:
@@ -61,13 +65,18 @@ def _text_difference(expected: str, actual: str) -> str:
     same = os.path.commonprefix([expected, actual])  # noqa: RUF071 (these are not paths)
     line = same.count("\n") + 1
     start = max(0, len(same) - _CONTEXT) if max(len(expected), len(actual)) > _SHOWN // 2 else 0
-    wanted, got = (("..." if start else "") + _show(text[start:]) for text in (expected, actual))
+    wanted, got = (
+        ("..." if start else "") + _show(text[start : start + _SHOWN + 1]) for text in (expected, actual)
+    )
     return f"{f', line {line}' if line > 1 else ''}: expected {wanted}, got {got}"
 
 
 def _show(value: object) -> str:
     if value is _MISSING:
         return "nothing"
-    text = json.dumps(value[: _SHOWN + 1] if isinstance(value, str) else value, ensure_ascii=False)
+    text = ""
+    for piece in _json_pieces(value[: _SHOWN + 1] if isinstance(value, str) else value):
+        if len(text := text + piece[: _SHOWN + 1]) > _SHOWN:
+            break
     shown = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text[:_SHOWN])
     return shown + ("..." if len(text) > _SHOWN else "")

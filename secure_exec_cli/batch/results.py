@@ -1,30 +1,12 @@
 """The outcome of a job, and its line of output."""
 
-import json
-import pickle
 from typing import Any, Literal
 
-from secure_exec_cli.result import EXIT_CODES, ErrorInfo, Record, Result, Usage
+from secure_exec_cli.result import EXIT_CODES, ErrorInfo, Portable, Result, Usage, as_text
+from secure_exec_cli.system.sizes import size_of_value
 
 
-class _Portable(Record):
-    """Its JSON fields are pickled as text: a value may nest deeper than pickle can follow."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = dict(vars(self))
-        state["json"] = json.dumps({key: state.pop(key) for key in _JSON_FIELDS if key in state})
-        if errors := state.get("host_errors"):
-            state["host_errors"] = tuple(map(_picklable, errors))
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(json.loads(state.pop("json")), **state)
-
-
-_JSON_FIELDS = ("value", "expected", "actual")
-
-
-class Mismatch(_Portable):
+class Mismatch(Portable):
     """An expectation that a job did not meet. `actual` is None too when there was no value."""
 
     field: Literal["value", "stdout", "exited"]
@@ -32,8 +14,12 @@ class Mismatch(_Portable):
     actual: Any
     difference: str  # one short line, which starts with the path to the first difference
 
+    def __getattribute__(self, name: str) -> Any:
+        """Long output stays bytes until it is asked for."""
+        return as_text(super().__getattribute__(name))
 
-class JobResult(_Portable, Result):
+
+class JobResult(Result):
     """What happened in a job's run, and whether that is what the job expected."""
 
     id: str | int
@@ -42,8 +28,19 @@ class JobResult(_Portable, Result):
 
     def to_dict(self) -> dict[str, Any]:
         """The result line, ready for `json.dumps`."""
-        mismatches = [mismatch.to_dict() for mismatch in self.mismatches]
-        return {"id": self.id, "passed": self.passed, **Result.to_dict(self), "mismatches": mismatches}
+        return super().to_dict() | {"mismatches": [mismatch.to_dict() for mismatch in self.mismatches]}
+
+    def _document(self) -> dict[str, Any]:
+        mismatches = [{name: vars(each)[name] for name in Mismatch._names()} for each in self.mismatches]
+        return {"id": self.id, "passed": self.passed, **super()._document(), "mismatches": mismatches}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The value travels once, though a mismatch holds it too."""
+        return super().__getstate__() | {"mismatches": _with_actual_value(self.mismatches, None)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        vars(self)["mismatches"] = _with_actual_value(self.mismatches, self.value)
 
 
 def errored(id: str | int, code: str, message: str) -> JobResult:
@@ -62,12 +59,8 @@ def weight_of(result: JobResult) -> int:
     """Roughly the bytes that it holds."""
     error = result.error.to_dict() if result.error else None
     rest = [result.value, error, [m.expected for m in result.mismatches], [a.target for a in result.access]]
-    return len(result.stdout_bytes) + len(result.stderr_bytes) + len(json.dumps(rest))
+    return len(result.stdout_bytes) + len(result.stderr_bytes) + size_of_value(rest)
 
 
-def _picklable(error: BaseException) -> BaseException:
-    try:
-        pickle.loads(pickle.dumps(error))
-    except Exception:
-        return RuntimeError(f"{type(error).__name__}: {error}")
-    return error
+def _with_actual_value(mismatches: tuple[Mismatch, ...], value: object) -> tuple[Mismatch, ...]:
+    return tuple(Mismatch(**vars(m) | {"actual": value}) if m.field == "value" else m for m in mismatches)

@@ -1,11 +1,12 @@
 """The three ways to show a run: plain output, one result document, or a stream of events."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from secure_exec_cli import Cancel
-from secure_exec_cli.cli.inert import json_line
+from secure_exec_cli.cli.inert import json_line, json_pieces
 from secure_exec_cli.cli.report import print_failure
 from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
 from secure_exec_cli.result import EXIT_CODES, Access, ErrorInfo, Result, output_fields
@@ -37,7 +38,8 @@ class Printer:
             result = _after_failed_write(result, *self._failure)
         elif (ending := self._ending(result)) and self._writing.acquire(timeout=_PATIENCE_S):
             try:
-                write_all(STDOUT, ending, _PATIENCE_S if result.outcome == "cancelled" else None)
+                for piece in ending:
+                    write_all(STDOUT, piece, _PATIENCE_S if result.outcome == "cancelled" else None)
             except TimeoutError:
                 pass  # the exit code still tells how the run ended
             except OSError as error:
@@ -50,7 +52,7 @@ class Printer:
             print_failure(result.error, _PATIENCE_S if result.outcome != "failed" else None)
         return exit_code
 
-    def _ending(self, result: Result) -> bytes:
+    def _ending(self, result: Result) -> Iterable[bytes]:
         """What follows the live output on stdout."""
         raise NotImplementedError
 
@@ -82,10 +84,10 @@ class PlainPrinter(Printer):
     def on_stderr(self, data: bytes) -> None:
         self._write(STDERR, data)
 
-    def _ending(self, result: Result) -> bytes:
+    def _ending(self, result: Result) -> Iterable[bytes]:
         if not (self._prints_value and result.has_value):
-            return b""
-        return b"\n" * self._is_mid_line + json_line(result.value)
+            return ()
+        return chain([b"\n" * self._is_mid_line], json_pieces(result.value))
 
     def _should_report(self, result: Result) -> bool:
         is_broken_pipe = (result.outcome, result.exit_code) == ("cancelled", _EXIT_BROKEN_PIPE)
@@ -93,8 +95,8 @@ class PlainPrinter(Printer):
 
 
 class JsonPrinter(Printer):
-    def _ending(self, result: Result) -> bytes:
-        return json_line(result.to_dict())
+    def _ending(self, result: Result) -> Iterable[bytes]:
+        return json_pieces(result._document())
 
 
 class EventPrinter(Printer):
@@ -107,11 +109,11 @@ class EventPrinter(Printer):
     def on_access(self, access: Access) -> None:
         self._emit("access", access.to_dict())
 
-    def _emit(self, kind: str, fields: dict[str, str]) -> None:
+    def _emit(self, kind: str, fields: Mapping[str, object]) -> None:
         self._write(STDOUT, json_line({"type": kind, **fields}))
 
-    def _ending(self, result: Result) -> bytes:
-        return json_line({"type": "result", **result.to_dict()})
+    def _ending(self, result: Result) -> Iterable[bytes]:
+        return json_pieces({"type": "result", **result._document()})
 
 
 def _after_failed_write(result: Result, fd: int, error: OSError) -> Result:

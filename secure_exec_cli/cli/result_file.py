@@ -5,7 +5,7 @@ import os
 import stat
 from collections.abc import Iterable, Sequence
 
-from secure_exec_cli.cli.inert import json_line
+from secure_exec_cli.cli.inert import json_pieces
 from secure_exec_cli.cli.report import print_problem
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import Result
@@ -31,7 +31,7 @@ class ResultFile:
             raise UsageError(self._describe(error)) from None
 
     def save(self, result: Result) -> bool:
-        return self.write([json_line(result.to_dict())])
+        return self.write(json_pieces(result._document()))
 
     def write(self, document: Iterable[bytes]) -> bool:
         """If writing fails, say why and leave the old file as it was."""

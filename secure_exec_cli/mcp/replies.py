@@ -7,7 +7,7 @@ from typing import Any
 from mcp import types
 from pydantic import ValidationError
 
-from secure_exec_cli.result import Access, Diagnostic, Result
+from secure_exec_cli.result import Access, Diagnostic, LongText, Result
 from secure_exec_cli.system.strict_json import is_deeper
 
 MOST_CHARACTERS = 10_000  # of stdout, of stderr, and of the value as JSON
@@ -61,7 +61,7 @@ def _reply(text: str, document: dict[str, Any], *, is_error: bool) -> types.Call
 
 def _run_document(result: Result) -> dict[str, Any]:
     """The result document, with `truncated` naming the keys that were cut."""
-    whole = result.to_dict()
+    whole = result._document()
     document = dict(whole)
     for stream, exact_key in zip(("stdout", "stderr"), _BASE64_KEYS, strict=True):
         document[stream] = _shorten(whole[stream], MOST_CHARACTERS)
@@ -125,11 +125,11 @@ def _shorten_fields(fields: dict[str, Any], most: int) -> dict[str, Any]:
     return {key: _shorten(value, most) if isinstance(value, str) else value for key, value in fields.items()}
 
 
-def _shorten(text: str, most: int) -> str:
+def _shorten(text: str | LongText, most: int) -> str:
     """Keeps both ends, since the last lines often hold the answer."""
-    if len(text) > most:
-        text = f"{text[: most // 2]}\n[{len(text) - most:,} characters are cut]\n{text[-most // 2 :]}"
-    return _escape_surrogates(text)
+    if (length := len(text)) > most:
+        text = f"{text[: most // 2]}\n[{length - most:,} characters are cut]\n{text[-most // 2 :]}"
+    return _escape_surrogates(str(text))
 
 
 def _escape_surrogates(text: str) -> str:

@@ -3,8 +3,11 @@
 The figures are those of 64-bit CPython. tests/boundary/memory/test_sizes.py compares them with real objects.
 """
 
+import gc
+import marshal
+import sys
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _STEP = 1 << 16  # characters or bytes; the pieces of one step take a few MiB at most
 
@@ -33,6 +36,14 @@ def utf8_size(text: str) -> int:
     if text.isascii():
         return len(text)
     return sum(len(text[at : at + _STEP].encode(errors="surrogatepass")) for at in range(0, len(text), _STEP))
+
+
+def size_of_value(value: Any) -> int:
+    """Roughly what a parsed value takes."""
+    size, level = len(marshal.dumps(value)), [value]  # for the text of keys, which the walk does not meet
+    while level := gc.get_referents(*level):  # the members of each list and dict, at the speed of C
+        size += sum(map(sys.getsizeof, level))
+    return size
 
 
 def decoded_size(utf8: bytes | memoryview) -> int:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from secure_exec_cli.cli.batch.output import Document
+from secure_exec_cli.result import LongText
 
 
 class Grade(NamedTuple):
@@ -22,5 +23,5 @@ def to_grade(document: Document) -> Grade:
     return Grade(name, "mismatched", "\n".join(differences))
 
 
-def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[:length]}... ({len(text) - length} more characters)"
+def shorten(text: str | LongText, length: int) -> str:
+    return str(text) if len(text) <= length else f"{text[:length]}... ({len(text) - length} more characters)"

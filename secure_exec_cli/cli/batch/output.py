@@ -13,7 +13,7 @@ from typing import Any
 from secure_exec_cli import Cancel
 from secure_exec_cli.batch.jobs import Line, parse
 from secure_exec_cli.cli import streams
-from secure_exec_cli.cli.inert import json_line
+from secure_exec_cli.cli.inert import json_pieces
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.system.threads import start_thread
 from secure_exec_cli.system.waiting import SLOW_TICK_S, ready
@@ -36,13 +36,12 @@ class StandardOutput:
 
     def write(self, document: Document) -> None:
         """Wait for a slow reader, but not past a signal."""
-        rest = memoryview(json_line(document))
-        while rest:
-            if ready(SLOW_TICK_S, write=[self._fd]):
-                streams.write_all(self._fd, rest[: select.PIPE_BUF].tobytes())
-                rest = rest[select.PIPE_BUF :]
-            elif self._cancel.cancelled:
-                return
+        for piece in json_pieces(document):
+            for at in range(0, len(piece), select.PIPE_BUF):
+                while not ready(SLOW_TICK_S, write=[self._fd]):
+                    if self._cancel.cancelled:
+                        return
+                streams.write_all(self._fd, piece[at : at + select.PIPE_BUF])
 
     def _cancel_when_closed(self) -> None:
         """The next write would find out too, but a slow job may be holding it up."""
@@ -102,7 +101,8 @@ class OutputFile:
             yield line
 
     def write(self, document: Document) -> None:
-        self._append(json_line({**document, _DIGEST: self._digests.popleft()}))
+        for piece in json_pieces({**document, _DIGEST: self._digests.popleft()}):
+            self._append(piece)
 
     def close(self) -> None:
         os.fsync(self._fd)

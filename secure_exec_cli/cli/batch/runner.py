@@ -71,7 +71,7 @@ def run_batch(path: str, flags: PolicyFlags, options: BatchOptions) -> int:
         for result in results:
             if cancel.cancelled:  # whatever failed from here on may have failed because of that
                 break
-            document = result.to_dict()
+            document = result._document()
             try:
                 output.write(document)
             except BrokenPipeError:

@@ -1,4 +1,4 @@
-"""--result-file and --junit: checked before the run, and replaced in one step after it."""
+"""--result-file, --junit and --suggest-policy: checked before the run, and written in one step after it."""
 
 import errno
 import os
@@ -15,10 +15,16 @@ _DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 class ResultFile:
-    def __init__(self, path: str, *, protected: Sequence[str] = (), flag: str = "--result-file") -> None:
+    def __init__(
+        self, path: str, *, protected: Sequence[str] = (), flag: str = "--result-file", is_new: bool = False
+    ) -> None:
         """Raise `UsageError` unless `path` can be written and is none of the `protected` files."""
         if path in ("", "-"):
-            raise UsageError("--result-file needs a file name. For a result on stdout, use --json")
+            cure = ". For a result on stdout, use --json" if flag == "--result-file" else ""
+            raise UsageError(f"{flag} needs a file name{cure}")
+        if is_new and os.path.lexists(path):
+            raise UsageError(f"{flag} never overwrites a file, and {path} exists")
+        self._is_new = is_new
         self._path = path
         self._flag = flag
         self._target = os.path.realpath(path)  # replace what a link points to, not the link
@@ -40,7 +46,7 @@ class ResultFile:
                 with open(self._path, "ab") as file:
                     file.writelines(document)
             else:
-                replace_file(self._target, document, mode=self._permissions)
+                replace_file(self._target, document, mode=self._permissions, exclusive=self._is_new)
         except OSError as error:
             print_problem(self._describe(error))
             return False

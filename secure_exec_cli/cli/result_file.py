@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from secure_exec_cli.cli.inert import json_pieces
 from secure_exec_cli.cli.report import print_problem
@@ -15,10 +15,8 @@ _DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 class ResultFile:
-    def __init__(
-        self, path: str, *, protected: Sequence[str] = (), flag: str = "--result-file", is_new: bool = False
-    ) -> None:
-        """Raise `UsageError` unless `path` can be written and is none of the `protected` files."""
+    def __init__(self, path: str, *, flag: str = "--result-file", is_new: bool = False) -> None:
+        """Raise `UsageError` unless `path` can be written."""
         if path in ("", "-"):
             cure = ". For a result on stdout, use --json" if flag == "--result-file" else ""
             raise UsageError(f"{flag} needs a file name{cure}")
@@ -32,7 +30,7 @@ class ResultFile:
         # A pipe, a device or an inherited descriptor can only be written in place.
         self._is_stream = path.startswith(_DESCRIPTOR_PATHS)
         try:
-            self._check(protected)
+            self._check()
         except OSError as error:
             raise UsageError(self._describe(error)) from None
 
@@ -52,7 +50,7 @@ class ResultFile:
             return False
         return True
 
-    def _check(self, protected: Sequence[str]) -> None:
+    def _check(self) -> None:
         try:
             existing = os.stat(self._path)
         except FileNotFoundError:
@@ -65,8 +63,6 @@ class ResultFile:
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
             if not stat.S_ISREG(existing.st_mode):
                 self._is_stream = True
-            elif any(os.path.exists(path) and os.path.samefile(path, self._path) for path in protected):
-                raise UsageError(f"{self._flag} {self._path} would overwrite a file that this run reads")
             self._permissions = stat.S_IMODE(existing.st_mode)
         if not self._is_stream:
             Draft(self._target, None, 0o600).close()

@@ -23,8 +23,8 @@ def run_and_report(invocation: Invocation) -> int:
     cancel = Cancel()
     printer = _choose_printer(invocation, cancel)
     policy = load_policy(invocation.flags, invocation.result_file)
-    result_file = _check_result_file(invocation)
     suggestion = _check_suggestion_file(invocation)
+    result_file = _check_written_files(invocation, policy)
     source = _source(invocation)
     inputs = _inputs(invocation, policy)
     wants_document = invocation.json or invocation.events or result_file is not None
@@ -91,18 +91,12 @@ def _choose_printer(invocation: Invocation, cancel: Cancel) -> Printer:
     return PlainPrinter(cancel, prints_value=invocation.command == "eval")
 
 
-def _check_result_file(invocation: Invocation) -> "ResultFile | None":
-    if invocation.result_file is None:
+def _check_written_files(invocation: Invocation, policy: Policy) -> "ResultFile | None":
+    if invocation.result_file is None and invocation.suggest_policy is None:
         return None
-    from secure_exec_cli.cli.result_file import ResultFile
+    from secure_exec_cli.cli.written_files import check_files_of_run
 
-    read = (
-        invocation.source_file,
-        invocation.flags.policy,
-        invocation.inputs_file,
-        *invocation.flags.functions,
-    )
-    return ResultFile(invocation.result_file, protected=[path for path in read if path])
+    return check_files_of_run(invocation, policy)
 
 
 def _check_suggestion_file(invocation: Invocation) -> "SuggestionFile | None":

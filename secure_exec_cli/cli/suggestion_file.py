@@ -2,7 +2,7 @@
 
 import os
 
-from secure_exec_cli import Policy, Result, UsageError
+from secure_exec_cli import Policy, Result
 from secure_exec_cli.advice.suggestion import suggest_policy
 from secure_exec_cli.cli.dry_report import caveats
 from secure_exec_cli.cli.invocation import Invocation
@@ -13,8 +13,6 @@ class SuggestionFile:
     def __init__(self, path: str, invocation: Invocation) -> None:
         """Raise `UsageError` unless `path` is new and can be created."""
         self._file = ResultFile(path, flag="--suggest-policy", is_new=True)
-        if invocation.result_file and os.path.realpath(invocation.result_file) == os.path.realpath(path):
-            raise UsageError("--suggest-policy and --result-file name the same file")
         self.path = path
         self._snippet_folder = os.path.dirname(os.path.abspath(invocation.source_file or "-"))
 

@@ -9,6 +9,7 @@ SCRATCH_FOLDERS = (WORKSPACE, "/tmp")
 DEVICE_FOLDER = "/dev"
 DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
 
+NAMED_BY_CALLER = "a file that the host relies on"  # what a path of `protect` is
 _PROOF = object()
 
 Action = Literal["read", "write"]

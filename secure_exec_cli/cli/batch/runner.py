@@ -1,6 +1,5 @@
 """One `batch`, from its parsed command line to its exit code."""
 
-import itertools
 import os
 from collections import Counter
 from contextlib import ExitStack, closing
@@ -18,6 +17,7 @@ from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.report import print_host_errors
 from secure_exec_cli.cli.runner import load_policy, make_sandbox
 from secure_exec_cli.cli.streams import STDERR, STDOUT
+from secure_exec_cli.cli.written_files import check_written_files
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_CODES
 
@@ -37,9 +37,11 @@ def run_batch(path: str, flags: PolicyFlags, options: BatchOptions) -> int:
     """Run the jobs in `path`. Bad usage raises `SecureExecError` before any of them runs."""
     cancel = Cancel()
     jobs = JobsFile(path, cancel)
-    _check_files(flags, options, jobs)
+    _check_options(options, jobs)
     # A job must rewrite neither the verdicts so far nor the expectations to come.
     policy = load_policy(flags, options.output, options.junit, None if path == "-" else path)
+    written = {"--output": options.output, "--junit": options.junit}
+    check_written_files(written, [(path, "the jobs file")], flags.functions, policy)
     junit = None if options.junit is None else JunitReport(options.junit, os.path.basename(jobs.name))
     tally = _Tally(_terminal(jobs, options), junit)
     lines = jobs.lines()
@@ -110,28 +112,13 @@ class _Tally:
             self.junit.add(grade, document)
 
 
-def _check_files(flags: PolicyFlags, options: BatchOptions, jobs: JobsFile) -> None:
+def _check_options(options: BatchOptions, jobs: JobsFile) -> None:
     if options.resume and options.output is None:
         raise UsageError("--resume needs --output FILE, which holds the results so far")
-    written = [("--output", options.output), ("--junit", options.junit)]
-    read = [("--policy", flags.policy), *(("--functions", path) for path in flags.functions)]
+    if options.output in ("", "-"):
+        raise UsageError("--output needs a file name")
     if jobs.is_regular and os.path.samestat(jobs.status, os.fstat(STDOUT)):
         raise UsageError("Stdout is the jobs file: send the results somewhere else")
-    for flag, path in written:
-        if path in ("", "-"):
-            raise UsageError(f"{flag} needs a file name")
-        if path and jobs.is_regular and os.path.exists(path) and os.path.samestat(jobs.status, os.stat(path)):
-            raise UsageError(f"{flag} {path} would overwrite the jobs file")
-    for (flag, path), (other_flag, other) in itertools.product(written, [*written, *read]):
-        if flag != other_flag and path and other and _is_same_file(path, other):
-            raise UsageError(f"{flag} and {other_flag} name the same file, {path}")
-
-
-def _is_same_file(one: str, other: str) -> bool:
-    try:
-        return os.path.samefile(one, other)
-    except OSError:
-        return os.path.realpath(one) == os.path.realpath(other)
 
 
 def _terminal(jobs: JobsFile, options: BatchOptions) -> Terminal | None:

@@ -18,7 +18,7 @@ from secure_exec_cli.gates.files.confined import (
     split,
 )
 from secure_exec_cli.gates.files.mounted import Mounted
-from secure_exec_cli.gates.files.protected import Protected
+from secure_exec_cli.gates.files.protected import Protected, trusted_paths
 from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.gates.files.volume import FileQuota, MountVolume, Refused, Volume
 from secure_exec_cli.ops.context import RunContext
@@ -125,8 +125,9 @@ class PathGate:
 
     @functools.cached_property
     def _protected(self) -> Protected:
-        roots = [root.path for root in self._run.policy.module_roots]
-        return Protected(self._policy, roots, self._run.budget)
+        protected = Protected(trusted_paths(self._policy), self._run.budget)
+        protected.guard_mounts(self._policy, [root.path for root in self._run.policy.module_roots])
+        return protected
 
     def _resolve(self, path: str, follow: bool) -> str:
         """`path` without dots or links. Its last part need not exist."""

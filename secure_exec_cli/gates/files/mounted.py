@@ -15,7 +15,7 @@ from secure_exec_cli.gates.files.confined import (
     os_error,
     split,
 )
-from secure_exec_cli.gates.files.protected import Identity, Protected, identity
+from secure_exec_cli.gates.files.protected import Identity, Protected, identities_above, identity
 from secure_exec_cli.gates.files.volume import FileQuota, Flag, Flags, Refused, Status
 from secure_exec_cli.policy.mounts import CheckedPath, Mount
 
@@ -78,8 +78,7 @@ class Mounted:
         self._protected = protected
         self._is_secret = is_secret
         self._folder = ConfinedFolder(mount.host)
-        parts = split(self._folder.host_path) if protected else []
-        self._above = [identity(os.stat("/" + "/".join(parts[:depth]))) for depth in range(len(parts))]
+        self._above = identities_above(self._folder.host_path) if protected else []
 
     def resolve(self, inside: str, *, follow: bool) -> list[str]:
         with self._folder.locate(inside, follow=follow) as place:

@@ -19,8 +19,18 @@ from secure_exec_cli.system import assets, user_cache
 Identity = tuple[int, int]
 
 _PYTHON_ENDINGS = (".py", ".pyc", ".so")
-_FOR_GOOD = "which no policy can make writable"
 _IMPORT_PATH = "the host's Python import path"
+
+
+class IsTrusted(Refused):
+    def __init__(self, relation: str, what: str) -> None:
+        super().__init__(f"{relation} {what}, which no policy can make writable")
+        self.what = what
+
+
+def identities_above(real_path: str) -> list[Identity]:
+    parts = split(real_path)
+    return [identity(os.stat("/" + "/".join(parts[:depth]))) for depth in range(len(parts))]
 
 
 def identity(status: os.stat_result) -> Identity:
@@ -59,21 +69,31 @@ def _is_carved_out(mount: Mount, policy: MountPolicy) -> bool:
 
 
 class Protected:
-    def __init__(self, policy: MountPolicy, module_roots: Iterable[str], budget: Budget) -> None:
+    def __init__(self, paths: Iterable[TrustedPath], budget: Budget) -> None:
         self._budget = budget
         self._sealed: dict[Identity, str] = {}  # files, and folders with all that is in them
         self._pinned: dict[Identity, str] = {}  # the folders and links on the way to those
         self._reserved: dict[tuple[Identity, str], str] = {}  # names on the way that do not exist yet
         self._unscanned: list[TrustedPath] = []
         self._awaited: dict[TrustedPath, tuple[Identity, str]] = {}  # its reserved name: folder, path
-        for trusted in trusted_paths(policy):
-            self._seal(trusted)
+        self._import_folders: set[Identity] = set()
+        for trusted in paths:
+            self.seal(trusted)
+
+    def guard_mounts(self, policy: MountPolicy, module_roots: Iterable[str]) -> None:
+        """Also keep what matters only because a snippet chooses the names."""
         for mount in policy.mounts:  # or a later run could be given another folder
             self._pin_way(TrustedPath(mount.host, f"the folder of the mount {mount.guest}"))
         for root in module_roots:
             self._pin_way(TrustedPath(root, "a module root"))
-        self._import_folders: set[Identity] = set()
         self._guard_import_path(policy)
+
+    def seal(self, trusted: TrustedPath) -> None:
+        if status := self._pin_way(trusted):
+            self._awaited.pop(trusted, None)
+            self._sealed.setdefault(identity(status), trusted.what)
+            if stat.S_ISDIR(status.st_mode):
+                self._unscanned.append(trusted)
 
     def check(self, folders: Sequence[Identity], name: str, status: os.stat_result | None) -> None:
         """Refuse to change, move or remove an entry, or to create one if it has no `status` yet.
@@ -85,11 +105,11 @@ class Protected:
             self._seal_files_in_folders()
         for entry in [*folders, identity(status)] if status else folders:
             if what := self._sealed.get(entry):
-                raise Refused(f"it is {what}, {_FOR_GOOD}")
+                raise IsTrusted("it is", what)
         if status and (what := self._pinned.get(identity(status))):
-            raise Refused(f"it leads to {what}, {_FOR_GOOD}")
+            raise IsTrusted("it leads to", what)
         if not status and (what := self._reserved.get((folders[-1], _fold(name)))):
-            raise Refused(f"the name is kept for {what}, {_FOR_GOOD}")
+            raise IsTrusted("the name is kept for", what)
         # The host imports modules during a run, as when an op is first used.
         if _fold(name).endswith(_PYTHON_ENDINGS) and not self._import_folders.isdisjoint(folders):
             raise Refused(f"it would be a module on {_IMPORT_PATH}. Mount a folder that is not on sys.path")
@@ -104,24 +124,17 @@ class Protected:
         for entry in sys.path:
             trusted = TrustedPath(os.path.abspath(entry), f"part of {_IMPORT_PATH}")
             if not os.path.isdir(trusted.path):
-                self._seal(trusted)  # an archive, or a name that could become one
+                self.seal(trusted)  # an archive, or a name that could become one
                 continue
             status, real_path = self._pin_way(trusted), os.path.realpath(trusted.path)
             if status and any(is_within(real_path, folder) for folder in writable):
                 self._import_folders.add(identity(status))
 
-    def _seal(self, trusted: TrustedPath) -> None:
-        if status := self._pin_way(trusted):
-            self._awaited.pop(trusted, None)
-            self._sealed.setdefault(identity(status), trusted.what)
-            if stat.S_ISDIR(status.st_mode):
-                self._unscanned.append(trusted)
-
     def _seal_arrivals(self, folders: Sequence[Identity]) -> None:
         """The host may have made a reserved name since the run began: a first tool makes the cache."""
         for trusted, (folder, path) in list(self._awaited.items()):
             if folder in folders and os.path.lexists(path):
-                self._seal(trusted)
+                self.seal(trusted)
 
     def _pin_way(self, trusted: TrustedPath) -> os.stat_result | None:
         """Follow the path as the system would. Gives its end, if that exists."""

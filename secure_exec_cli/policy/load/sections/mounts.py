@@ -4,7 +4,15 @@ import os
 from collections.abc import Mapping
 
 from secure_exec_cli.policy.load.field import Field, Section
-from secure_exec_cli.policy.mounts import DEVICE_FOLDER, Mount, MountPolicy, TrustedPath, is_within, normalise
+from secure_exec_cli.policy.mounts import (
+    DEVICE_FOLDER,
+    NAMED_BY_CALLER,
+    Mount,
+    MountPolicy,
+    TrustedPath,
+    is_within,
+    normalise,
+)
 from secure_exec_cli.wording import quote
 
 _KEYS = ("host", "guest", "write")
@@ -39,7 +47,7 @@ def _read_flag(flag: Field, policy: MountPolicy) -> MountPolicy:
 
 
 def _read_protected(flag: Field, policy: MountPolicy) -> MountPolicy:
-    return policy.trusting([TrustedPath(flag.path(), "a file that the host relies on")])
+    return policy.trusting([TrustedPath(flag.path(), NAMED_BY_CALLER)])
 
 
 def _host(field: Field) -> str:

@@ -117,6 +117,7 @@ class Budget:
         self.ledger = Ledger(limits.memory)
         self.stopped: RunStopped | None = None
         self._used: dict[str, int] = {}
+        self._thread_cpu_s: dict[int, float] = {}
         self._wakers: list[Callable[[], object]] = []
         self._lock = threading.Lock()
 
@@ -188,6 +189,17 @@ class Budget:
     def charge_cpu(self, seconds: float) -> None:
         with self._lock:
             self.cpu_s += seconds
+
+    def charge_thread_cpu(self) -> None:
+        """Charge what the calling thread has used since it last called this. Its first call is free."""
+        thread, now = threading.get_ident(), time.thread_time()
+        self.charge_cpu(max(now - self._thread_cpu_s.get(thread, now), 0))
+        self._thread_cpu_s[thread] = now
+
+    def check_progress(self) -> None:
+        """As `check`, between the steps of the host's own computing."""
+        self.charge_thread_cpu()
+        self.check()
 
     def exceed(self, key: str, detail: str = "") -> NoReturn:
         """Stop the run because it passed the limit `key`. `detail` follows the limit in the message."""

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from secure_exec_cli.cli.inert import inert_text, json_line
 from secure_exec_cli.compiler.frame import code_frame
+from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.result import SCHEMA, Diagnostic
 
 _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -14,7 +15,7 @@ _GITHUB_DATA = str.maketrans({"%": "%25", "\n": "%0A"})
 _GITHUB_PROPERTY = _GITHUB_DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def as_text(found: Diagnostic, source: str) -> str:
+def as_text(found: Diagnostic, source: Text) -> str:
     place = ":".join(str(part) for part in (found.file, found.line, found.column) if part is not None)
     heading = _one_line(f"{place}: {found.severity} {found.code}: {found.message}")
     frame = code_frame(source, found.line, found.column or 1) if found.line else ""

@@ -9,6 +9,7 @@ from secure_exec_cli.advice.check.checker import Checked, check_source
 from secure_exec_cli.advice.check.files import find_sources
 from secure_exec_cli.cli import check_formats
 from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
+from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Diagnostic
@@ -27,7 +28,8 @@ def check_and_report(
         source, found = _check_file(file, policy, types, declarations)
         diagnostics += found
         if format == "text":
-            lines += (check_formats.as_text(each, source) for each in found)
+            text = Text(source)
+            lines += (check_formats.as_text(each, text) for each in found)
         elif format == "github":
             lines += map(check_formats.as_annotation, found)
 

@@ -1,16 +1,16 @@
 """The lines around an error, with a caret."""
 
+from secure_exec_cli.compiler.text import Text
+
 _LINES_BEFORE = 2
 _LINES_AFTER = 1
 _WINDOW = 100  # characters shown of a long line
 _TAB = "    "
 
 
-def code_frame(source: str, line: int, column: int) -> str:
-    """Plain text, safe for a terminal, with no final newline. Empty if `source` has no such line."""
-    from secure_exec_cli.compiler.text import Text
-
-    text = Text(source)
+def code_frame(text: Text, line: int, column: int) -> str:
+    """Plain text, safe for a terminal, with no final newline. Empty if `text` has no such line."""
+    source = text.value
     if not 1 <= line <= text.line_count:
         return ""
     caret = text.offset(line, column) - text.line_span(line)[0]

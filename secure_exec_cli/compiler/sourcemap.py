@@ -1,28 +1,21 @@
 """Reads the source maps that esbuild writes (ECMA-426), only as far as a question needs."""
 
 import re
-import threading
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+
+from secure_exec_cli.compiler.text import Check
 
 _DIGITS = {
     char: n for n, char in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
 }
 _LONGEST_SEGMENT = 35  # five 32-bit fields
 # A lookup decodes one chunk, once the chunks before it have been passed over.
-_CHUNK = 2048
+_CHUNK = 1024
 
-
-class _Checkpoint(NamedTuple):
-    """The decoder's state at `offset` in the mappings. Lines and columns count from 0."""
-
-    line: int
-    column: int
-    source_line: int
-    source_column: int
-    offset: int
+# A generated line and column, the source's line and column, the latest name, and whether it is this one's.
+_Mapping = tuple[int, int, int, int, int, bool]
 
 
 class SourceMap:
@@ -30,33 +23,28 @@ class SourceMap:
 
     def __init__(self, document: str) -> None:
         self.document = document
-        self._checkpoints = [_Checkpoint(0, 0, 0, 0, 0)]
-        self._lock = threading.Lock()
+        # Where each chunk starts, after the mapping before it. Threads that race here write the same.
+        self._chunks: list[tuple[_Mapping, int]] = [((1, 1, 1, 1, 0, False), 0)]
+        self._latest: tuple[int, list[_Mapping]] = (-1, [])
 
-    def lookup(self, line: int, column: int) -> tuple[int, int]:
+    def lookup(self, line: int, column: int, check: Check) -> tuple[int, int]:
         """The source position of the last mapping at or before a generated position."""
-        target = (line - 1, column - 1)
-        with self._lock:
-            points = self._checkpoints
-            while points[-1][:2] <= target and points[-1].offset < len(self._mappings):
-                points.append(self._advance(points[-1]))
-            index = max(bisect_right(points, target, key=lambda point: point[:2]) - 1, 0)
-        found = self._advance(points[index], target)
-        return max(found.source_line, 0) + 1, max(found.source_column, 0) + 1
+        chunks, after = self._chunks, (line, column + 1)
+        index = max(bisect_right(chunks, (after,)) - 1, 0)
+        mappings = self._decode(index, check)
+        while (index := index + 1) < len(chunks) and chunks[index][0] < after:
+            mappings = self._decode(index, check)
+        found = mappings[max(bisect_right(mappings, after) - 1, 0)]
+        return max(found[2], 1), max(found[3], 1)
 
-    def renames(self) -> Iterator[tuple[int, int, str]]:
+    def renames(self, check: Check) -> Iterator[tuple[int, int, str]]:
         """The generated position and the original name of each identifier that esbuild renamed."""
-        names = self.names
-        name = 0
-        for line, segments in enumerate(self._mappings.split(";"), 1):
-            column = 1
-            for fields in map(decode_segment, segments.split(",")):
-                column += fields[0]
-                if fields[3] is not None:
-                    name += fields[3]
-                    if not 0 <= name < len(names):
-                        raise ValueError("a mapping has no name")
-                    yield line, column, names[name]
+        for index, _ in enumerate(self._chunks):  # which grows as it is decoded
+            for line, column, _, _, name, is_named in self._decode(index, check)[1:]:
+                if is_named and not 0 <= name < len(self.names):
+                    raise ValueError("a mapping has no name")
+                if is_named:
+                    yield line, column, self.names[name]
 
     @cached_property
     def names(self) -> list[str]:
@@ -70,28 +58,34 @@ class SourceMap:
 
     @cached_property
     def _mappings(self) -> str:
-        found = re.search(r'"mappings": ?"([^"]*)"', self.document)
-        return found[1] if found else ""
+        return self.document.partition('"mappings": "')[2].partition('"')[0]
 
-    def _advance(self, start: _Checkpoint, target: tuple[int, int] | None = None) -> _Checkpoint:
-        """Decode one chunk, stopping early at the first mapping past `target`."""
-        line, column, source_line, source_column, offset = start
+    def _decode(self, index: int, check: Check) -> list[_Mapping]:
+        """The mappings of a chunk, after the last one of the chunk before."""
+        if (latest := self._latest)[0] == index:
+            return latest[1]
+        check()
+        first, offset = self._chunks[index]
         boundary = re.compile("[,;]").search(self._mappings, offset + _CHUNK)
         end = boundary.end() if boundary else len(self._mappings)
-        for line, segments in enumerate(self._mappings[offset:end].split(";"), start.line):
-            if line > start.line:
-                column = 0
-            for step, line_step, column_step, _ in map(decode_segment, segments.split(",")):
+        _, column, source_line, source_column, name, _ = first
+        mappings = [first]
+        for line, segments in enumerate(self._mappings[offset:end].split(";"), first[0]):
+            column = column if line == first[0] else 1
+            for step, line_step, column_step, name_step in map(_decode_segment, segments.split(",")):
                 column += step
-                if target and (line, column) > target:
-                    return _Checkpoint(line, column, source_line, source_column, end)
                 source_line += line_step
                 source_column += column_step
-        return _Checkpoint(line, column, source_line, source_column, end)
+                name += name_step or 0
+                mappings.append((line, column, source_line, source_column, name, name_step is not None))
+        if end < len(self._mappings):
+            self._chunks[index + 1 : index + 2] = [(mappings[-1], end)]
+        self._latest = index, mappings
+        return mappings
 
 
 @lru_cache(maxsize=4096)
-def decode_segment(segment: str) -> tuple[int, int, int, int | None]:
+def _decode_segment(segment: str) -> tuple[int, int, int, int | None]:
     """The steps in generated column, source line, source column and name."""
     if len(segment) > _LONGEST_SEGMENT:
         raise ValueError("a mapping is too long")

@@ -1,16 +1,20 @@
-"""Positions in text, and edits that remember what they moved.
+"""Positions in text, by the one definition of a line that the engine, esbuild, TypeScript and Node share.
 
-An offset indexes a Python string. A position is a 1-based line and a 1-based column in UTF-16 units.
+A line ends at LF, CR, CRLF, U+2028 or U+2029, even inside a string or a comment. An offset indexes a Python
+string. A position is a 1-based line and a 1-based column, in UTF-16 units.
 """
 
 import re
-from array import array
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from itertools import accumulate, islice
 
-LINE_BREAK = "\r\n|[\n\r\u2028\u2029]"
+Check = Callable[[], object]  # called between steps of long work, and raises to end it
+
+LINE_BREAK = "\r\n?|[\n\u2028\u2029]"
+_BLOCK = 1024
+_NOT_ASTRAL_LEADS = bytes(range(0xF0))
 
 
 class Text:
@@ -19,82 +23,89 @@ class Text:
     def __init__(self, value: str) -> None:
         self.value = value
 
-    def offset(self, line: int, column: int) -> int:
+    def offset(self, line: int, column: int, *, in_bytes: bool = False) -> int:
+        """QuickJS and esbuild's errors count a column `in_bytes` of UTF-8."""
         start, end = self.line_span(line)
-        units = self._units(start) + max(column - 1, 0)
-        pairs = self._surrogate_pairs
-        passed = bisect_left(range(len(pairs)), units, key=lambda index: pairs[index] + index)
-        return min(units - passed, end)
+        width = max(column - 1, 0)
+        if self._is_ascii(start, start + width):
+            return min(start + width, end)
+        tally = self._bytes if in_bytes else self._units
+        return min(tally.offset_of(tally.before(start) + width), end)
 
     def position(self, offset: int) -> tuple[int, int]:
-        line = bisect_right(self._line_starts, offset)
-        return line, self._units(offset) - self._units(self._line_starts[line - 1]) + 1
+        line = self._breaks.before(offset) + 1
+        start = self._line_start(line)
+        if self._is_ascii(start, offset):
+            return line, offset - start + 1
+        return line, self._units.before(offset) - self._units.before(start) + 1
 
     def line_span(self, line: int) -> tuple[int, int]:
         """The offsets of a line's start and of its end, before the line break."""
-        starts = self._line_starts
         line = max(line, 1)
-        if line >= len(starts):
-            return starts[-1], len(self.value)
-        start, end = starts[line - 1], starts[line]
+        if line >= self.line_count:
+            return self._line_start(self.line_count), len(self.value)
+        start, end = self._line_start(line), self._line_start(line + 1)
         return start, end - (2 if self.value.endswith("\r\n", start, end) else 1)
 
     @property
     def line_count(self) -> int:
-        return len(self._line_starts)
+        return self._breaks.totals[-1] + 1
 
-    def _units(self, offset: int) -> int:
-        return offset + bisect_left(self._surrogate_pairs, offset)
+    def _line_start(self, line: int) -> int:
+        if line == 1:
+            return 0
+        block = self._breaks.block_of(line - 1)
+        breaks = re.compile(LINE_BREAK).finditer(self.value, block * _BLOCK)
+        return next(islice(breaks, line - 2 - self._breaks.totals[block], None)).end()
+
+    def _is_ascii(self, start: int, end: int) -> bool:
+        return self.value.isascii() or (end - start <= _BLOCK and self.value[start:end].isascii())
 
     @cached_property
-    def _line_starts(self) -> "array[int]":
-        starts = array("I", [0])
-        starts.extend(map(re.Match.end, re.finditer(LINE_BREAK, self.value)))
-        return starts
+    def _breaks(self) -> "_Tally":
+        return _Tally(self.value, _count_breaks)
 
     @cached_property
-    def _surrogate_pairs(self) -> "array[int]":
-        if self.value.isascii():
-            return array("I")
-        return array("I", map(re.Match.start, re.finditer("[\U00010000-\U0010ffff]", self.value)))
+    def _units(self) -> "_Tally":
+        return _Tally(self.value, _count_units)
+
+    @cached_property
+    def _bytes(self) -> "_Tally":
+        return _Tally(self.value, lambda text, start, end: len(_utf8(text[start:end])))
 
 
-class Edit(NamedTuple):
-    start: int
-    end: int
-    replacement: str
+class _Tally:
+    """A running count, kept only at the start of each block. So it is small, however short the lines are."""
+
+    def __init__(self, text: str, count: Callable[[str, int, int], int]) -> None:
+        self._text = text
+        self._count = count
+        counts = (count(text, start, start + _BLOCK) for start in range(0, len(text), _BLOCK))
+        self.totals = list(accumulate(counts, initial=0))
+
+    def before(self, offset: int) -> int:
+        block, rest = divmod(offset, _BLOCK)
+        return self.totals[block] + self._count(self._text, offset - rest, offset)
+
+    def block_of(self, total: int) -> int:
+        """The block in which the count reaches `total`."""
+        return max(bisect_left(self.totals, total) - 1, 0)
+
+    def offset_of(self, total: int) -> int:
+        """The first offset that has `total` before it."""
+        start = self.block_of(total) * _BLOCK
+        return start + bisect_left(range(start, min(start + _BLOCK, len(self._text))), total, key=self.before)
 
 
-class EditedText(Text):
-    """`before`, with edits that do not overlap."""
-
-    def __init__(self, before: Text, edits: Iterable[Edit]) -> None:
-        self.before = before
-        self._edits = sorted(edits)
-        self._new_starts: list[int] = []
-        parts: list[str] = []
-        copied = growth = 0
-        for start, end, replacement in self._edits:
-            parts += before.value[copied:start], replacement
-            self._new_starts.append(start + growth)
-            growth += len(replacement) - (end - start)
-            copied = end
-        parts.append(before.value[copied:])
-        super().__init__("".join(parts))
-
-    def offset_before(self, offset: int) -> int:
-        """Where `offset` was before the edits. All of a replacement is at the start of what it replaced."""
-        index = bisect_right(self._new_starts, offset) - 1
-        if index < 0:
-            return offset
-        start, end, replacement = self._edits[index]
-        past = offset - self._new_starts[index] - len(replacement)
-        return start if past < 0 else end + past
+def _count_breaks(text: str, start: int, end: int) -> int:
+    """A CRLF counts where its LF is."""
+    return sum(map(text[start:end].count, "\n\r\u2028\u2029")) - text.count("\r\n", start, end + 1)
 
 
-def unused_name(source: str) -> str:
-    """An identifier that appears nowhere in `source`, not even as a prefix."""
-    name = "$sx$"
-    while name in source:
-        name = f"$sx{hash(name) & 0xFFFFFFFFFFFF:x}$"
-    return name
+def _count_units(text: str, start: int, end: int) -> int:
+    part = text[start:end]
+    return len(part) + len(_utf8(part).translate(None, _NOT_ASTRAL_LEADS))
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")

@@ -1,12 +1,14 @@
 """From TypeScript or JSX to a `Program`. Most sources take one call of esbuild; some take a few."""
 
+import os
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from secure_exec_cli.compiler.edits import Edit, EditedText
 from secure_exec_cli.compiler.esbuild.transform import Options, Output, Problem, Rejected, transform
 from secure_exec_cli.compiler.fixups import decorators, names, returns
 from secure_exec_cli.compiler.program import Format, Language, Program
-from secure_exec_cli.compiler.text import Edit, EditedText, Text, unused_name
+from secure_exec_cli.compiler.text import Check, Text
 from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.system.lru import Lru
@@ -33,9 +35,9 @@ class _Transpiled(NamedTuple):
     code: EditedText
     format: Format
 
-    def locate(self, line: int, column: int) -> tuple[int, int]:
+    def locate(self, line: int, column: int, check: Check) -> tuple[int, int]:
         offset = self.code.offset_before(self.code.offset(line, column))
-        return self.source.position(self.output.source_offset(offset))
+        return self.source.position(self.output.source_offset(offset, check))
 
 
 _cache: Lru[TranspileRequest, _Transpiled] = Lru(most_entries=256, most_size=4 * MIB)
@@ -68,7 +70,7 @@ class _Job:
         self._format = request.format
         self._is_in_session = request.is_in_session
         self._budget = budget
-        self._marker = unused_name(source)
+        self._marker = f"$sx{os.urandom(8).hex()}$"  # no source can spell it, even with escapes
         self._returns: dict[int, Edit] = {}
         self._completion: Completion | None = None
         self._wants_last_expression = request.wants_last_expression
@@ -94,7 +96,7 @@ class _Job:
             output = self._transform()
         format = "module" if self._lost_module_syntax(output) else self._format
 
-        edits = names.restore(output, source)
+        edits = names.restore(output, source, self._budget.check_progress)
         if edits is None:
             self._options = self._options._replace(keep_names=True)
             self._protect_completion(always=True)  # it adds a statement after each function
@@ -107,7 +109,9 @@ class _Job:
             edits += _start_enums_afresh(output, source)
         if self._completion:
             edits += self._completion.restore(output)
-        return _Transpiled(self.source, output, EditedText(output.code, edits), format)
+        return _Transpiled(
+            self.source, output, EditedText(output.code, edits, self._budget.check_progress), format
+        )
 
     def _protect_completion(self, *, always: bool = False) -> None:
         if self._wants_last_expression and not self._completion:

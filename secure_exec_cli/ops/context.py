@@ -1,7 +1,6 @@
 """What every op is given: the run that it serves."""
 
 import threading
-import time
 from typing import TypeVar
 
 from secure_exec_cli.limits import Budget
@@ -51,7 +50,6 @@ class RunContext:
         self.tasks = Tasks(budget)
         self._capabilities: dict[type[Capability], Capability] = {}
         self._is_dry = is_dry
-        self._thread_cpu_s = 0.0
 
     def get(self, kind: type[C]) -> C:
         """The run's instance of `kind`, made on first use."""
@@ -80,11 +78,10 @@ class RunContext:
     def enter_thread(self) -> None:
         """Count the calling thread's CPU time from now. It must be the thread that runs the guest."""
         self.guest_thread = threading.get_ident()
-        self._thread_cpu_s = time.thread_time()
+        self.budget.charge_thread_cpu()
 
     def charge_thread_cpu(self) -> None:
-        before, self._thread_cpu_s = self._thread_cpu_s, time.thread_time()
-        self.budget.charge_cpu(self._thread_cpu_s - before)
+        self.budget.charge_thread_cpu()
 
     def close(self) -> None:
         """Close every capability, even if one of them raises."""

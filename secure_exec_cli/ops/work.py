@@ -12,8 +12,7 @@ def slices(run: RunContext, data: bytes) -> Iterator[memoryview]:
     view = memoryview(data)
     for start in range(0, len(data), MIB):
         if start:
-            run.charge_thread_cpu()
-            run.budget.check()
+            run.budget.check_progress()
         yield view[start : start + MIB]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from secure_exec_cli.compiler.frame import code_frame
+from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.errors import RunStopped, SourceSyntaxError
 from secure_exec_cli.gates.basics.lifecycle import Ending, Thrown
 from secure_exec_cli.gates.basics.sources import Sources
@@ -31,7 +32,7 @@ class _Place(NamedTuple):
     file: str
     line: int
     column: int
-    source: str
+    source: Text
 
     def __str__(self) -> str:
         position = f"{self.file}:{self.line}:{self.column}"
@@ -45,7 +46,7 @@ def of_stop(reason: RunStopped) -> Conclusion:
 
 
 def of_syntax_error(error: SourceSyntaxError, source: str) -> Conclusion:
-    place = _Place("", error.file, error.line, error.column, source)
+    place = _Place("", error.file, error.line, error.column, Text(source))
     return _failure(_error_at(place, "ERR_SYNTAX", "SyntaxError", error.message, str(place)))
 
 
@@ -107,7 +108,7 @@ def _places(thrown: Thrown, run: RunContext) -> list[_Place]:
     for function, path, line, column in thrown["frames"][:_MOST_FRAMES]:
         if program := programs.get(path):
             position = programs.original_position(path, max(line, 1), max(column, 1))
-            places.append(_Place(function, program.filename, *position, program.source))
+            places.append(_Place(function, program.filename, *position, program.source_text))
     return places
 
 

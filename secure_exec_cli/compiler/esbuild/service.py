@@ -114,7 +114,7 @@ class _Esbuild(Child):
         while (body := self._take_frame(budget)) is not None:
             if self._is_new:  # the first frame is its version
                 self._is_new = False
-            elif (packet := decode_packet(body, budget.check)).id == _REQUEST_ID:
+            elif (packet := decode_packet(body, budget.check_progress)).id == _REQUEST_ID:
                 if not isinstance(packet.value, dict):
                     raise ProtocolError("the response is not an object")
                 if "error" in packet.value:

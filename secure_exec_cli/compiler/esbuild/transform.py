@@ -4,10 +4,11 @@ import re
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from secure_exec_cli.compiler.edits import Edit, EditedText
 from secure_exec_cli.compiler.esbuild import service
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.compiler.sourcemap import SourceMap
-from secure_exec_cli.compiler.text import Edit, EditedText, Text
+from secure_exec_cli.compiler.text import Check, Text
 from secure_exec_cli.limits import Budget
 
 # Indentation grows with the square of the depth: 40 kB of nested braces took 6 GB.
@@ -43,14 +44,14 @@ class Output(NamedTuple):
     code: Text
     map: SourceMap
 
-    def source_offset(self, code_offset: int) -> int:
-        position = self.map.lookup(*self.code.position(code_offset))
+    def source_offset(self, code_offset: int, check: Check) -> int:
+        position = self.map.lookup(*self.code.position(code_offset), check)
         return self.input.offset_before(self.input.offset(*position))
 
 
 def transform(source: Text, edits: list[Edit], options: Options, budget: Budget) -> Output:
     """Transform `source` with `edits` made to it. Raises `Rejected`."""
-    text = EditedText(source, edits + _make_safe(source.value, budget))
+    text = EditedText(source, edits + _make_safe(source.value, budget), budget.check_progress)
     request = {
         "command": "transform",
         "flags": _flags(options, text.value),
@@ -115,9 +116,4 @@ def _is_deeply_nested(source: str) -> bool:
 
 
 def _offset(text: Text, location: dict[str, Any] | None) -> int:
-    """esbuild's columns count bytes."""
-    if location is None:
-        return 0
-    start, end = text.line_span(location["line"])
-    size: int = location["column"]
-    return start + len(text.value[start : min(end, start + size)].encode()[:size].decode(errors="ignore"))
+    return text.offset(location["line"], location["column"] + 1, in_bytes=True) if location else 0

@@ -11,9 +11,9 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
 
+from secure_exec_cli.compiler.edits import Edit
 from secure_exec_cli.compiler.esbuild.transform import Output, Rejected
 from secure_exec_cli.compiler.fixups.statements import Statement, find_statements
-from secure_exec_cli.compiler.text import Edit
 from secure_exec_cli.limits import Budget
 
 _CONSTANT_WORDS = frozenset(
@@ -99,7 +99,7 @@ class Completion:
     def _is_added(self, output: Output, first_word: str, offset: int) -> bool:
         if first_word.startswith("_") and first_word not in self._source:
             return True
-        index = bisect_right(self._starts, output.source_offset(offset)) - 1
+        index = bisect_right(self._starts, output.source_offset(offset, self._budget.check_progress)) - 1
         return index >= 0 and bool(self._is_declaration[index])
 
 

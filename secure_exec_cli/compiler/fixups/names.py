@@ -8,8 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from secure_exec_cli.compiler.edits import Edit, EditedText
 from secure_exec_cli.compiler.esbuild.transform import Output
-from secure_exec_cli.compiler.text import Edit, EditedText
+from secure_exec_cli.compiler.text import Check
 
 # Reading a larger map would hold the run past its deadline.
 _LARGEST_MAP = 1 << 20
@@ -26,14 +27,17 @@ _NAMED_FUNCTION = (
 )
 
 
-def restore(output: Output, source: str) -> list[Edit] | None:
+def restore(output: Output, source: str, check: Check) -> list[Edit] | None:
     """Edits that give back the names as written, or None if only --keep-names can."""
     code = output.code.value
     # Lowered decorators move code between scopes, and there the new names keep things apart.
     if not _has_helpers(code, source):
         if not output.map.names:
             return []
-        if len(output.map.document) <= _LARGEST_MAP and (edits := _undo_renames(output, source)) is not None:
+        if (
+            len(output.map.document) <= _LARGEST_MAP
+            and (edits := _undo_renames(output, source, check)) is not None
+        ):
             return edits
     old_names = set(output.map.names)
     underscored = set(re.findall(r"(?<![\w$])_[\w$]*", source))
@@ -45,13 +49,13 @@ def _has_helpers(code: str, source: str) -> bool:
     return "@jsxRuntime" in source or code.count("var __") > source.count("var __")
 
 
-def _undo_renames(output: Output, source: str) -> list[Edit] | None:
+def _undo_renames(output: Output, source: str, check: Check) -> list[Edit] | None:
     """None if it is not certain that every use of a name would still find its declaration."""
     code = output.code.value
     identifier = re.compile(r"#?[\w$]+")
     sites: dict[int, str] = {}
     old_names: dict[str, str] = {}
-    for line, column, old in output.map.renames():
+    for line, column, old in output.map.renames(check):
         found = identifier.match(code, output.code.offset(line, column))
         if (
             not found
@@ -76,7 +80,7 @@ def _undo_renames(output: Output, source: str) -> list[Edit] | None:
             return None
 
     edits += [Edit(at, at + len(new), old_names[new]) for at, new in sites.items() if new not in kept]
-    if kept and kept.intersection(old_names, _function_names(EditedText(output.code, edits).value)):
+    if kept and kept.intersection(old_names, _function_names(EditedText(output.code, edits, check).value)):
         return None
     return edits
 

@@ -2,7 +2,7 @@
 
 import re
 
-from secure_exec_cli.compiler.text import Edit
+from secure_exec_cli.compiler.edits import Edit
 
 ERROR = "Top-level return cannot be used inside an ECMAScript module"
 # The operand stays, so that a line break which esbuild puts after the comma cannot end the statement.

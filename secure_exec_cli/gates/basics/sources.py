@@ -18,7 +18,6 @@ class Sources(Capability):
         self.entry_path = ""
         self._programs: dict[str, Program] = {}
         self._size = 0
-        self._lines: dict[str, list[bytes]] = {}
 
     def add_entry(self, program: Program, path: str | None = None) -> None:
         # By default, only the last part of its name: the guest never learns a host path.
@@ -47,18 +46,14 @@ class Sources(Capability):
         program = self._programs.get(path)
         if program is None or line < 1 or byte_column < 1:
             return line, byte_column
-        column = byte_column
-        if not program.code.isascii():
-            if path not in self._lines:
-                self._lines[path] = program.code.encode("utf-8", "surrogatepass").split(b"\n")
-            text = b"".join(self._lines[path][line - 1 : line])[: byte_column - 1].decode(errors="replace")
-            column = len(text.encode("utf-16-le")) // 2 + 1
-        return program.original_position(line, column)
+        code, column = program.code_text, byte_column
+        if not code.value.isascii():
+            line, column = code.position(code.offset(line, byte_column, in_bytes=True))
+        return program.original_position(line, column, self.run.budget.check_progress)
 
     def _forget(self, path: str) -> None:
         if program := self._programs.pop(path, None):
             self._size -= _size_of(path, program)
-            self._lines.pop(path, None)
 
 
 def _size_of(path: str, program: Program) -> int:
@@ -68,7 +63,9 @@ def _size_of(path: str, program: Program) -> int:
 @op("program.source_line")
 def source_line(run: RunContext, path: str, line: int) -> str:
     program = run.get(Sources).get(path)
-    return "".join(program.source.split("\n")[line - 1 : line]).rstrip("\r") if program else ""
+    if program is None or not 1 <= line <= program.source_text.line_count:
+        return ""
+    return program.source[slice(*program.source_text.line_span(line))]
 
 
 @op("program.locate")

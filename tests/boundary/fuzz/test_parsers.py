@@ -108,8 +108,8 @@ def test_source_maps(rounds):
         mappings = damage(chance, "AAAA,IAAMA,EAAE;;AACR,QAAQC", [*",;ADgz/+!", "g" * 50])
         source_map = SourceMap(json.dumps({"mappings": mappings, "names": ["a", "b"]}))
         with contextlib.suppress(ValueError):
-            assert min(source_map.lookup(chance.randint(-1, 5), chance.randint(-1, 20))) >= 1
-            assert all(name in "ab" for *_, name in source_map.renames())
+            assert min(source_map.lookup(chance.randint(-1, 5), chance.randint(-1, 20), int)) >= 1
+            assert all(name in "ab" for *_, name in source_map.renames(int))
 
 
 def test_esbuild_packets(rounds):

@@ -1,6 +1,11 @@
 import pytest
 
-from secure_exec_cli.compiler.frame import code_frame
+from secure_exec_cli.compiler import frame
+from secure_exec_cli.compiler.text import Text
+
+
+def code_frame(source, line, column):
+    return frame.code_frame(Text(source), line, column)
 
 
 def test_shows_the_lines_around_the_position():
@@ -29,9 +34,9 @@ def test_a_long_line_is_windowed():
 
 
 def test_text_cannot_drive_a_terminal_or_a_ci_runner():
-    frame = code_frame("\x1b[2J\x9b\x07\u202e\ud800 ##[error]x", 1, 1)
-    assert frame.replace("\n", "").isprintable()
-    assert "##[" not in frame
+    shown = code_frame("\x1b[2J\x9b\x07\u202e\ud800 ##[error]x", 1, 1)
+    assert shown.replace("\n", "").isprintable()
+    assert "##[" not in shown
 
 
 def test_a_position_outside_the_source():

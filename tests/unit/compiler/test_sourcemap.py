@@ -5,11 +5,16 @@ import string
 
 import pytest
 
+from secure_exec_cli.compiler.edits import Edit, EditedText
 from secure_exec_cli.compiler.sourcemap import SourceMap
-from secure_exec_cli.compiler.text import Edit, EditedText, Text
+from secure_exec_cli.compiler.text import Text
 
 DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
 NAMES = ["a", "b", "é"]
+
+
+def unchecked():
+    pass
 
 
 def vlq(number):
@@ -49,8 +54,10 @@ def test_a_map_reads_back_as_written(seed):
     exact = [entry[0] for entry in rng.sample(entries, 50)]
     for position in exact + [(rng.randint(1, 32), rng.randint(1, 2100)) for _ in range(50)]:
         expected = next((entry[1] for entry in reversed(entries) if entry[0] <= position), (1, 1))
-        assert parsed.lookup(*position) == expected
-    assert list(parsed.renames()) == [(*at, NAMES[name]) for at, _, name in entries if name is not None]
+        assert parsed.lookup(*position, unchecked) == expected
+    assert list(parsed.renames(unchecked)) == [
+        (*at, NAMES[name]) for at, _, name in entries if name is not None
+    ]
 
 
 def test_garbage_gives_a_position_or_a_value_error():
@@ -58,13 +65,13 @@ def test_garbage_gives_a_position_or_a_value_error():
     for _ in range(500):
         parsed = source_map("".join(rng.choices("ACDg/!,;", k=rng.randrange(30))))
         with contextlib.suppress(ValueError):
-            assert min(parsed.lookup(rng.randint(-1, 5), rng.randint(-1, 5))) >= 1
-            assert all(name in NAMES for _, _, name in parsed.renames())
+            assert min(parsed.lookup(rng.randint(-1, 5), rng.randint(-1, 5), unchecked)) >= 1
+            assert all(name in NAMES for _, _, name in parsed.renames(unchecked))
 
 
 def test_an_endless_number_is_refused():
     with pytest.raises(ValueError, match="too long"):
-        source_map("g" * 100_000).lookup(1, 1)
+        source_map("g" * 100_000).lookup(1, 1, unchecked)
 
 
 def test_offsets_and_positions_agree():
@@ -88,6 +95,6 @@ def test_what_an_edit_leaves_traces_back_to_itself():
     for _ in range(100):
         cuts = sorted(rng.choices(range(len(before)), k=8))
         edits = [Edit(*cuts[n : n + 2], "_" * rng.randrange(4)) for n in range(0, 8, 2)]
-        edited = EditedText(Text(before), edits)
+        edited = EditedText(Text(before), edits, unchecked)
         for offset, char in enumerate(edited.value):
             assert char == "_" or before[edited.offset_before(offset)] == char

@@ -1,0 +1,61 @@
+"""Edits that remember what they moved, and searches that a limit can end."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from secure_exec_cli.compiler.text import Check, Text
+
+_WINDOW = 1 << 16
+_LONGEST_MATCH = 1 << 12
+_EDITS_PER_CHECK = 1 << 12
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    replacement: str
+
+
+class EditedText(Text):
+    """`before`, with edits that do not overlap."""
+
+    def __init__(self, before: Text, edits: Iterable[Edit], check: Check) -> None:
+        self.before = before
+        self._edits = sorted(edits)
+        self._new_starts: list[int] = []
+        parts: list[str] = []
+        copied = growth = 0
+        for count, (start, end, replacement) in enumerate(self._edits):
+            if count % _EDITS_PER_CHECK == 0:
+                check()
+            parts += before.value[copied:start], replacement
+            self._new_starts.append(start + growth)
+            growth += len(replacement) - (end - start)
+            copied = end
+        parts.append(before.value[copied:])
+        super().__init__("".join(parts))
+
+    def offset_before(self, offset: int) -> int:
+        """Where `offset` was before the edits. All of a replacement is at the start of what it replaced."""
+        index = bisect_right(self._new_starts, offset) - 1
+        if index < 0:
+            return offset
+        start, end, replacement = self._edits[index]
+        past = offset - self._new_starts[index] - len(replacement)
+        return start if past < 0 else end + past
+
+
+def find_all(pattern: str, text: str, check: Check) -> Iterator[re.Match[str]]:
+    """`re.finditer` for short matches, a window at a time: one search holds the GIL until it ends."""
+    start = 0
+    while start < len(text):
+        check()
+        end = start + _WINDOW
+        for found in re.compile(pattern).finditer(text, start, end + _LONGEST_MATCH):
+            if found.start() >= end:
+                break
+            start = found.end()
+            yield found
+        start = max(start, end)

@@ -46,6 +46,7 @@
 #include "v8_compat/sort.c"
 #include "v8_compat/weak.c"
 #include "v8_compat/show.c"
+#include "v8_compat/lines.c"
 #include "v8_compat/stack.c"
 #include "v8_compat/expressions.c"
 #include "v8_compat/messages.c"

@@ -11,6 +11,8 @@ typedef struct {
     int line, column;
 } Site;
 
+static void start_line(struct JSParseState *parser, const uint8_t *start);
+static bool count_separator(struct JSParseState *parser, uint32_t character, const uint8_t *after);
 static Site token_site(struct JSParseState *parser);
 static void emit_site(struct JSParseState *parser, Site site);
 static void reserve_stack(JSContext *ctx, JSValueConst error);

@@ -1,7 +1,7 @@
 // Node's own `console`, with a short way to a standard stream that the snippet has not touched.
 
 import { apply, defineProperty, indexOfText } from "../core/intrinsics.ts";
-import { environment } from "./env.ts";
+import { hasVariable } from "./env.ts";
 import { process, requireBuiltin } from "./loader.ts";
 import { defineGlobal } from "./properties.ts";
 import { isUntouched, writeText } from "./stdio.ts";
@@ -52,7 +52,7 @@ function plainLine(args: unknown[]): string | undefined {
 }
 
 function isStyled(): boolean {
-  return defaultOptions.colors || defaultOptions.numericSeparator || environment().FORCE_COLOR !== undefined;
+  return defaultOptions.colors || defaultOptions.numericSeparator || hasVariable("FORCE_COLOR");
 }
 
 // These speak to an inspector, and do nothing in Node either while none is attached.

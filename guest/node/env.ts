@@ -1,62 +1,100 @@
-// `process.env`: the variables that the policy grants, fetched when they are first needed.
+// `process.env`. The VM knows the names that the policy grants, and asks the host for each value when it is read.
 
-import { defineProperty, hasOwn, toText } from "../core/intrinsics.ts";
+import { defineProperty, hasOwn } from "../core/intrinsics.ts";
 import { call } from "../core/ops.ts";
 import { phase } from "../core/phase.ts";
 
-const { assign } = Object;
+type Name = string | symbol;
+type NameSet = Record<Name, true | undefined>;
+
+const { create } = Object;
 const { deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
-const variables: Record<string | symbol, string> = {};
-let isFetched = false;
 
-/** Names that stay out of the access list: those that have been set, and those that Node itself probes. */
-const isKnown: Record<string, boolean> = Object.create(null);
+/** A granted variable is `undefined` here until it has been read. */
+const variables: Record<Name, string | undefined> = {};
+let hasNames = false;
+
+/** What the snippet has set or deleted is no longer the host's. */
+const isChanged: NameSet = create(null);
+let isAsked: NameSet = create(null);
+
+/** Node and the language look for these unbidden, so one that is not granted is not worth an entry. */
+const isProbed: NameSet = create(null);
 const PROBED = ["FORCE_COLOR", "NO_COLOR", "NODE_DEBUG", "NODE_DISABLE_COLORS", "NODE_TEST_CONTEXT", "TERM"];
-for (const name of [...PROBED, "toJSON", "then"]) isKnown[name] = true;
+for (const name of [...PROBED, "toJSON", "then"]) isProbed[name] = true;
 
-let isNoted: Record<string, boolean> = Object.create(null);
+export const env: Record<string, string | undefined> = new Proxy(variables, {
+  get(_, name) {
+    if (hasVariable(name) || !(isProbed[name] || name in variables)) ask(name);
+    return variables[name];
+  },
+  getOwnPropertyDescriptor(_, name) {
+    readVariable(name);
+    return getOwnPropertyDescriptor(variables, name);
+  },
+  set: (_, name, value) => store(name, value),
+  defineProperty: (_, name, { value }) => store(name, value),
+  deleteProperty(_, name) {
+    if (hasVariable(name)) isChanged[name] = true;
+    return deleteProperty(variables, name);
+  },
+  has: (_, name) => name in named(),
+  ownKeys: () => ownKeys(named()),
+});
+
+/** It reads no value, so it leaves no entry in the access list. */
+export function hasVariable(name: Name): boolean {
+  return hasOwn(named(), name);
+}
+
+/** For the runtime's own use: a variable that is not granted leaves no entry. */
+export function readVariable(name: Name): string | undefined {
+  if (!hasVariable(name)) return undefined;
+  ask(name);
+  return variables[name];
+}
+
+/** For `util.inspect`, which looks behind a proxy. */
+export function readAllVariables(): void {
+  const names = ownKeys(named());
+  for (let i = 0; i < names.length; i++) ask(names[i]);
+}
 
 /** Each call of a session has an access list of its own. */
 export function forgetEnvReads(): void {
-  isNoted = Object.create(null);
+  isAsked = create(null);
 }
 
 /** Spares the run a crossing. */
 export function knowEnvIsEmpty(): void {
-  isFetched = true;
+  hasNames = true;
 }
 
-function fetched(): typeof variables {
-  if (!isFetched && phase.isRunning) {
-    isFetched = true;
-    assign(variables, call("process.env"));
+function named(): typeof variables {
+  if (!hasNames && phase.isRunning) {
+    hasNames = true;
+    const names = call("env.names");
+    for (let i = 0; i < names.length; i++) define(names[i], undefined);
   }
   return variables;
 }
 
-function store(name: string | symbol, value: unknown): boolean {
-  if (name === "TZ") call("process.check_time_zone", `${value}`);
-  isKnown[toText(name)] = true;
-  defineProperty(fetched(), name, { value: `${value}`, enumerable: true, writable: true, configurable: true });
+function ask(name: Name): void {
+  if (typeof name !== "string" || !phase.isRunning || isChanged[name] || isAsked[name]) return;
+  isAsked[name] = true;
+  const value = call("env.read", name);
+  if (value !== null && hasOwn(variables, name)) variables[name] ??= value;
+}
+
+function store(name: Name, value: unknown): boolean {
+  const text = `${value}`;
+  if (name === "TZ") call("process.check_time_zone", text);
+  named();
+  isChanged[name] = true;
+  define(name, text);
   return true;
 }
 
-export const env: Record<string, string | undefined> = new Proxy(variables, {
-  get(_, name) {
-    const isVariable = typeof name === "string" && (hasOwn(fetched(), name) || !(name in variables));
-    if (isVariable && phase.isRunning && !isKnown[name] && !isNoted[name]) {
-      isNoted[name] = true;
-      call("process.note_env_read", name);
-    }
-    return fetched()[name];
-  },
-  set: (_, name, value) => store(name, value),
-  defineProperty: (_, name, { value }) => store(name, value),
-  deleteProperty: (_, name) => deleteProperty(fetched(), name),
-  has: (_, name) => name in fetched(),
-  ownKeys: () => ownKeys(fetched()),
-  getOwnPropertyDescriptor: (_, name) => getOwnPropertyDescriptor(fetched(), name),
-});
-
-/** The variables as they are, for the runtime's own use: nothing goes into the access list. */
-export { fetched as environment };
+function define(name: Name, value: string | undefined): void {
+  defineProperty(variables, name, { value, enumerable: true, writable: true, configurable: true });
+}

@@ -3,6 +3,7 @@
 import { native } from "../core/native.ts";
 import { call, tasks } from "../core/ops.ts";
 import { timerState } from "./bindings/timers.ts";
+import { readVariable } from "./env.ts";
 import { nodeFact } from "./facts.ts";
 import { internalBinding, process, requireBuiltin } from "./loader.ts";
 import { defineLazily } from "./properties.ts";
@@ -104,7 +105,7 @@ defineLazily(process, "allowedNodeEnvironmentFlags", () => new NodeEnvironmentFl
 const { debuglog: createLogger, initializeDebugEnv } = requireBuiltin("internal/util/debuglog");
 let hasReadDebugEnv = false;
 util.debug = util.debuglog = function debuglog(section: string, onReady?: unknown): unknown {
-  if (!hasReadDebugEnv) initializeDebugEnv(call("process.env").NODE_DEBUG);
+  if (!hasReadDebugEnv) initializeDebugEnv(readVariable("NODE_DEBUG"));
   hasReadDebugEnv = true;
   return createLogger(section, onReady);
 };

@@ -5,7 +5,7 @@ import { native } from "../core/native.ts";
 import { call } from "../core/ops.ts";
 import { reviveValue } from "../core/revive.ts";
 import { setStackFormatter } from "../core/stack.ts";
-import { env, environment } from "./env.ts";
+import { env } from "./env.ts";
 import { nodeFact } from "./facts.ts";
 import { process, requireBuiltin } from "./loader.ts";
 import { defineGlobal, defineLazily } from "./properties.ts";
@@ -40,9 +40,6 @@ Object.assign(process, {
   _exiting: false,
   cwd: () => "/workspace",
 });
-// Printing a proxy shows its target, so that must be filled before the snippet gets it.
-const setEnv = (value: unknown) => defineProperty(process, "env", { value, writable: true });
-defineProperty(process, "env", { get: () => (environment(), env), set: setEnv });
 
 const { codes, prepareStackTraceCallback } = requireBuiltin("internal/errors");
 const { validateArray, validateFunction, validateInteger } = requireBuiltin("internal/validators");

@@ -23,6 +23,7 @@ HARMLESS = {
     "CallFacts",
     "Clock",
     "Findings",
+    "GrantedVariables",
     "Handles",
     "Keys",
     "Lifecycle",

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # The module that declares the ops `area.*`. It is imported when the guest first needs one of them.
 AREAS = {
     "clock": "gates.basics.clock",
+    "env": "gates.basics.variables",
     "loop": "gates.basics.loop",
     "process": "gates.basics.lifecycle",
     "program": "gates.basics.sources",

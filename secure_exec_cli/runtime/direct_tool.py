@@ -7,6 +7,7 @@ from secure_exec_cli import vm
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.basics.stdio import Stdio
+from secure_exec_cli.gates.basics.variables import GrantedVariables
 from secure_exec_cli.gates.tools.wasi.host import run_tool
 from secure_exec_cli.gates.tools.wasi.modules import load_module
 from secure_exec_cli.ops.context import RunContext
@@ -20,10 +21,9 @@ def run_directly(run: RunContext, request: RunRequest, wasm: bytes) -> conclusio
     except OpError as error:
         return conclusion.of_crash("CompileError", error.message, error.code)
     argv = [os.path.basename(request.filename), *request.args]  # never a host path
+    variables = run.get(GrantedVariables).read_all()  # WASI has no way to ask for one
     try:
-        code = run_tool(
-            run, module, argv, run.policy.environment(), WORKSPACE, run.get(Stdio), threading.Event()
-        )
+        code = run_tool(run, module, argv, variables, WORKSPACE, run.get(Stdio), threading.Event())
     except vm.Trap as trap:
         reason = "call stack exhausted" if isinstance(trap, vm.StackExhausted) else str(trap)
         return conclusion.of_crash("RuntimeError", f"The tool trapped: {reason.removeprefix('wasm trap: ')}")

@@ -1,5 +1,5 @@
-import { environment } from "../env.ts";
+import { readVariable } from "../env.ts";
 
 export default function credentials() {
-  return { safeGetenv: (name: string) => environment()[name], getTempDir: () => "/tmp" };
+  return { safeGetenv: readVariable, getTempDir: () => "/tmp" };
 }

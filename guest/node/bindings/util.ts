@@ -2,6 +2,7 @@ import { startsWith } from "../../core/intrinsics.ts";
 import { native } from "../../core/native.ts";
 import { call } from "../../core/ops.ts";
 import { type CallSite, callSitesOf } from "../../core/stack.ts";
+import { env, readAllVariables } from "../env.ts";
 import { nodeFact } from "../facts.ts";
 import { requireBuiltin } from "../loader.ts";
 import { defineLazily } from "../properties.ts";
@@ -24,6 +25,7 @@ export default function util() {
     privateSymbols: Object.fromEntries(privateNames.map((name) => [name, native.privateSymbol(name)])),
     getPromiseDetails: native.promiseDetails,
     getProxyDetails(value: unknown, withHandler = true) {
+      if (value === env) readAllVariables();
       const details = native.proxyDetails(value);
       return withHandler ? details : details?.[0];
     },

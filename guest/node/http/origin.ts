@@ -1,7 +1,7 @@
 // Where a request's options lead.
 
 import { unsupported } from "../../core/errors.ts";
-import { environment } from "../env.ts";
+import { readVariable } from "../env.ts";
 import { requireBuiltin } from "../loader.ts";
 
 export type Protocol = "http:" | "https:";
@@ -30,7 +30,7 @@ export function originOf(protocol: Protocol, options: Record<string, any>): stri
 function checkTls(options: Record<string, any>): void {
   refuseOptions(options, TLS_OPTIONS);
   if (options.rejectUnauthorized === false) throw unsupported("The request option rejectUnauthorized: false");
-  if (environment().NODE_TLS_REJECT_UNAUTHORIZED === "0") throw unsupported("NODE_TLS_REJECT_UNAUTHORIZED=0");
+  if (readVariable("NODE_TLS_REJECT_UNAUTHORIZED") === "0") throw unsupported("NODE_TLS_REJECT_UNAUTHORIZED=0");
   if (options.servername && options.servername.toLowerCase() !== options.host.toLowerCase()) {
     throw unsupported("A servername or Host header other than the request's host");
   }

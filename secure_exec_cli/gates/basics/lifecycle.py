@@ -67,7 +67,7 @@ class Lifecycle(Capability):
 @op("process.start")
 def start(run: RunContext) -> str:
     """All that guest/node/run.ts starts from, joined by NULs: one crossing, and no JSON."""
-    variables = env(run)
+    variables = run.policy.environment()
     if refusal := _time_zone_refusal(variables.get("TZ", "")):
         fail(run, 1, "ERR_UNSUPPORTED", [Thrown(name="Error", message=refusal, frames=[])])
     programs = run.get(Sources)
@@ -88,20 +88,6 @@ def args(run: RunContext) -> list[str]:
 @op("process.inputs")
 def inputs(run: RunContext) -> str:
     return run.get(Lifecycle).inputs_json
-
-
-@op("process.env")
-def env(run: RunContext) -> dict[str, str]:
-    return run.policy.environment()
-
-
-@op("process.note_env_read")
-def note_env_read(run: RunContext, name: str) -> None:
-    """For the access list only: the guest holds no variable that the policy did not grant."""
-    is_granted = name in run.policy.environment()
-    is_secret = any(secret.name == name for secret in run.policy.secrets)
-    rule = f"secrets.{name}" if is_secret else f"env: {name}"
-    run.access.record("env", "read", name, allowed=is_granted, rule=rule if is_granted else None)
 
 
 @op("process.check_time_zone")

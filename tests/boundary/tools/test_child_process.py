@@ -214,3 +214,9 @@ def test_a_session_kills_tools_between_calls(sandbox):
         session.evaluate(PRELUDE + 'const old = cp.spawn("kit", ["spin"], { stdio: "ignore" }); old.unref()')
         code = 'const next = later("kit", ["args", "a"]); [old.kill(), (await next).stdout]'
         assert session.evaluate(code).value == [False, "[a]"]
+
+
+@pytest.mark.parametrize(("options", "names"), [("{}", ["A", "B"]), ("{ env: { A: process.env.A } }", ["A"])])
+def test_the_variables_that_a_tool_is_given_are_in_the_access_list(run, options, names):
+    result = run(f'sync(["env", "A"], {options}).stdout', env={"set": {"A": "a", "B": "b"}})
+    assert (result.value, [entry.target for entry in result.access if entry.kind == "env"]) == ("a", names)

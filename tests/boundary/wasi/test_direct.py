@@ -47,7 +47,12 @@ def test_it_gets_only_the_policys_variables(run, monkeypatch):
     monkeypatch.setenv("TOKEN", "the-real-value")
     assert run("env").stdout == ""
     policy = '[env]\nset = { A = "1" }\n[secrets.TOKEN]\nfrom_env = "TOKEN"\nhosts = ["api.example.com"]'
-    found = dict(line.split("=", 1) for line in run("env", policy=policy).stdout.splitlines())
+    result = run("env", policy=policy)
+    found = dict(line.split("=", 1) for line in result.stdout.splitlines())
+    assert [(entry.target, entry.rule) for entry in result.access] == [
+        ("A", "env: A"),
+        ("TOKEN", "secrets.TOKEN"),
+    ]
     assert found.keys() == {"A", "TOKEN"}
     assert "the-real-value" not in found["TOKEN"]
 

@@ -19,5 +19,9 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: pip install secure-exec-cli
+      # secure-exec is not on PyPI. In the repository's variables, set SECURE_EXEC_SOURCE to where you got it:
+      # the URL of a wheel, or git+https://HOST/PATH@COMMIT.
+      - run: pip install "${SOURCE:?Set the variable SECURE_EXEC_SOURCE}"
+        env:
+          SOURCE: ${{ vars.SECURE_EXEC_SOURCE }}
       - run: secure-exec check jobs --policy .trusted/policy.toml --modules jobs --types --format github

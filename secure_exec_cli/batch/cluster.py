@@ -19,20 +19,21 @@ from secure_exec_cli.system.waiting import SLOW_TICK_S
 
 _CONNECT_TIMEOUT_S = 4
 _ADDRESS = re.compile(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[0-9a-fA-F:.]+\]):(?P<port>[0-9]{1,5})", re.ASCII)
-_INSTALL = "pip install 'secure-exec-cli[cluster]'"
+_INSTALL = "pip install 'distributed>=2026.11'"
 
 
 @contextlib.contextmanager
 def connect(address: str) -> Iterator[Executor]:
-    """An executor for the scheduler at `address`, once that has a worker. Any wait is told on stderr.
+    """An executor for the scheduler at `address`. While that has no worker, a line on stderr says so.
 
+    Tasks are sent even then, since an adaptive cluster starts workers only for tasks that wait.
     A fault of the cluster is a `UsageError`, raised here, by `submit` or by a future.
     """
     match = _ADDRESS.fullmatch(address)
     if not match or not 0 < int(match["port"]) < 65536:
         raise UsageError(f"--cluster takes a scheduler's address, like tcp://10.0.0.5:8786, not {address!r}")
     with _quiet_dask(), contextlib.closing(_Cluster(address)) as cluster:
-        cluster.wait_until_ready()
+        cluster.check_workers()
         yield cluster
 
 
@@ -45,16 +46,13 @@ class _Cluster(Executor):
         self._dask = self._client.get_executor(pure=False)  # equal jobs are still two runs
         self._lock = threading.Lock()
         self._pending: set[Future[Any]] = set()
-        self._has_workers = threading.Event()
         self._ended = threading.Event()
         self._max_workers = 1  # as the standard executors name it; it follows the cluster's size
         start_thread(self._watch)
 
-    def wait_until_ready(self) -> None:
-        while not self._has_workers.wait(SLOW_TICK_S):
-            if self._ended.is_set():
-                raise self._lost()
+    def check_workers(self) -> None:
         try:
+            self._max_workers = sum(self._client.nthreads().values()) or 1
             answers = self._client.run(pickle.loads, _task(int), on_error="return")
         except OSError:
             raise self._lost() from None
@@ -111,7 +109,6 @@ class _Cluster(Executor):
                 threads = sum(self._client.nthreads().values())
                 if threads:
                     self._max_workers = threads
-                    self._has_workers.set()
                 elif not was_empty:
                     print(f"secure-exec: waiting for a worker to join {self._address}", file=sys.stderr)
                 was_empty = not threads

@@ -16,7 +16,7 @@ secure-exec mcp --policy policy.toml
 secure-exec mcp --functions orders.py --timeout 10s
 """
 
-_INSTALL = "pip install 'secure-exec-cli[mcp]'"
+_INSTALL = "pip install 'mcp>=2.4,<3'"
 
 app = typer.Typer()
 

@@ -92,7 +92,7 @@ def test_a_hung_server_is_reported_replaced_and_not_left_behind():
 
 def test_a_missing_sdk_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
-    with pytest.raises(UsageError, match=r"secure-exec-cli\[mcp\]"):
+    with pytest.raises(UsageError, match="pip install 'mcp>="):
         sandbox()
 
 

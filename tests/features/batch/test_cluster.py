@@ -142,6 +142,22 @@ def test_the_batch_waits_for_a_worker_and_ends_with_the_scheduler(cli, empty, ho
     assert all(result["passed"] for result in results(first + rest))
 
 
+def test_an_adaptive_cluster_with_no_worker_gets_one(cli, tmp_path):
+    program = f"""
+import subprocess, sys
+from distributed import LocalCluster
+
+options = dict(host="127.0.0.1", dashboard_address="127.0.0.1:0", protocol="tcp", processes=False)
+with LocalCluster(n_workers=0, threads_per_worker=1, local_directory=".", **options) as cluster:
+    cluster.adapt(minimum=0, maximum=1, interval="50ms")
+    command = {cli.command!r} + ["batch", sys.argv[1], "--cluster", cluster.scheduler_address]
+    sys.exit(subprocess.run(command, timeout=45).returncode)
+"""
+    command = [sys.executable, "-c", program, write_jobs(cli, slow_jobs(3))]
+    done = subprocess.run(command, cwd=tmp_path, env=cli.env, capture_output=True, timeout=60)
+    assert (done.returncode, [each["value"] for each in results(done.stdout)]) == (0, [0, 2, 4]), done.stderr
+
+
 def test_a_worker_needs_the_same_version(cli, empty):
     other = cli.folder / "other"
     cli.write("other/secure_exec_cli-0.0.1.dist-info/METADATA", "Name: secure-exec-cli\nVersion: 0.0.1\n")
@@ -206,7 +222,7 @@ def test_a_missing_extra(cli):
     cli.write("hidden/distributed.py", "raise ImportError")
     env = {"PYTHONPATH": f"{cli.folder / 'hidden'}:{PACKAGE_PARENT}"}
     done = cli("batch", write_jobs(cli, slow_jobs(1)), "--cluster", "127.0.0.1:1", env=env)
-    assert_refused(done, "pip install 'secure-exec-cli[cluster]'")
+    assert_refused(done, "pip install 'distributed>=")
 
 
 class Elsewhere(ThreadPoolExecutor):

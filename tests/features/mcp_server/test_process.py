@@ -135,4 +135,4 @@ def test_without_the_extra(cli):
     program = "import sys; sys.modules['mcp'] = None; from secure_exec_cli.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", program, "mcp"], input=b"", capture_output=True, env=cli.env)
     assert (done.returncode, done.stdout) == (2, b"")
-    assert b"pip install 'secure-exec-cli[mcp]'" in done.stderr
+    assert b"pip install 'mcp>=" in done.stderr

@@ -33,7 +33,7 @@ class McpCollection:
 
     def __init__(self, entry: McpServer, policy: Policy) -> None:
         if find_spec("mcp") is None:
-            raise UsageError(f"[{entry.key}] needs the MCP SDK: pip install 'secure-exec-cli[mcp]'")
+            raise UsageError(f"[{entry.key}] needs the MCP SDK: pip install 'mcp>=2.4,<3'")
         self.entry = entry
         self._policy = policy
         self._by_process: dict[int, _Connections] = {}  # a forked process leaves its parent's alone

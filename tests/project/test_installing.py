@@ -1,0 +1,28 @@
+"""The package is not on PyPI, so nothing may install it by name: anyone could register that name."""
+
+import re
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+
+
+def texts(*patterns):
+    return {path: path.read_text(encoding="utf-8") for pattern in patterns for path in ROOT.glob(pattern)}
+
+
+def test_nothing_installs_it_by_name():
+    files = texts("*.md", "docs/**/*.md", "examples/*.*", ".github/**/*.yml", "secure_exec_cli/**/*.py")
+    by_name = r"""(install|add|uvx|pipx run)( -\S+)* ['"]?secure.exec.cli"""
+    assert [path.name for path, text in files.items() if re.search(by_name, text)] == []
+
+
+def test_each_hint_names_what_an_extra_needs():
+    source = "".join(texts("secure_exec_cli/**/*.py").values())
+    extras = PROJECT["optional-dependencies"]
+    assert set(re.findall(r"pip install '([^'.][^']*)'", source)) == {*extras["cluster"], *extras["mcp"]}
+
+
+def test_the_metadata_has_a_readme():
+    assert (ROOT / PROJECT["readme"]).is_file()

@@ -2,7 +2,8 @@
 
 SecureExecError          the caller's own mistake; the only kind that the public API raises
 ├── UsageError           a bad argument, or a file that cannot be read
-└── PolicyError          a policy that cannot be loaded
+├── PolicyError          a policy that cannot be loaded
+└── Starved              the caller's limits on processes leave a batch no worker
 FunctionError            raised by a host function, to show the snippet a message
 RunStopped               ends a run, and becomes its result; a snippet cannot catch it
 OpError                  crosses into the VM as an ordinary error that a snippet may catch
@@ -22,6 +23,10 @@ class UsageError(SecureExecError, ValueError):
 
 class PolicyError(SecureExecError, ValueError):
     """A policy cannot be loaded. The message names the file, the key and the cure."""
+
+
+class Starved(SecureExecError):
+    """The system gives a batch too few threads or processes to run even one job."""
 
 
 class FunctionError(Exception):

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 
 from secure_exec_cli.batch.jobs import Entry, size_of, to_entry
+from secure_exec_cli.system.scarcity import starvation
 from secure_exec_cli.system.threads import start_thread
 
 _MOST_BYTES = 32 << 20
@@ -18,7 +19,10 @@ class Intake:
         self._fresh: list[Entry] = []
         self._held_jobs = self._held_bytes = 0
         self._has_ended = False
-        start_thread(lambda: self._read(jobs))
+        try:
+            start_thread(lambda: self._read(jobs))
+        except RuntimeError:
+            raise starvation() from None
 
     def take(self) -> tuple[list[Entry], bool]:
         """What was read since the last call, and whether that is all."""

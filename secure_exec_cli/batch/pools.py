@@ -12,9 +12,13 @@ from secure_exec_cli.batch.grader import Graded, Grader, grade_chunk, lend
 from secure_exec_cli.batch.jobs import Entry, size_of
 from secure_exec_cli.batch.worker_process import CANCEL_SIGNAL, GRACE_S, WorkerProcess
 from secure_exec_cli.system.python_child import ChildDied
-from secure_exec_cli.system.threads import start_thread
+from secure_exec_cli.system.scarcity import is_thread_shortage, starvation
+from secure_exec_cli.system.threads import ThreadPool
 
 CHUNK_BYTES = 1 << 20
+_MOST_REFUSALS = 3  # in a row, of the only worker: the system may be slow to take back what others had
+
+_start_worker = ThreadPool(most_idle=0).start  # one that leaves must give its thread back to the system
 
 
 class WorkerPool(Protocol):
@@ -51,7 +55,10 @@ class ExecutorPool:
 
 
 class OwnPool:
-    """Threads that each grade jobs, or else each drive a process that does."""
+    """Threads that each grade jobs, or else each drive a process that does.
+
+    When the system refuses a thread or a process, the pool shrinks, and the job is sent again.
+    """
 
     largest_chunk = 1  # a pipe is cheap, so no result need wait for the next job, or die with it
 
@@ -68,9 +75,9 @@ class OwnPool:
     def submit(self, entries: Sequence[Entry]) -> Future[Graded]:
         future: Future[Graded] = Future()
         self._queue.put((future, entries))
-        if self._threads < self._workers:
-            start_thread(self._work)
-            self._threads += 1
+        with self._lock:
+            if self._threads < self._workers:
+                self._add_worker()
         return future
 
     def close(self) -> None:
@@ -85,21 +92,48 @@ class OwnPool:
             child.wait(GRACE_S)
             child.kill()
 
+    def _add_worker(self) -> None:
+        try:
+            _start_worker(self._work)
+        except RuntimeError:
+            if not self._threads:
+                raise starvation() from None
+            self._workers = self._threads
+        else:
+            self._threads += 1
+
     def _work(self) -> None:
-        child = None
+        child, refusals = None, 0
         while task := self._queue.get():
             future, entries = task
             if not future.set_running_or_notify_cancel():
                 continue
+            is_alone = self._workers == 1
             try:
                 if self._use_processes:
                     child = child or self._start_child()
-                future.set_result((child or self._grader).grade_chunk(entries))
+                future.set_result(_unless_starved((child or self._grader).grade_chunk(entries)))
+                refusals = 0
             except BaseException as error:
                 self._end_child(child)
                 child = None
-                future.set_exception(error)
+                if not is_thread_shortage(str(error)):
+                    future.set_exception(error)
+                elif (refusals := refusals + is_alone) >= _MOST_REFUSALS:
+                    future.set_exception(starvation())
+                else:
+                    is_leaving = self._shrink()
+                    future.set_result([])
+                    if is_leaving:
+                        return
         self._end_child(child)
+
+    def _shrink(self) -> bool:
+        """Stop growing. Whether the calling worker is to leave, as any but the last does."""
+        with self._lock:
+            is_leaving = self._threads > 1
+            self._workers = self._threads = self._threads - is_leaving
+            return is_leaving
 
     def _start_child(self) -> WorkerProcess:
         with self._lock:
@@ -113,3 +147,12 @@ class OwnPool:
             child.close(GRACE_S)
             with self._lock:
                 self._children.discard(child)
+
+
+def _unless_starved(graded: Graded) -> Graded:
+    """A shortage says nothing of the job, so it must not become the job's result."""
+    for result, _ in graded:
+        error = result.error if result.outcome == "errored" else None
+        if error and error.code == "ERR_INTERNAL" and is_thread_shortage(error.message):
+            raise OSError(error.message)
+    return graded

@@ -16,7 +16,7 @@ from secure_exec_cli.batch.jobs import Entry, parse, size_of
 from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, WorkerPool, usable_cores
 from secure_exec_cli.batch.results import JobResult, errored
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.errors import SecureExecError, UsageError
+from secure_exec_cli.errors import SecureExecError, Starved, UsageError
 from secure_exec_cli.gates.functions.interface import Collection
 from secure_exec_cli.policy.policy import Policy
 
@@ -76,8 +76,8 @@ class _Schedule:
     def results(self, jobs: Iterator[object], cancel: Cancel | None) -> Generator[JobResult, None, None]:
         stop, wake = self._grader.cancel, partial(self._events.put, None)
         stop._wakers.add(wake)
-        self._pool = self._open_pool()
         intake = Intake(jobs, self._workers * _JOBS_AHEAD_PER_WORKER, wake)
+        self._pool = self._open_pool()
         try:
             with stop._following(cancel):
                 yield from self._in_order(intake, stop)
@@ -132,7 +132,7 @@ class _Schedule:
             chunk = self._take_chunk()
             try:
                 future = self._pool.submit([self._entries[index] for index in chunk])
-            except BrokenProcessPool as error:
+            except (BrokenProcessPool, Starved) as error:
                 future = Future()
                 future.set_exception(error)
             except Exception as error:

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from secure_exec_cli.cli import launcher, signals, streams
 from secure_exec_cli.cli.report import print_problem
-from secure_exec_cli.errors import SecureExecError
+from secure_exec_cli.errors import SecureExecError, Starved
 from secure_exec_cli.system.scarcity import explain_scarcity
 
 _EXIT_USAGE = 2
@@ -21,7 +21,7 @@ def main() -> NoReturn:
     try:
         sys.exit(_dispatch(sys.argv[1:]))
     except SecureExecError as error:
-        _fail(error, _EXIT_USAGE)
+        _fail(error, _EXIT_ERRORED if isinstance(error, Starved) else _EXIT_USAGE)
     except OSError as error:  # such as help that is sent to a full disk
         sys.stdout = None  # or Python would fail again, flushing it
         _fail(error, _EXIT_ERRORED)

@@ -1,11 +1,17 @@
 """The system's own limits on this process, which may be lower than a policy's."""
 
+import errno
 import os
 from functools import cache
+
+from secure_exec_cli.errors import Starved
 
 _MIB = 1 << 20
 # What Python, esbuild and an op's copies need beside the VM.
 _HOST_BYTES = 48 * _MIB
+_NO_THREAD = "The system would not give this process another thread"
+# In our words, Python's, the system's and those of esbuild's runtime.
+_THREAD_SIGNS = (_NO_THREAD, "can't start new thread", os.strerror(errno.EAGAIN), "create new OS thread")
 _SIGNS = ("can't start new thread", "Cannot allocate memory", "mmap failed")
 
 
@@ -43,9 +49,22 @@ def system_limits() -> str:
 def explain_scarcity(error: BaseException) -> str | None:
     """A message for `error`, if it means that the system had no memory or thread to give."""
     if isinstance(error, MemoryError) or any(sign in str(error) for sign in _SIGNS):
-        wanted = "another thread" if _SIGNS[0] in str(error) else "more memory"
-        return f"The system would not give this process {wanted}{system_limits()}"
+        if _SIGNS[0] in str(error):
+            return _NO_THREAD + system_limits()
+        return f"The system would not give this process more memory{system_limits()}"
     return None
+
+
+def is_thread_shortage(message: str) -> bool:
+    """Whether a failure's message says that the system refused a thread or a process."""
+    return any(sign in message for sign in _THREAD_SIGNS)
+
+
+def starvation() -> Starved:
+    cure = "Raise ulimit -u or the container's limit on processes"
+    return Starved(
+        f"The system would not give the threads and processes for one job{system_limits()}. {cure}"
+    )
 
 
 def _container_bytes(membership: str = "/proc/self/cgroup", root: str = "/sys/fs/cgroup") -> int | None:

@@ -5,7 +5,7 @@ import contextlib
 import os
 import re
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from secure_exec_cli.errors import PolicyError
 from secure_exec_cli.limits import format_size
@@ -23,8 +23,8 @@ class Vault(Capability):
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
         self._paths = [secret.from_file for secret in run.policy.secrets if secret.from_file]
-        self._first_files = _statuses(self._paths)
-        self._process_files = _statuses(["/proc/self"])
+        self._first_files = list(_statuses(self._paths))
+        self._process_files = list(_statuses(["/proc/self"]))
         self.values: dict[str, str] = {}
 
     def unlock(self) -> None:
@@ -49,12 +49,10 @@ def secret_file_test(run: RunContext) -> FileTest | None:
     return run.get(Vault).is_revealed_by if run.policy.secrets else None
 
 
-def _statuses(paths: list[str]) -> list[os.stat_result]:
-    found = []
+def _statuses(paths: list[str]) -> Iterator[os.stat_result]:
     for path in paths:
         with contextlib.suppress(OSError):
-            found.append(os.stat(path))
-    return found
+            yield os.stat(path)
 
 
 def _read(secret: Secret) -> str:

@@ -33,8 +33,8 @@ class Exchange:
         self._lookups = lookups
         self._connection: Connection | None = None
         self._unlogged: CheckedUrl | None = None
-        self._secrets = run.get(SecretGate) if run.policy.secrets else None
-        self._carried: list[Carried] = []
+        self._secrets = run.get(SecretGate)
+        self._carried: Carried = {}
         self._redactor: Redactor | None = None
         self._has_ended = False
         self._received_bytes = 0
@@ -64,8 +64,8 @@ class Exchange:
             checked, self._unlogged = self._unlogged, None
         if checked:
             self._log(checked.method, checked.url, checked.rule.text, allowed=True)
-            if self._secrets:
-                self._secrets.log_allowed(self._carried)
+            for secret, rule in self._carried.items():
+                self._run.access.record("secret", "send", secret.name, allowed=True, rule=rule)
 
     def _admit(self, request: HttpRequest) -> CheckedUrl:
         """The gate that every hop passes before its name is looked up."""
@@ -75,19 +75,15 @@ class Exchange:
         except NetworkDenied as denial:
             self._log(denial.method, request.url, denial.rule, allowed=False)
             with contextlib.suppress(AccessDenied):
-                self._check_secrets(request)  # so that the log also tells of a secret sent astray
+                self._secrets.check(request)  # so that the log also tells of a secret sent astray
             raise
-        self._check_secrets(request)
+        self._carried = self._secrets.check(request)
         self._run.budget.charge("requests", 1)
         # A name's verdict is not final until its addresses are checked, and a hop gets one entry.
         self._unlogged = checked
         if request.url.is_address:
             self.log_allowed()
         return checked
-
-    def _check_secrets(self, request: HttpRequest) -> None:
-        if self._secrets:
-            self._carried = self._secrets.check(request)
 
     def _follow(self, request: HttpRequest, checked: CheckedUrl) -> ResponseHead:
         for hop in range(messages.MAX_REDIRECTS + 1):
@@ -109,8 +105,8 @@ class Exchange:
     def _send_hop(self, checked: CheckedUrl, request: HttpRequest) -> Response:
         connection = self._connect(checked)
         self._check_alive()
-        self._redactor = self._secrets.redactor_for(request.url) if self._secrets else None
-        if self._secrets and self._redactor:
+        self._redactor = self._secrets.redactor_for(request.url)
+        if self._redactor:
             self._secrets.check_address(request.url, self._carried, connection.address)
             request = self._secrets.for_wire(request, self._carried)
         return connection.send(checked, messages.wire_headers(request), request.body, request.decompress)

@@ -68,14 +68,17 @@ def parse_request(
     _check_method(method)
     if body is not None and len(body) > MAX_BODY_BYTES:
         raise _refusal("ERR_REQUEST_TOO_LARGE", f"A request body may hold {format_size(MAX_BODY_BYTES)}")
-    if sum(len(name) + len(value) + len(": \r\n") for name, value in headers) > MAX_HEADER_BYTES:
-        raise _refusal(
-            "ERR_REQUEST_TOO_LARGE", f"A request's headers may hold {format_size(MAX_HEADER_BYTES)}"
-        )
+    check_header_size(sum(len(name) + len(value) + len(": \r\n") for name, value in headers))
     for name, value in headers:
         _check_header(name, value)
     target = _parse_target(url, None)
     return HttpRequest(method, target, without(headers, _SET_BY_HOST), body, redirect, decompress)
+
+
+def check_header_size(size: int, remark: str = "") -> None:
+    if size > MAX_HEADER_BYTES:
+        message = f"A request's headers may hold {format_size(MAX_HEADER_BYTES)}{remark}"
+        raise _refusal("ERR_REQUEST_TOO_LARGE", message)
 
 
 def overriding_method(headers: Headers) -> str | None:

@@ -3,15 +3,15 @@
 import base64
 import re
 import threading
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 from urllib.parse import unquote
 
 from secure_exec_cli.errors import AccessDenied, OpError
 from secure_exec_cli.gates.basics.vault import Vault
-from secure_exec_cli.gates.net.messages import MAX_HEADER_BYTES, HttpRequest, overriding_method, without
+from secure_exec_cli.gates.net import messages
+from secure_exec_cli.gates.net.messages import HttpRequest
 from secure_exec_cli.gates.net.redaction import Redactor, Replacements, escapes, spellings
 from secure_exec_cli.gates.net.response import Response
-from secure_exec_cli.limits import format_size
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.addresses import is_loopback
 from secure_exec_cli.policy.secrets import Secret, is_confidential
@@ -20,19 +20,16 @@ from secure_exec_cli.policy.urls import Url
 # Every response is searched for each, so a snippet must not be able to make them without end.
 MAX_BASIC_CREDENTIALS = 64
 
+_WITH_SECRETS = ", with its secrets in place"
 _RANGE_HEADERS = ("range", "request-range")
 _BASIC = re.compile(r"[ \t]*basic[ \t]+([A-Za-z0-9+/]+)={0,2}[ \t]*", re.IGNORECASE)
 
-
-class Carried(NamedTuple):
-    """A secret that one hop may take along."""
-
-    secret: Secret
-    rule: str
+# The secrets that one hop may take along, each with the rule that lets it.
+Carried = dict[Secret, str]
 
 
 class SecretGate(Capability):
-    """Only a run with secrets has one. Any thread may use it."""
+    """Any thread may use it."""
 
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
@@ -47,11 +44,13 @@ class SecretGate(Capability):
         self._given_to: dict[str, Secret] = {}
         self._lock = threading.Lock()
 
-    def check(self, request: HttpRequest) -> list[Carried]:
+    def check(self, request: HttpRequest) -> Carried:
         """The secrets that a hop carries. Records and raises a denial. It needs no value."""
-        url, carried = request.url, []
+        url, carried = request.url, Carried()
+        if not self._secrets:
+            return carried
         values = "\n".join(f"{value}\n{_decode_basic(value) or ''}" for _, value in request.headers)
-        methods = [overriding_method(request.headers) or request.method, request.method]
+        methods = [messages.overriding_method(request.headers) or request.method, request.method]
         elsewhere = " ".join([unquote(url.href), *methods, *(name for name, _ in request.headers)])
         for secret in self._secrets:
             mark = secret.placeholder
@@ -59,26 +58,21 @@ class SecretGate(Capability):
                 reason = "a secret goes only in the value of a header, never in a method, a URL or a body"
                 self._deny(secret, url, reason)
             if mark in values:
-                rules = [self._rule_for(secret, method, url) for method in methods]  # a server obeys either
-                carried.append(Carried(secret, rules[-1]))
-        holder = carried[0].secret if carried else self._given_to.get(url.host)
+                for method in methods:  # a server obeys either
+                    carried[secret] = self._rule_for(secret, method, url)
+        holder = next(iter(carried), self._given_to.get(url.host))
         if holder and any(name.lower().replace("_", "-") in _RANGE_HEADERS for name, _ in request.headers):
             reason = "Range is refused for a host that gets a secret, since it could fetch an echo in pieces"
             self._deny(holder, url, reason)
-        if carried:
-            self._given_to[url.host] = carried[0].secret
+        if holder:
+            self._given_to[url.host] = holder
         return carried
 
-    def check_address(self, url: Url, carried: list[Carried], address: str) -> None:
+    def check_address(self, url: Url, carried: Carried, address: str) -> None:
         if carried and url.scheme != "https" and not is_loopback(address):
-            secret = carried[0].secret
-            self._deny(secret, url, f"{url.host} does not resolve to a loopback address")
+            self._deny(next(iter(carried)), url, f"{url.host} does not resolve to a loopback address")
 
-    def log_allowed(self, carried: list[Carried]) -> None:
-        for secret, rule in carried:
-            self.run.access.record("secret", "send", secret.name, allowed=True, rule=rule)
-
-    def for_wire(self, request: HttpRequest, carried: list[Carried]) -> HttpRequest:
+    def for_wire(self, request: HttpRequest, carried: Carried) -> HttpRequest:
         """The hop as it is sent, to a host that knows a secret. Only the connection may see it."""
         headers = request.headers
         if carried:
@@ -87,7 +81,7 @@ class SecretGate(Capability):
                 if name.lower() != "accept-encoding":
                     headers.append((name, self._swap_header(value, carried)))
                     size += len(name) + len(headers[-1][1])
-                    _check_size(size)
+                    messages.check_header_size(size, _WITH_SECRETS)
         return request._replace(headers=headers, decompress=True)
 
     def redactor_for(self, url: Url) -> Redactor | None:
@@ -108,9 +102,9 @@ class SecretGate(Capability):
             self._deny(secret, url, f"none of its hosts matches this request. To allow it, {cure}")
         return rule.text
 
-    def _swap_header(self, value: str, carried: list[Carried]) -> str:
+    def _swap_header(self, value: str, carried: Carried) -> str:
         credentials = _decode_basic(value) or ""
-        inside = [secret for secret, _ in carried if secret.placeholder in credentials]
+        inside = [secret for secret in carried if secret.placeholder in credentials]
         if not inside:
             return self._swap(value, carried)
         token = base64.b64encode(self._swap(credentials, carried).encode("latin-1"))
@@ -124,9 +118,10 @@ class SecretGate(Capability):
                 self._replacements[secret.name] |= dict.fromkeys(escapes(token.decode()), as_written)
         return f"Basic {token.decode()}"
 
-    def _swap(self, text: str, carried: list[Carried]) -> str:
-        values = {secret.placeholder: self._values[secret.name] for secret, _ in carried}
-        _check_size(len(text) + sum(text.count(mark) * (len(values[mark]) - len(mark)) for mark in values))
+    def _swap(self, text: str, carried: Carried) -> str:
+        values = {secret.placeholder: self._values[secret.name] for secret in carried}
+        growth = sum(text.count(mark) * (len(value) - len(mark)) for mark, value in values.items())
+        messages.check_header_size(len(text) + growth, _WITH_SECRETS)
         return re.sub("|".join(map(re.escape, values)), lambda match: values[match[0]], text)
 
     def _deny(self, secret: Secret, url: Url, reason: str) -> NoReturn:
@@ -143,7 +138,9 @@ def redact_head(response: Response, redactor: Redactor, *, is_raw: bool) -> None
         hidden.append("content-encoding")
     redact = redactor.redact_text
     response.reason = redact(response.reason)
-    response.headers = [(redact(name), redact(value)) for name, value in without(response.headers, hidden)]
+    response.headers = [
+        (redact(name), redact(value)) for name, value in messages.without(response.headers, hidden)
+    ]
 
 
 def _decode_basic(value: str) -> str | None:
@@ -151,9 +148,3 @@ def _decode_basic(value: str) -> str | None:
     if not match or len(match[1]) % 4 == 1:
         return None
     return base64.b64decode(match[1] + "=" * (-len(match[1]) % 4)).decode("latin-1")
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_HEADER_BYTES:
-        message = f"A request's headers may hold {format_size(MAX_HEADER_BYTES)}, with its secrets in place"
-        raise OpError("ERR_REQUEST_TOO_LARGE", message, name="TypeError")

@@ -10,7 +10,7 @@ from secure_exec_cli.errors import AccessDenied, OpError
 from secure_exec_cli.gates.basics.vault import Vault
 from secure_exec_cli.gates.net import messages
 from secure_exec_cli.gates.net.messages import HttpRequest
-from secure_exec_cli.gates.net.redaction import Redactor, Replacements, escapes, spellings
+from secure_exec_cli.gates.net.redaction import Needles, Redactor, spellings
 from secure_exec_cli.gates.net.response import Response
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.addresses import is_loopback
@@ -35,11 +35,14 @@ class SecretGate(Capability):
         super().__init__(run)
         self._secrets = run.policy.secrets
         self._values = run.get(Vault).values
-        self._replacements = {
-            secret.name: dict.fromkeys(spellings(self._values[secret.name]), secret.placeholder.encode())
+        # A secret's name, a text that gives it away, and what replaces that. It grows only at its end.
+        self._telltales = [
+            (secret.name, text, secret.placeholder.encode())
             for secret in self._secrets
             if secret.name in self._values
-        }
+            for text in spellings(self._values[secret.name])
+        ]
+        self._needles: dict[frozenset[str], Needles] = {}
         self._credentials: set[bytes] = set()
         self._given_to: dict[str, Secret] = {}
         self._lock = threading.Lock()
@@ -86,13 +89,16 @@ class SecretGate(Capability):
 
     def redactor_for(self, url: Url) -> Redactor | None:
         """None for a host that is never given a secret: it could use what is replaced to test guesses."""
-        names = [secret.name for secret in self._secrets if secret.is_known_to(url)]
+        names = frozenset(secret.name for secret in self._secrets if secret.is_known_to(url))
+        return Redactor(lambda: self._needles_for(names), self.run.budget.check) if names else None
 
-        def replacements() -> Replacements:
-            with self._lock:
-                return {old: new for name in names for old, new in self._replacements[name].items()}
-
-        return Redactor(replacements) if names else None
+    def _needles_for(self, names: frozenset[str]) -> Needles:
+        with self._lock:
+            if names not in self._needles:
+                self._needles[names] = Needles(
+                    {old: new for name, old, new in self._telltales if name in names}
+                )
+            return self._needles[names]
 
     def _rule_for(self, secret: Secret, method: str, url: Url) -> str:
         if not is_confidential(url):
@@ -108,15 +114,19 @@ class SecretGate(Capability):
         if not inside:
             return self._swap(value, carried)
         token = base64.b64encode(self._swap(credentials, carried).encode("latin-1"))
+        self._hide_credentials(token, base64.b64encode(credentials.encode("latin-1")), inside)
+        return f"Basic {token.decode()}"
+
+    def _hide_credentials(self, token: bytes, as_written: bytes, inside: list[Secret]) -> None:
         with self._lock:
-            if token not in self._credentials and len(self._credentials) >= MAX_BASIC_CREDENTIALS:
+            if token in self._credentials:
+                return
+            if len(self._credentials) >= MAX_BASIC_CREDENTIALS:
                 message = f"A run may put secrets in {MAX_BASIC_CREDENTIALS} different Basic credentials"
                 raise OpError("ERR_REQUEST_TOO_LARGE", message, name="TypeError")
             self._credentials.add(token)
-            as_written = base64.b64encode(credentials.encode("latin-1"))
-            for secret in inside:
-                self._replacements[secret.name] |= dict.fromkeys(escapes(token.decode()), as_written)
-        return f"Basic {token.decode()}"
+            self._telltales += [(secret.name, token, as_written) for secret in inside]
+            self._needles.clear()
 
     def _swap(self, text: str, carried: Carried) -> str:
         values = {secret.placeholder: self._values[secret.name] for secret in carried}

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import random
 import re
 from urllib.parse import quote
 
@@ -105,3 +106,47 @@ def test_no_output_of_the_command_holds_the_value(cli, server, fence, flags):
     assert (done.returncode, len(other.received), bool(saved)) == (1, 1, "result.json" in flags)
     assert (server.received[0].header("key"), done.stdout.count(MARK.encode()) >= 2) == (VALUE, True)
     assert VALUE not in seen and BASIC not in seen
+
+
+@pytest.mark.parametrize(
+    "echo",
+    [
+        r"Made+Up/Key\u003d\u003d",
+        r"Made\u002BUp\/Key==",
+        "Made%2bUp%2fKey%3d%3D",
+        "Made&plus;Up&#0047;Key&#X3D;&equals;",
+        r"Made%252BUp\\\/Key\\u003d&amp;#61;",
+        "Made Up/Key==",
+    ],
+)
+def test_an_escaped_echo_in_every_part_of_a_response(run, server, monkeypatch, echo):
+    monkeypatch.setenv("MADE_UP", "Made+Up/Key==")
+    raw = f"HTTP/1.1 302 <{echo}>\r\nLocation: /?k={echo}\r\nConnection: close\r\n\r\n<{echo}>"
+    server.routes["/"] = lambda handler: handler.send_raw(raw.encode())
+    code = """const r = await fetch(url, { headers: { key }, redirect: "manual" });
+        [r.statusText, r.headers.get("location"), await r.text(), await fetch(url).catch((e) => e.code)]"""
+    assert run(code).value == [f"<{MARK}>", f"/?k={MARK}", f"<{MARK}>", "ERR_ACCESS_DENIED"]
+    assert len(server.received) == 2
+
+
+def test_the_longest_secret_is_found_in_a_json_echo(run, server, monkeypatch):
+    value = base64.b64encode(random.Random(1).randbytes(12 << 10)).decode()
+    monkeypatch.setenv("MADE_UP", value)
+    escaped = value.replace("+", "\\u002B").replace("/", "\\/")
+    server.routes["/"] = lambda handler: handler.reply(f'"{escaped}"'.encode())
+    assert run("await (await fetch(url, { headers: { key } })).json()").value == MARK
+    assert server.received[0].header("key") == value
+
+
+def test_a_run_makes_only_so_many_basic_credentials(run, server):
+    code = """const send = (user) => fetch(url, { headers: { authorization: `Basic ${btoa(user + key)}` } });
+        for (let user = 0; user < 64; user++) await (await send(user)).text();
+        [(await send(0)).status, await send(64).catch((error) => error.cause.code)]"""
+    assert run(code).value == [200, "ERR_REQUEST_TOO_LARGE"]
+
+
+def test_headers_are_measured_with_the_secret_in_place(run, server, monkeypatch):
+    monkeypatch.setenv("MADE_UP", "v" * 16_000)
+    code = "await fetch(url, { headers: { key: key.repeat(5) } }).catch((error) => error.cause.message)"
+    assert "with its secrets in place" in run(code).value
+    assert server.received == []

@@ -2,13 +2,10 @@
 
 import base64
 import gzip
-import json
-import random
 
 import pytest
 
 from secure_exec_cli import Policy, evaluate, vm
-from secure_exec_cli.gates.net.redaction import Redactor, spellings
 
 VALUE = "made-up/Zq81+xK4v9Tn07Lw"
 MARK = "secure-exec-secret-TOKEN-placeholder"
@@ -178,29 +175,3 @@ def test_a_dry_run_needs_no_value(run, monkeypatch, server):
     monkeypatch.delenv("MADE_UP")
     result = run(f"await get(url, {BEARER})", dry_run=True)
     assert (result.exit_code, secret_entries(result), server.received) == (0, [("TOKEN", True)], [])
-
-
-def test_redaction_does_not_depend_on_chunks():
-    rng = random.Random(4)
-    for _ in range(500):
-        texts = {bytes(rng.choices(b"ab", k=rng.randint(2, 6))): b"#" for _ in range(2)}
-        data = bytes(rng.choices(b"abc", k=40))
-        hidden = {
-            at + i
-            for text in texts
-            for at in range(40)
-            if data.startswith(text, at)
-            for i in range(len(text))
-        }
-        redactor, size = Redactor(texts.copy), rng.randint(1, 9)
-        output = b"".join(redactor.feed(data[at : at + size]) for at in range(0, 40, size))
-        output += redactor.feed(b"", is_last=True)
-        assert output == Redactor(texts.copy).feed(data, is_last=True)
-        assert output.replace(b"#", b"") == bytes(byte for at, byte in enumerate(data) if at not in hidden)
-
-
-def test_common_encodings_are_known():
-    value = 'made "up"/value'
-    encoded = [base64.b64encode(f"{user}:{value}".encode()) for user in ("a", "ab", "abc")]
-    for data in (json.dumps([value]).encode(), b"made%20%22up%22%2Fvalue", *encoded):
-        assert any(text in data for text in spellings(value))

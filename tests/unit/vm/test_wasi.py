@@ -12,6 +12,7 @@ from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.tools.wasi import modules
 from secure_exec_cli.limits import MIB, Budget, Limits
 from secure_exec_cli.system import user_cache
+from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.vm.wasi.instance import WasiInstance
 
 PAGE = 1 << 16
@@ -46,7 +47,7 @@ class Host:
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(modules, "_loaded", {})
+    monkeypatch.setattr(modules, "_loaded", Lru(most_entries=16))
     return tmp_path / "secure-exec"
 
 
@@ -242,7 +243,7 @@ def test_a_module_is_compiled_once(compilations):
         thread.join()
     first = load(program(""))
     assert load(program("")) is first
-    modules._loaded.clear()
+    modules._loaded = Lru(most_entries=16)
     assert load(program("")) is not first
     assert len(compilations) == 1
 
@@ -256,7 +257,7 @@ def test_damaged_machine_code_is_compiled_again(cache, compilations):
     flipped[chance.randrange(len(intact))] ^= 1
     for damaged in (b"", intact[:-1], flipped):
         entry.write_bytes(damaged)
-        modules._loaded.clear()
+        modules._loaded = Lru(most_entries=16)
         assert len(run(wasm)) == 2 * PAGE
     assert len(compilations) == 4
 

@@ -196,7 +196,7 @@ class McpConnection:
         self._child.wait(0 if self._problem else _EXIT_GRACE_S)
         while self._child.status is not None and not self._child.is_finished:
             self._child.pump()  # for its last words
-        await anyio.sleep(TICK_S)  # for its last answer to reach whoever asked
+        await anyio.sleep(SLOW_TICK_S)  # for its last answer to reach whoever asked
         self._end(self._child.describe_exit() if self._child.is_finished else "closed its output")
 
     async def _lines(self) -> AsyncIterator[bytearray]:

@@ -7,12 +7,14 @@ import socket
 import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 import trustme
 
 from secure_exec_cli.gates.net import sockets
+from secure_exec_cli.system.waiting import ready
 
 # Only ever an answer of the fence's resolver: no packet is sent to it.
 PUBLIC_ADDRESS = "93.184.215.14"
@@ -147,6 +149,7 @@ class Fence:
         self.connections = []
         self._folder = folder
         self._servers = []
+        self._sockets = contextlib.ExitStack()
         self._open_socket = sockets.open_socket
         monkeypatch.setattr(sockets, "resolve_name", self._resolve)
         monkeypatch.setattr(sockets, "open_socket", self._connect)
@@ -168,7 +171,18 @@ class Fence:
             self.routes[address, port or (443 if tls else 80)] = server
         return server
 
+    def silence(self, address, port=80):
+        """Route an address to a listener whose queue is full, so that a connection is never answered."""
+        listener = self._sockets.enter_context(socket.create_server(("127.0.0.1", 0), backlog=0))
+        own_port = listener.getsockname()[1]
+        while ready(
+            0.1, write=[self._sockets.enter_context(self._open_socket("127.0.0.1", own_port)).fileno()]
+        ):
+            pass
+        self.routes[address, port] = SimpleNamespace(port=own_port)
+
     def close(self):
+        self._sockets.close()
         for server in self._servers:
             server.stop()
 
@@ -179,8 +193,8 @@ class Fence:
         answer = self.names[host]
         return answer() if callable(answer) else answer
 
-    def _connect(self, address, port, *waiting):
+    def _connect(self, address, port):
         self.connections.append((address, port))
         if (address, port) not in self.routes:
             raise OSError(errno.ECONNREFUSED, "nothing is routed there")
-        return self._open_socket("127.0.0.1", self.routes[address, port].port, *waiting)
+        return self._open_socket("127.0.0.1", self.routes[address, port].port)

@@ -39,10 +39,10 @@ class HTTPParser {
   }
 
   #announce({ version, status, statusText, headers }: Head): void {
-    const minor = version.endsWith("0") ? 0 : 1;
+    const [major, minor] = version.split(".").map(Number);
     const connection = headers.find(([name]) => name.toLowerCase() === "connection")?.[1] ?? "";
     const keepsAlive = minor === 0 ? /keep-alive/i.test(connection) : !/close/i.test(connection);
-    this[HTTPParser.kOnHeadersComplete](1, minor, headers.flat(), null, "", status, statusText, false, keepsAlive);
+    this[HTTPParser.kOnHeadersComplete](major, minor, headers.flat(), null, "", status, statusText, false, keepsAlive);
   }
 
   // It has nothing to release.

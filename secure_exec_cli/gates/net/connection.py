@@ -32,6 +32,7 @@ class Connection:
             )
             check()  # `interrupt` may have met the socket that was replaced
             secure.do_handshake()
+            tls.check_name(secure, self._host)
 
     def send(self, checked: CheckedUrl, headers: Headers, body: bytes | None, decompress: bool) -> Response:
         url = checked.url
@@ -52,13 +53,13 @@ class Connection:
         with self._translated_errors():
             return self._response.read()
 
-    def finish(self) -> bool:
-        """Let go of the response, and answer whether another request may follow it."""
+    def finish(self) -> float:
+        """Let go of the response, and give the seconds within which another request may follow it."""
         response, self._response = self._response, None
         if response is None:
-            return False
+            return 0
         response.close()
-        return response.has_ended and not response.is_last and not self._is_spent
+        return response.keep_alive_s if response.has_ended and not self._is_spent else 0
 
     def is_quiet(self) -> bool:
         """Whether the server has neither hung up nor sent what nobody asked for."""

@@ -115,9 +115,10 @@ class Exchange:
         self.held_bytes = 0
         if response.has_ended:
             self._release()
-        elif self._redactor and not (response.is_plain or response.is_decoded):
-            message = "The response has a Content-Encoding that cannot be searched for secrets"
-            raise OpError("ERR_UNSUPPORTED", message)
+        elif self._redactor and not response.is_searchable:
+            raise OpError(
+                "ERR_UNSUPPORTED", "The response has an encoding that cannot be searched for secrets"
+            )
         return ResponseHead(
             url=url.href,
             redirected=is_redirected,

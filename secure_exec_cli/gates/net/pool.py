@@ -7,8 +7,6 @@ from secure_exec_cli.gates.net.connection import Connection
 from secure_exec_cli.policy.urls import Url
 
 _MAX_IDLE = 16
-# Under the five seconds after which common servers hang up, since a request is never sent twice.
-_LONGEST_IDLE_S = 4.0
 
 
 class ConnectionPool:
@@ -21,10 +19,10 @@ class ConnectionPool:
         """A live connection to the origin of `url`. Its address has yet to be checked for this request."""
         with self._lock:
             for entry in self._idle[::-1]:
-                connection, since = entry
+                connection, usable_until = entry
                 if connection.origin == url.origin:
                     self._idle.remove(entry)
-                    if time.monotonic() - since < _LONGEST_IDLE_S and connection.is_quiet():
+                    if time.monotonic() < usable_until and connection.is_quiet():
                         return connection
                     connection.close()
         return None
@@ -32,10 +30,10 @@ class ConnectionPool:
     def give(self, connection: Connection) -> None:
         """Keep a connection whose response was read to its end; close any other."""
         with self._lock:
-            if not connection.finish() or self._is_closed:
+            if (idle_s := connection.finish()) <= 0 or self._is_closed:
                 connection.close()
                 return
-            self._idle.append((connection, time.monotonic()))
+            self._idle.append((connection, time.monotonic() + idle_s))
             if len(self._idle) > _MAX_IDLE:
                 self._idle.pop(0)[0].close()
 

@@ -24,9 +24,9 @@ _HEAD_ALLOWANCE_BYTES = 128 << 10
 _READ_ALLOWANCE_BYTES = MIB
 
 _TEXT = r"[\t\x20-\x7e\x80-\xff]*"
-_STATUS_LINE = re.compile(r"HTTP/(1\.[01]) ([1-9][0-9]{2})(?: ([^\r]*))?")
+_STATUS_LINE = re.compile(r"HTTP/(0\.9|1\.[01]|2\.0) ([1-9][0-9]{2})(?: ([^\r]*))?")
 _FIELD = re.compile(rf"({HTTP_TOKEN}):[ \t]*+({_TEXT})")
-_LENGTH = re.compile(r"([0-9]{1,19})")
+_LENGTH = re.compile(r"0*([0-9]{1,19})")
 _CHUNK_SIZE = re.compile(rf"([0-9A-Fa-f]+)(?:;{_TEXT})?")
 _BLANKS = " \t"
 
@@ -56,6 +56,13 @@ class Response:
         """Whether a response that was to be decompressed has no coding at all."""
         return all(coding in ("", "identity") for coding in self.codings)
 
+    @property
+    def is_searchable(self) -> bool:
+        """Whether `read` gives the body as its text, with nothing left for the snippet to undo."""
+        transfers = self._transfer_codings()
+        undone = {"identity", "chunked"} if transfers[-1:] == ["chunked"] else {"identity"}
+        return (self.is_plain or self.is_decoded) and undone.issuperset(transfers)
+
     def values(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key.lower() == name]
 
@@ -78,7 +85,10 @@ class Response:
     def _read_head(self) -> None:
         self.status = 100
         while self.status < 200:
-            self.version, status, reason = _parse(_STATUS_LINE, self._read_line()).groups("")
+            # A stray empty line is what some servers leave after the body before.
+            while not (line := self._read_line()):
+                pass
+            self.version, status, reason = _parse(_STATUS_LINE, line).groups("")
             self.status, self.reason = int(status), reason.strip(_BLANKS)
             if self.status == 101:  # nobody asked for another protocol
                 raise _malformed()
@@ -86,21 +96,34 @@ class Response:
 
     def _choose_framing(self, method: str) -> Generator[bytes]:
         lengths = {int(_parse(_LENGTH, text.rstrip(_BLANKS))[1]) for text in self.values("content-length")}
-        transfers = self.options("transfer-encoding")
-        if transfers not in ([], ["chunked"]) or len(lengths) + bool(transfers) > 1:
+        transfers = self._transfer_codings()
+        if len(lengths) + bool(transfers) > 1:
             raise _malformed()
-        is_chunked = bool(transfers)
+        is_chunked = transfers[-1:] == ["chunked"]
         if method == "HEAD" or self.status in (204, 304):
             is_chunked, lengths = False, {0}
         self.has_ended = lengths == {0}
-        options = self.options("connection")
-        self.is_last = "close" in options or (self.version == "1.0" and "keep-alive" not in options)
+        self.keep_alive_s = self._keep_alive_s()
         if is_chunked:
             return self._read_chunks()
         if lengths:
             return self._read_exactly(*lengths)
-        self.is_last = True
+        self.keep_alive_s = 0
         return self._read_to_close()
+
+    def _transfer_codings(self) -> list[str]:
+        """As in Node, only a last `chunked` is undone, and a body without it runs to the connection's end."""
+        values = filter(None, self.values("transfer-encoding"))
+        return [coding.strip(_BLANKS) for value in values for coding in value.lower().split(",")]
+
+    def _keep_alive_s(self) -> float:
+        """How long the connection may idle after this response. The numbers are those of Node's fetch."""
+        options = self.options("connection")
+        if "close" in options or (self.version != "1.1" and "keep-alive" not in options):
+            return 0
+        promised = re.search(r"timeout=([0-9]{1,9})", ",".join(self.values("keep-alive")))
+        # Less than the server says, and than the five seconds of common ones: no request is sent twice.
+        return min(int(promised[1]) - 2, 600) if promised else 4
 
     def _decode(self) -> Generator[bytes]:
         if "zstd" in self.codings:

@@ -108,6 +108,13 @@ def test_a_body_that_cannot_be_searched_is_withheld(run, server, client, coding)
     assert "cannot be searched" in run(code, client).value
 
 
+@pytest.mark.parametrize("coding", ["gzip, chunked", "chunked, identity"])
+def test_so_is_one_with_a_transfer_coding_that_is_not_undone(run, server, coding):
+    raw = f"HTTP/1.1 200 OK\r\nTransfer-Encoding: {coding}\r\n\r\n1\r\na\r\n0\r\n\r\n"
+    server.routes["/"] = lambda handler: handler.send_raw(raw.encode())
+    assert "cannot be searched" in run("await get(url, {}).catch((error) => error.cause.message)").value
+
+
 def test_a_stream_is_not_stalled(run, server):
     def one_event(handler):
         handler.start_chunks()

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from builder import fetch
+from builder import cjs_lexer, fetch
 from builder.cache import PROJECT, BuildError, cached, run
 
 GUEST = PROJECT / "guest"
@@ -16,14 +16,16 @@ def bundle(entry: str) -> Path:
     sources = [path for path in sorted(GUEST.rglob("*.ts")) if "node_modules" not in path.parts]
     sources = [path for path in sources if path.parent != GUEST / "typecheck"]  # a guest of its own
     sources = [path for path in sources if path != GENERATED / "ops.ts"]  # types only
+    lexer = cjs_lexer.edited_lexer()
 
     def make(folder: Path) -> None:
         packages = {"NODE_PATH": str(fetch.npm_packages())}
-        run([*bundle_command(entry, folder), "--main-fields=module,main"], cwd=GUEST, env=packages)
+        options = ["--main-fields=module,main", f"--alias:cjs-module-lexer={lexer}"]
+        run([*bundle_command(entry, folder), *options], cwd=GUEST, env=packages)
 
     names = [str(path.relative_to(GUEST)) for path in sources]
     return (
-        cached("guest", [entry, Path(__file__), GUEST / "package-lock.json", *names, *sources], make)
+        cached("guest", [entry, Path(__file__), GUEST / "package-lock.json", lexer, *names, *sources], make)
         / "guest.js"
     )
 

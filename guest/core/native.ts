@@ -16,6 +16,8 @@ export type Variable = [name: string, isConstant: boolean];
 /** What the engine calls in the guest. */
 interface Hooks {
   run(): void;
+  /** `run` calls it, when a source is to be checked and not run. */
+  check(): void;
   createOpError(fields: { name: string; message: string }): Error;
   getStack(this: object): unknown;
   setStack(this: object, stack: unknown): void;

@@ -2,14 +2,14 @@
 
 import { installCollections } from "../core/functions.ts";
 import { indexOfText, sliceText } from "../core/intrinsics.ts";
+import { native } from "../core/native.ts";
 import { call } from "../core/ops.ts";
 import { phase } from "../core/phase.ts";
 import { NotJson, valueToJson } from "../core/value.ts";
 import { knowEnvIsEmpty } from "./env.ts";
 import { loop, runEventLoop } from "./event-loop.ts";
 import { process } from "./loader.ts";
-import { builtinSupport } from "./modules/builtins.ts";
-import { parseEntry, startEntry } from "./modules/entry.ts";
+import { startEntry } from "./modules/entry.ts";
 import { announceExit, entry } from "./process.ts";
 import { startCall } from "./session.ts";
 import { runCallback } from "./ticks.ts";
@@ -22,16 +22,13 @@ interface Outcome {
 
 export function run(): void {
   phase.isRunning = true;
-  const fields = splitFields(call("process.start"), 6);
+  const request = call("process.start");
+  if (request === "check") return native.hooks.check();
+  const fields = splitFields(request, 6);
   const { 0: valueMode, 1: collections, 2: variableCount, 3: format, 4: path, 5: code } = fields;
   if (variableCount === "0") knowEnvIsEmpty();
   if (collections) installCollections(collections);
   entry.path = path;
-  if (valueMode === "parse_only") {
-    parseEntry(code, path, format);
-    call("process.finish", 0, JSON.stringify(builtinSupport()));
-    return;
-  }
 
   const outcome: Outcome = { waitingFor: "A top-level await" };
   const start: (...args: Parameters<typeof startEntry>) => void | (() => void) =

@@ -32,6 +32,10 @@ class Text:
         tally = self._bytes if in_bytes else self._units
         return min(tally.offset_of(tally.before(start) + width), end)
 
+    def offset_of_unit(self, index: int) -> int:
+        """From an index as JavaScript counts it."""
+        return self._units.offset_of(min(index, self._units.totals[-1]))
+
     def position(self, offset: int) -> tuple[int, int]:
         line = self._breaks.before(offset) + 1
         start = self._line_start(line)

@@ -69,14 +69,9 @@ export function builtinId(specifier: string): string | undefined {
   return hasOwn(publicModules, specifier) || (hasOwn(publicModules, id) && !startsWith(id, "node:")) ? id : undefined;
 }
 
-/** Every specifier of a built-in module, and whether we have more than a stand-in for it. */
-export function builtinSupport(): Record<string, boolean> {
-  const support: Record<string, boolean> = {};
-  for (const name of keys(publicModules)) {
-    const id = builtinId(name)!;
-    support[name] = support[`node:${id}`] = id in loaded;
-  }
-  return support;
+/** Whether we have more than a stand-in for a built-in. Ask before any snippet has run. */
+export function isSupported(id: string): boolean {
+  return id in loaded;
 }
 
 export function provideBuiltin(id: string, exports: object): void {

@@ -34,7 +34,7 @@ export function startEntry({ path, code, format, keepsLastExpression }: Entry, o
   }
 }
 
-export function parseEntry(code: string, path: string, format: string, flags: number = CompileFlags.mayReturn): Compiled {
+function parseEntry(code: string, path: string, format: string, flags: number): Compiled {
   try {
     return compile(code, path, format, flags);
   } catch (error) {

@@ -3,13 +3,14 @@
 import { markSyntaxError } from "../../core/failure.ts";
 import { hasOwn, onSettled, sliceText, startsWith } from "../../core/intrinsics.ts";
 import { type ModuleRequest, native } from "../../core/native.ts";
-import { call } from "../../core/ops.ts";
 import { codedError } from "../coded-error.ts";
 import { entry as snippet } from "../process.ts";
 import { defineLazily } from "../properties.ts";
 import { defineBuiltinModule } from "./builtins.ts";
 import { esm, loadFile, Module } from "./commonjs.ts";
-import { compile, type Compiled, compileFile, folderOf, parseJsonFile, placeError, resolve } from "./files.ts";
+import { lexExports } from "./commonjs-names.ts";
+import { compile, type Compiled, compileFile, folderOf, parseJsonFile, resolve } from "./files.ts";
+import { pointAtImport } from "./import-sites.ts";
 import { locate, readDataUrl, resolveToUrl, urlOf } from "./urls.ts";
 
 interface Entry {
@@ -154,9 +155,9 @@ function synthetic(name: string, kind: Entry["kind"]): Entry {
   return { name, path: name, kind, dependencies: [], isLinked: false };
 }
 
-/** A module's exports must be known before it runs, so those of CommonJS are read from its text. */
+/** Adds to `names` those of a file, and of each file that it re-exports. */
 function commonJsNames(path: string, names: Set<string>, seen: Set<string>): Set<string> {
-  const { 0: own, 1: reexports } = call("module.commonjs_exports", path);
+  const { exports: own, reexports } = lexExports(path);
   seen.add(path);
   for (const name of own) if (name !== "default") names.add(name);
   for (const specifier of reexports) {
@@ -212,12 +213,6 @@ function missingExport(graph: Set<Entry>): Error | undefined {
     }
   }
   return undefined;
-}
-
-function pointAtImport(error: Error, importer: string, specifier: string, name: string | null): Error {
-  const position = call("module.find_import", importer, specifier, name);
-  if (position) placeError(error, importer, position[0], position[1]);
-  return error;
 }
 
 function checkSynchronous(entry: Entry, seen: Set<Entry>): void {

@@ -17,7 +17,7 @@ _CONTAINER_BYTES, _MEMBER_BYTES, _PARSE_S_PER_ITEM = 120, 32, 150e-9
 _PARSE_S_PER_CHARACTER = 2e-9
 _UTC_NAMES = ("", "UTC", "UTC0", "UCT", "GMT", "GMT0", "Universal", "Zulu")
 
-ValueMode = Literal["none", "declared", "last_expression", "last_expression_if_json", "parse_only"]
+ValueMode = Literal["none", "declared", "last_expression", "last_expression_if_json"]
 FailureCode = Literal[
     "ERR_SYNTAX",
     "ERR_UNCAUGHT",

@@ -39,31 +39,16 @@ def load(run: RunContext, path: str, query: str) -> str:
         raise modules.deny("import", path, cause) from None
 
 
-@op("module.commonjs_exports")
-def commonjs_exports(run: RunContext, path: str) -> tuple[list[str], list[str]]:
-    """The names that a loaded file seems to export, and the specifiers that it seems to re-export."""
-    from secure_exec_cli.gates.modules import scan
-
-    program = run.get(Sources).get(path)
-    return scan.commonjs_exports(program.code, run.budget.check) if program else ([], [])
-
-
-@op("module.find_import")
-def find_import(run: RunContext, path: str, specifier: str, name: str | None) -> tuple[int, int] | None:
-    """Where a loaded file imports `specifier`, as the engine would count the line and the column."""
-    from secure_exec_cli.gates.modules import scan
-
-    program = run.get(Sources).get(path)
-    offset = program and scan.find_import(program.code, specifier, name, run.budget.check)
-    if program is None or not offset:
-        return None
-    before = program.code[:offset]
-    return before.count("\n") + 1, len(before.rpartition("\n")[2].encode("utf-8", "surrogatepass")) + 1
+@op("module.code")
+def code(run: RunContext, name: str) -> str | None:
+    """The code that the guest was given under `name`, so that it need not keep it."""
+    program = run.get(Sources).get(name)
+    return program.code if program else None
 
 
 def _started(run: RunContext) -> ModuleGate:
     """The run's modules, once the snippet runs and so may have written files."""
     modules = run.get(ModuleGate)
-    with run.lock:
-        modules.tree.scratch = run.get(FileSystem).scratch
+    if files := run.find(FileSystem):
+        modules.tree.scratch = files.scratch
     return modules

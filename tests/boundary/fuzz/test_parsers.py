@@ -19,7 +19,6 @@ from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.compiler.sourcemap import SourceMap
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.modules.package import Package
-from secure_exec_cli.gates.modules.scan import commonjs_exports, find_import
 from secure_exec_cli.policy.mounts import normalise
 
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
@@ -141,8 +140,6 @@ def test_scanners(rounds):
             assert end <= token.start < token.end <= len(text)
             end = token.end
         list(find_statements(text, int))
-        commonjs_exports(text, int)
-        assert 0 <= (find_import(text, "node:fs", "read", int) or 0) <= len(text)
 
 
 def test_damaged_source_is_run_or_refused(world, rounds):

@@ -104,13 +104,12 @@ def test_a_flood_of_notes_hides_no_finding():
     assert (len(found), found[-2:]) == (201, [DENIED, "NOTE_TRUNCATED"])
 
 
-def test_any_tokens_can_be_outlined():
-    """The tokenizer can take a regular expression for code, so the outline must bear any order."""
-    words = "fetch( new URL( require( import from const ( ) { } [ ] , = => . + a 'a' ` for : ;"
+def test_a_regular_expression_is_never_taken_for_code():
+    words = "fetch( new URL( require( import from const ( ) { } [ , = => . + a 'a' ` for : ;"
     chance = random.Random(4)
     for _ in range(200):
         soup = " ".join(chance.choices(words.split(), k=12))
-        assert "ERR_INTERNAL" not in codes(f"{{}} /[ {soup.replace(']', '')} ]/")
+        assert codes(f"{{}} /[ {soup} ]/; fetch('http://no.test')") == [DENIED]
 
 
 def test_types_are_checked_unless_the_syntax_is_wrong():

@@ -141,4 +141,6 @@ def test_nesting_too_deep_to_check_is_an_error():
 
 def test_the_bundled_packages_have_notices():
     with open(asset_path("NOTICES.txt"), encoding="utf-8") as file:
-        assert {"typescript", "@types/node", "undici-types"} <= set(file.read().splitlines())
+        assert {"typescript", "@types/node", "undici-types", "cjs-module-lexer"} <= set(
+            file.read().splitlines()
+        )

@@ -1,9 +1,5 @@
 """What the host keeps for an import is charged to the run."""
 
-import tracemalloc
-
-from secure_exec_cli.gates.modules import scan
-
 
 def test_a_package_json_is_charged_as_parsed(project):
     files = {"main.cjs": "require('p')", "node_modules/p/package.json": {"exports": [{}] * 400_000}}
@@ -22,14 +18,3 @@ def test_the_path_of_each_package_json_is_charged(project):
         }"""
     result = project.run({"main.cjs": source}, memory="8MiB")
     assert result.error and "ERR_MEMORY_LIMIT" in result.error.code
-
-
-def test_overlapping_export_lists_do_not_multiply():
-    code = "//module.exports={\nname,\n" * 300
-    scan.commonjs_exports("module.exports={a}", lambda: None)
-    tracemalloc.start()
-    try:
-        assert scan.commonjs_exports(code, lambda: None) == (["name"], [])
-        assert tracemalloc.get_traced_memory()[1] < 500_000
-    finally:
-        tracemalloc.stop()

@@ -101,6 +101,14 @@ def test_a_root_must_be_a_folder(tmp_path):
         ({"m.ts": "type T = 1;\nimport { no } from 'path'; no()"}, "ERR_SYNTAX", ("m.ts", 2, 10)),
         ({"m.mjs": "import a from './a.mjs'", "a.mjs": ""}, "ERR_SYNTAX", ("m.mjs", 1, 8)),
         ({"m.ts": "type T = 1;\nimport a from './absent'; a()"}, "ERR_UNCAUGHT", ("m.ts", 2, 15)),
+        ({"m.mjs": "// import './no.js'\n'é😀'; import './no.js'"}, "ERR_UNCAUGHT", ("m.mjs", 2, 15)),
+        (
+            {"m.mjs": "import { sep as no } from 'path';\nexport { no } from 'path'"},
+            "ERR_SYNTAX",
+            ("m.mjs", 2, 10),
+        ),
+        ({"m.cjs": "`import('./no.js')`;\nimport('./no.js')"}, "ERR_UNCAUGHT", ("m.cjs", 2, 8)),
+        ({"m.mjs": "a = 1;\n" * 20_000 + "import './no.js'"}, "ERR_UNCAUGHT", ("m.mjs", 20_001, 8)),
         ({"m.mjs": "\n\nimport '../a.js'"}, "ERR_ACCESS_DENIED", ("m.mjs", 3, 8)),
     ],
 )

@@ -1,7 +1,6 @@
 """The hatchling hook that runs the build for every wheel."""
 
 import os
-import platform
 import sys
 from typing import Any
 
@@ -16,13 +15,8 @@ class EngineBuildHook(BuildHookInterface[Any]):
             raise RuntimeError(f"secure-exec supports Linux and macOS, not {sys.platform}")
         sys.path.insert(0, os.fspath(self.root))
         from builder.build import build
+        from builder.wheel_tag import platform_tag
 
         build()
         build_data["pure_python"] = False
-        build_data["tag"] = f"py3-none-{_platform_tag()}"
-
-
-def _platform_tag() -> str:
-    """The wheel holds machine code but links to no system library, so the oldest tags are true of it."""
-    machine = platform.machine()
-    return f"macosx_12_0_{machine}" if sys.platform == "darwin" else f"manylinux2014_{machine}"
+        build_data["tag"] = f"py3-none-{platform_tag()}"

@@ -12,7 +12,9 @@ from builder.cache import PROJECT, BuildError
 
 ESBUILD = "secure_exec_cli/_built/esbuild"
 REQUIRED = {ESBUILD, "secure_exec_cli/_built/runtime.cwasm", "secure_exec_cli/_built/NOTICES.txt"}
-TAG = re.compile(r"-py3-none-(?:manylinux2014|macosx_(?P<macos>\d+)_0)_(?P<cpu>x86_64|aarch64|arm64)\.whl$")
+TAG = re.compile(
+    r"-py3-none-(?:manylinux2014|musllinux_1_1|macosx_(?P<macos>\d+)_0)_(?P<cpu>x86_64|aarch64|arm64)\.whl$"
+)
 
 ELF, MACH_O = b"\x7fELF", b"\xcf\xfa\xed\xfe"
 ELF_CPUS = {"x86_64": 62, "aarch64": 183, "arm64": 183}

@@ -34,7 +34,8 @@ def make_snapshot(module: Path, guest: Path) -> Path:
         (folder / "image.portable").write_bytes(portable.pack(baked, bytes(machine_code), shared))
 
     steps = [Path(__file__), Path(wasm.__file__), Path(portable.__file__)]
-    return cached("snapshot", [*compiler, *steps, module, guest, node_library.read_node()], make)
+    node = [node_library.read_node(), node_library.LINUX_X64, Path(node_library.__file__)]
+    return cached("snapshot", [*compiler, *steps, module, guest, *node], make)
 
 
 def _wheel_compiler() -> int:

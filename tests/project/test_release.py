@@ -7,6 +7,7 @@ import pytest
 
 from builder.cache import BuildError
 from builder.release import ESBUILD, REQUIRED, check_wheel
+from builder.wheel_tag import platform_tag
 
 LINUX, MACOS = "manylinux2014_x86_64", "macosx_12_0_arm64"
 
@@ -55,3 +56,14 @@ def test_a_wheel_for_any_platform_is_refused(tmp_path):
 def test_esbuild_must_be_executable(tmp_path):
     with pytest.raises(BuildError, match="not executable"):
         check_wheel(wheel(tmp_path, LINUX, elf(), mode=0o644))
+
+
+@pytest.mark.parametrize(
+    ("system", "tag"), [("musllinux_1_2_x86_64", "musllinux_1_1_x86_64"), ("manylinux_2_36_x86_64", LINUX)]
+)
+def test_the_tag_names_the_c_library_that_python_runs_on(tmp_path, monkeypatch, system, tag):
+    monkeypatch.setattr("sys.platform", "linux")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    monkeypatch.setattr("packaging.tags.platform_tags", lambda: ["linux_x86_64", system])
+    assert platform_tag() == tag
+    check_wheel(wheel(tmp_path, tag, elf()))

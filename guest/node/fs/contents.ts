@@ -13,7 +13,7 @@ type Position = number | bigint | null | undefined;
 const COPYFILE_EXCL = 1;
 const COPYFILE_FICLONE_FORCE = 4;
 
-/** The numbers of `fs.constants` depend on where the wheel was built, so the host gets words. */
+/** The numbers of `fs.constants` are Linux x64's, and the host's may differ, so it gets words. */
 function toFlags(bits: number): Flags {
   const { O_WRONLY, O_RDWR, O_APPEND, O_CREAT, O_EXCL, O_TRUNC, O_DIRECTORY, O_NOFOLLOW } = internalBinding("constants").fs;
   const flags: Flags = [];

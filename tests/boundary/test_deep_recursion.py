@@ -159,6 +159,11 @@ def test_a_nested_pattern_is_a_syntax_error_as_on_node(parts):
         ("typeof chain({}, async (inner) => { await new Promise(Number); inner; }, 100_000)", "object"),
         ("((head) => typeof chain(head, (last) => (last.next = { last })))({})", "object"),
         ("((map) => typeof symbols((key, held) => map.set(key, held)))(new WeakMap())", "symbol"),
+        (
+            "((list) => typeof symbols((key, held) => list.register(key, 0, held)))"
+            "(new FinalizationRegistry(Number))",
+            "symbol",
+        ),
         ("chain({ a: 1 }, Object.create).a", "1"),
         ("Reflect.construct(Object, [], bound(Object))", "[object Object]"),
         ("chain('', (text) => 'a'.repeat(600) + text, 5000).at(-1)", "a"),

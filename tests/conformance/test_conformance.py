@@ -1,11 +1,9 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 import tomli
 from conformance.corpus import CASES, cases_in
-from support.node import install_packages
 
 EXIT_CODES = {"succeeded": 0, "failed": 1, "timed_out": 124, "limit_exceeded": 137}
 
@@ -44,13 +42,6 @@ def expecting_known_failures(names):
 def test_behaves_as_node_does(name, cli):
     case = EVERYDAY[name]
     check_behaviour(cli("run", case.path, input=case.stdin), case.recorded())
-
-
-@pytest.fixture(scope="session")
-def installed(tmp_path_factory):
-    folder = shutil.copytree(CASES / "packages", tmp_path_factory.mktemp("npm") / "packages")
-    install_packages(folder)
-    return folder
 
 
 @pytest.mark.parametrize("name", list(expecting_known_failures(PACKAGES)))

@@ -11,6 +11,7 @@ from secure_exec_cli.errors import RunStopped
 MIB = 1 << 20
 _MOST_HOST_ALLOWANCE = 64 * MIB
 _TIE_S = 0.05
+_LONGEST_WRITE_S = 10
 
 
 class Limit(NamedTuple):
@@ -116,6 +117,7 @@ class Budget:
         self.cpu_s = 0.0
         self.ledger = Ledger(limits.memory)
         self.stopped: RunStopped | None = None
+        self.writing = threading.RLock()  # held during a write to a file that must not be left half done
         self._used: dict[str, int] = {}
         self._thread_cpu_s: dict[int, float] = {}
         self._wakers: list[Callable[[], object]] = []
@@ -229,6 +231,11 @@ class Budget:
                 self._wakers.append(wake)
                 return
         wake()
+
+    def wait_for_writes(self) -> None:
+        """After `stop`, when no more can begin. Only a disk that does not answer takes the whole time."""
+        if self.writing.acquire(timeout=_LONGEST_WRITE_S):
+            self.writing.release()
 
     def forget_wakers(self) -> None:
         """At the end of the run. They refer back to it, and a cycle waits for the garbage collector."""

@@ -32,12 +32,12 @@ def supervise(work: Callable[[Callable[[], None]], object], budget: Budget, canc
             budget.stop(RunStopped("ERR_INTERNAL", explain_scarcity(error) or str(error)))
             return
         if not _wait_while_allowed(signals, budget, cancel):
-            _wait_for_unwinding(signals)
+            _wait_for_unwinding(signals, budget)
     except UsageError:  # nothing has started
         raise
     except BaseException:  # KeyboardInterrupt, for one
         budget.stop(RunStopped("ERR_CANCELLED", "The run was cancelled"))
-        _wait_for_unwinding(signals)
+        _wait_for_unwinding(signals, budget)
         raise
     finally:
         if cancel:
@@ -55,8 +55,9 @@ def _wait_while_allowed(signals: SimpleQueue[bool], budget: Budget, cancel: Canc
         vm.interrupt_all()
 
 
-def _wait_for_unwinding(signals: SimpleQueue[bool]) -> None:
+def _wait_for_unwinding(signals: SimpleQueue[bool], budget: Budget) -> None:
     vm.interrupt_until(partial(_is_done_within, signals), time.monotonic() + _GRACE_S)
+    budget.wait_for_writes()
 
 
 def _apply_cancel(budget: Budget, cancel: Cancel | None) -> None:

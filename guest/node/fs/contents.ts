@@ -5,6 +5,7 @@ import { call } from "../../core/ops.ts";
 import type { Ops } from "../../generated/ops.ts";
 import { codedError } from "../coded-error.ts";
 import { internalBinding, requireBuiltin } from "../loader.ts";
+import { substitute } from "../substitute.ts";
 import { checkDescriptor, inAllForms, kUsePromises, type Path, pathText, syscall, systemError } from "./requests.ts";
 
 type Flags = Parameters<Ops["fs.open"]>[1];
@@ -12,6 +13,8 @@ type Position = number | bigint | null | undefined;
 
 const COPYFILE_EXCL = 1;
 const COPYFILE_FICLONE_FORCE = 4;
+/** A mode of `copyFile` that only `cp` has: as if the destination were unlinked first, but in one step. */
+export const ANEW = Symbol();
 
 /** The numbers of `fs.constants` are Linux x64's, and the host's may differ, so it gets words. */
 function toFlags(bits: number): Flags {
@@ -68,10 +71,21 @@ export function writeWhole(file: Path | number, data: Uint8Array, flags: number,
   syscall("open", () => call("fs.write_file", path, data, toFlags(flags), mode), path);
 }
 
-export function copyFile(source: Path, destination: Path, given: number | null | undefined): void {
-  const [path, dest, mode] = [pathText(source), pathText(destination), checkMode(given)];
+/** A descriptor whose content replaces that of the file when it is published. Closing it drops the content. */
+export function openDraft(given: Path, flags: number, mode: number): number {
+  const path = pathText(given);
+  return syscall("open", () => call("fs.open_draft", path, toFlags(flags), mode), path);
+}
+
+export function publish(fd: number): void {
+  syscall("write", () => call("fs.publish", fd));
+}
+
+export function copyFile(source: Path, destination: Path, given: number | typeof ANEW | null | undefined): void {
+  const [path, dest, mode] = [pathText(source), pathText(destination), given === ANEW ? 0 : checkMode(given)];
+  const how = given === ANEW ? "anew" : mode & COPYFILE_EXCL ? "exclusive" : null;
   if (mode & COPYFILE_FICLONE_FORCE) throw systemError("ENOTSUP", "copyfile", path, dest);
-  syscall("copyfile", () => call("fs.copy_file", path, dest, (mode & COPYFILE_EXCL) !== 0), path, dest);
+  syscall("copyfile", () => call("fs.copy_file", path, dest, how), path, dest);
 }
 
 /** The three bits that `access` and `copyFile` take. */
@@ -106,6 +120,12 @@ class FileHandle {
     return 0;
   }
 }
+
+// One op for each piece that the snippet gives, so that a limit cannot fall in the middle of one.
+substitute("internal/fs/promises", {
+  "MathMin(kWriteFileMaxChunkSize, remaining)": "remaining",
+  "MathMin(kWriteFileMaxChunkSize, data.byteLength)": "data.byteLength",
+});
 
 export const contents = {
   FileHandle,

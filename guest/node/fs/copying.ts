@@ -1,10 +1,9 @@
 // The parts of `fs.cpSync` that Node has in C++.
 
-import { call } from "../../core/ops.ts";
 import { codedError } from "../coded-error.ts";
 import { requireBuiltin } from "../loader.ts";
 import { substitute } from "../substitute.ts";
-import { copyFile } from "./contents.ts";
+import { ANEW, copyFile } from "./contents.ts";
 import { makeFolders } from "./folders.ts";
 import { type Path, pathText, syscall } from "./requests.ts";
 
@@ -38,18 +37,15 @@ function cpSyncCheckPaths(source: Path, destination: Path, dereference: boolean,
   if (!to) syscall("cp", () => makeFolders(dirname(dest), 0o777), dest);
 }
 
-function clearForCopy(src: Path, dest: Path): void {
-  const fs = requireBuiltin("fs");
-  const old = fs.lstatSync(dest);
-  // Node always unlinks first. Writing in place where that gives the same result lets a limit spare the old file.
-  const fits = fs.statSync(src).size <= call("fs.space")[1];
-  if (fits && (!old.isFile() || old.nlink > 1 || !(old.mode & 0o200))) fs.unlinkSync(dest);
+/** Node always unlinks first. An ordinary file is overwritten instead, which also works in a read-only folder. */
+function modeToCopyOver(dest: Path): number | typeof ANEW {
+  const old = requireBuiltin("fs").lstatSync(dest);
+  return old.isFile() && old.nlink === 1 && old.mode & 0o200 ? 0 : ANEW;
 }
 
 function cpSyncOverrideFile(src: Path, dest: Path, _mode: number, preserveTimestamps: boolean): void {
   const fs = requireBuiltin("fs");
-  clearForCopy(src, dest);
-  copyFile(src, dest, 0);
+  copyFile(src, dest, modeToCopyOver(dest));
   if (preserveTimestamps) {
     const { atimeMs, mtimeMs } = fs.statSync(src);
     fs.utimesSync(dest, atimeMs / 1000, mtimeMs / 1000);
@@ -65,7 +61,8 @@ function cpSyncCopyDir(src: Path, dest: Path, ...switches: boolean[]): void {
 }
 
 substitute("internal/fs/cp/cp", {
-  "await unlink(dest);\n    return _copyFile(": "internalBinding('fs').clearForCopy(src, dest);\n    return _copyFile(",
+  "await unlink(dest);\n    return _copyFile(srcStat, src, dest, opts);":
+    "return _copyFile(srcStat, src, dest, { ...opts, mode: internalBinding('fs').modeToCopyOver(dest) });",
 });
 
-export const copying = { clearForCopy, cpSyncCheckPaths, cpSyncOverrideFile, cpSyncCopyDir };
+export const copying = { modeToCopyOver, cpSyncCheckPaths, cpSyncOverrideFile, cpSyncCopyDir };

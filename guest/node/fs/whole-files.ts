@@ -1,23 +1,24 @@
 // `readFile` and `writeFile` as one op each, where Node opens, loops and closes.
 //
-// The host then knows a write's size before it empties the old file, and a thousand reads at once hold no descriptor.
+// The host then replaces the old content in one step, and a thousand reads at once hold no descriptor.
 
 import { viewBytes } from "../../core/bytes.ts";
 import { requireBuiltin } from "../loader.ts";
-import { readWhole, writeWhole } from "./contents.ts";
-import { FSReqCallback, inAllForms, kUsePromises } from "./requests.ts";
+import { contents, openDraft, publish, readWhole, writeWhole } from "./contents.ts";
+import { FSReqCallback, inAllForms, kUsePromises, type Path } from "./requests.ts";
 
 type Request = FSReqCallback | typeof kUsePromises | undefined;
 /** Checks a call's arguments and gives its work, or nothing if the call is left to Node's own function. */
 type Prepare = (...args: any[]) => ((request: Request) => unknown) | undefined;
 
 const fs = requireBuiltin("fs");
-const promises = requireBuiltin("internal/fs/promises").exports;
+const { exports: promises, FileHandle } = requireBuiltin("internal/fs/promises");
 const { Buffer } = requireBuiltin("buffer");
 const { isURL } = requireBuiltin("internal/url");
 const { getOptions, getValidatedPath, stringToFlags } = requireBuiltin("internal/fs/utils");
 const { parseFileMode } = requireBuiltin("internal/validators");
 
+const open = inAllForms(3, openDraft);
 const write = inAllForms(4, writeWhole);
 const read = inAllForms(3, (path, flags, encoding) => {
   const content = Buffer.from(readWhole(path, flags).buffer);
@@ -66,6 +67,21 @@ function replaceAllForms(name: string, prepare: Prepare): void {
   });
 }
 
+// Only the promise form takes an iterable or a stream, which may be larger than the VM's memory.
+replace(promises, "writeFile", (original) => async (path: Path, data: any, given: unknown) => {
+  const { flag, mode, signal } = getOptions(given, {});
+  const isIterable = typeof data === "object" && (data?.[Symbol.iterator] || data?.[Symbol.asyncIterator]);
+  if (!isPath(path) || !isIterable || signal?.aborted) return await original(path, data, given);
+  const flags = stringToFlags(flag || "w");
+  const fd = await open(getValidatedPath(path), flags, parseFileMode(mode, "mode", 0o666), kUsePromises);
+  const handle = new FileHandle(new contents.FileHandle(fd as number));
+  try {
+    await original(handle, data, given);
+    publish(handle.fd);
+  } finally {
+    await handle.close();
+  }
+});
 replaceAllForms("readFile", prepareRead);
 replaceAllForms("writeFile", prepareWrite("w"));
 replaceAllForms("appendFile", prepareWrite("a"));

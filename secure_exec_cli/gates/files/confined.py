@@ -17,6 +17,9 @@ MAX_DEPTH = 128  # a walk holds one descriptor for each level
 _ENTER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
+Identity = tuple[int, int]
+
+
 class LeavesFolder(OSError):
     """A `..` or a link leads out of the folder."""
 
@@ -171,6 +174,10 @@ class Place:
 
 def split(path: str) -> list[str]:
     return [part for part in path.split("/") if part not in ("", ".")]
+
+
+def identity(status: os.stat_result) -> Identity:
+    return status.st_dev, status.st_ino
 
 
 def os_error(number: int) -> OSError:

@@ -5,7 +5,7 @@ import os
 import posixpath
 import stat
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 from secure_exec_cli.errors import AccessDenied
 from secure_exec_cli.gates.basics.sources import Sources
@@ -20,7 +20,6 @@ from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.mounts import DEVICES, Action, is_scratch, is_within
 
 _PERMISSIONS = 0o777  # never setuid, setgid or sticky
-_COPIED_BYTES_PER_S = 100 * MIB  # a slow disk's
 _CHANGING = frozenset(("write", "create", "truncate"))
 
 
@@ -48,24 +47,41 @@ class FileSystem(Capability):
             return handle.read_rest()
 
     def write_file(self, path: str, data: bytes, flags: Flags, mode: int = 0o666) -> None:
-        """Nothing is touched unless all of `data` fits the limit, and no limit interrupts the write."""
+        """The file gets all of `data` or none, however the run ends."""
         with self._reach_to_open(path, flags) as target:
             if target.checked.path not in DEVICES:
                 self.quota.check_bytes(len(data))
-            with closing(self._open(target, flags, mode)) as handle:
+            is_patch = "write" in flags and "append" not in flags and "truncate" not in flags
+            if is_patch and len(data) >= _status_of(target).size:
+                flags = (*flags, "truncate")  # none of the old content will be left
+            with self._writing(target, flags, mode) as handle:
                 handle.write(data)
 
-    def copy_file(self, path: str, new_path: str, *, exclusive: bool = False) -> None:
-        flags: Flags = ("write", "create", "exclusive") if exclusive else ("write", "create")
+    def copy_file(self, path: str, new_path: str, flags: Flags) -> None:
+        flags = ("write", "create", "truncate", *flags)
         with self.gate.reach(path, "read") as origin:
             source = self._open(origin, ("read",), 0)
         with closing(source), self._reach_to_open(new_path, flags) as target:
             status = source.file.status()
             if not stat.S_ISREG(status.mode):
                 raise os_error(errno.EISDIR if stat.S_ISDIR(status.mode) else errno.EINVAL)
+            old = _status_of(target)
+            if (old.device, old.inode) == (status.device, status.inode):
+                self._draft(target, flags, 0).close()  # a copy onto itself is checked, and does nothing
+                return
             self.quota.check_bytes(status.size)
-            with closing(self._open(target, flags, status.mode)) as copy:
-                self._copy(source, copy)
+            with self._writing(target, flags, status.mode) as copy:
+                if not copy.is_device:
+                    copy.file.set_mode(status.mode & _PERMISSIONS)
+                for start in range(0, status.size, MIB):
+                    self.run.budget.check()
+                    copy.write(source.read(min(MIB, status.size - start)))
+
+    def open_draft(self, path: str, flags: Flags, mode: int) -> int:
+        """For a whole file that is written in pieces. It takes effect at `publish`."""
+        with self._reach_to_open(path, flags) as target:
+            self.descriptors.check_room(target.checked)
+            return self.descriptors.add(self._draft(target, flags, mode))
 
     def status(self, path: str, *, follow: bool = True) -> Status:
         with self.gate.reach(path, "read", follow=follow or path.endswith("/")) as target:
@@ -168,20 +184,6 @@ class FileSystem(Capability):
                 self.gate.close()
                 self.scratch.root.children.clear()  # now, not when the cycle collector gets to the run
 
-    def _copy(self, source: FileHandle, copy: FileHandle) -> None:
-        status, old = source.file.status(), copy.file.status()
-        if (old.device, old.inode) == (status.device, status.inode):
-            return
-        if old.size:  # stop now or not at all, so that the old file is not half replaced
-            self.run.budget.check_time_for(status.size / _COPIED_BYTES_PER_S)
-        if not copy.is_device:
-            copy.file.set_mode(status.mode & _PERMISSIONS)
-            copy.resize(0)
-        for start in range(0, status.size, MIB):
-            if not old.size:
-                self.run.budget.check()
-            copy.write(source.read(min(MIB, status.size - start)))
-
     def _furnish(self) -> None:
         for folder in self._policy.fixed_folders():
             self.scratch.provide(folder, stat.S_IFDIR | 0o755)
@@ -197,7 +199,11 @@ class FileSystem(Capability):
     @contextmanager
     def _reach_to_open(self, path: str, flags: Flags) -> Iterator[Target]:
         action: Action = "read" if _CHANGING.isdisjoint(flags) else "write"
-        follow = "no_follow" not in flags and not ("create" in flags and "exclusive" in flags)
+        follow = (
+            "no_follow" not in flags
+            and "anew" not in flags
+            and not ("create" in flags and "exclusive" in flags)
+        )
         with self.gate.reach(path, action, follow=follow) as target:
             if "create" in flags and path.endswith("/"):
                 raise os_error(errno.EISDIR)
@@ -216,6 +222,21 @@ class FileSystem(Capability):
         with self.gate.judge(handle.path.path, "write"):
             yield handle.file
 
+    @contextmanager
+    def _writing(self, target: Target, flags: Flags, mode: int) -> Iterator[FileHandle]:
+        """A run that is stopped waits for the block, so it leaves neither half an append nor a draft."""
+        waited_for = nullcontext() if target.checked.path in DEVICES else self.quota.uninterrupted()
+        with waited_for, closing(self._draft(target, flags, mode)) as handle:
+            yield handle
+            handle.publish()
+
+    def _draft(self, target: Target, flags: Flags, mode: int) -> FileHandle:
+        """A draft if `flags` ask for the whole content to be replaced, and otherwise the file itself."""
+        if target.checked.path in DEVICES or "write" not in flags or "truncate" not in flags:
+            return self._open(target, flags, mode)
+        draft = target.volume.draft(target.checked, flags, mode & _PERMISSIONS & ~self.umask)
+        return FileHandle(draft, target.checked, ("write",), self.quota)
+
     def _open(self, target: Target, flags: Flags, mode: int) -> FileHandle:
         file: File
         if target.checked.path in DEVICES:
@@ -223,3 +244,11 @@ class FileSystem(Capability):
         else:
             file = target.volume.open(target.checked, flags, mode & _PERMISSIONS & ~self.umask)
         return FileHandle(file, target.checked, flags, self.quota)
+
+
+def _status_of(target: Target) -> Status:
+    """That of an empty file if there is none."""
+    try:
+        return target.volume.status(target.checked)
+    except OSError:
+        return Status(0)

@@ -17,6 +17,7 @@ from secure_exec_cli.gates.files.confined import (
     os_error,
     split,
 )
+from secure_exec_cli.gates.files.disk import Disk
 from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.protected import Protected, trusted_paths
 from secure_exec_cli.gates.files.scratch import Scratch
@@ -49,7 +50,7 @@ class PathGate:
         self._scratch = scratch
         self._quota = quota
         self._mounted: dict[tuple[Mount, bool], Mounted] = {}
-        self._devices: dict[int, int] = {}
+        self._disk = Disk(quota)
 
     @contextlib.contextmanager
     def reach(
@@ -97,6 +98,7 @@ class PathGate:
             raise AccessDenied(f"{'Reading' if action == 'read' else 'Writing'} {path} is denied: {reason}")
 
     def close(self) -> None:
+        self._disk.close()
         while self._mounted:
             self._mounted.popitem()[1].close()
 
@@ -117,10 +119,10 @@ class PathGate:
 
     def _open_mount(self, mount: Mount, *, is_writable: bool) -> Mounted:
         if (mount, is_writable) not in self._mounted:
+            if is_writable:
+                self._disk.guard_writes()
             protected, is_secret = self._protected if is_writable else None, secret_file_test(self._run)
-            self._mounted[mount, is_writable] = Mounted(
-                mount, self._devices, self._quota, protected, is_secret
-            )
+            self._mounted[mount, is_writable] = Mounted(mount, self._disk, protected, is_secret)
         return self._mounted[mount, is_writable]
 
     @functools.cached_property

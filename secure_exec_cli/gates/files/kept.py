@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.open_files import OpenFile
-from secure_exec_cli.gates.files.scratch import Node
+from secure_exec_cli.gates.files.scratch import DraftNode, Node
 
 
 class KeptFiles(NamedTuple):
@@ -39,6 +39,9 @@ class KeptFiles(NamedTuple):
         files.scratch.root, files.scratch.inodes = self.root, itertools.count(self.next_inode)
         files.quota.entries = self.entries
         files.gate.working_folder, files.umask = self.working_folder, self.umask
+        for file in self.open_files.values():
+            if isinstance(file.node, DraftNode):
+                file.node.volume = files.scratch
         files.descriptors.reopen(self.open_files, self.lowest_descriptor, files.quota)
 
     def fork(self) -> "KeptFiles":

@@ -4,60 +4,31 @@ import errno
 import os
 import posixpath
 import stat
-from collections.abc import Callable
 
 from secure_exec_cli.gates.basics.vault import FileTest
 from secure_exec_cli.gates.files.confined import (
     ConfinedFolder,
+    Identity,
     LeavesFolder,
     Place,
     SpecialFile,
+    identity,
     os_error,
     split,
 )
-from secure_exec_cli.gates.files.protected import Identity, Protected, identities_above, identity
-from secure_exec_cli.gates.files.volume import FileQuota, Flag, Flags, Refused, Status
+from secure_exec_cli.gates.files.disk import Disk, DiskDraft, DiskFile
+from secure_exec_cli.gates.files.protected import Protected, identities_above
+from secure_exec_cli.gates.files.volume import Flag, Flags, Refused, Status
 from secure_exec_cli.policy.mounts import CheckedPath, Mount
 
 _NO_LINKS = "a snippet cannot make links in a mount"
-_FIRST_DEVICE = 2  # scratch has 1
 _LISTED_ENTRY_BYTES = 200  # what the host holds for each, besides its name
-_OPEN_FLAGS: dict[Flag, int] = {"create": os.O_CREAT, "exclusive": os.O_EXCL, "folder": os.O_DIRECTORY}
-
-# The guest's number for each host device. Mounts share it, so a file has one identity through all of them.
-Devices = dict[int, int]
-
-
-class MountedFile:
-    def __init__(self, descriptor: int, devices: Devices, check_change: Callable[[], None]) -> None:
-        self._descriptor = descriptor
-        self._devices = devices
-        self.check_change = check_change
-
-    def status(self) -> Status:
-        return _to_status(os.fstat(self._descriptor), self._devices)
-
-    def read(self, length: int, position: int) -> bytes:
-        return os.pread(self._descriptor, length, position)
-
-    def write(self, data: bytes, position: int) -> None:
-        written = 0
-        while written < len(data):
-            written += os.pwrite(self._descriptor, memoryview(data)[written:], position + written)
-
-    def resize(self, size: int) -> None:
-        os.ftruncate(self._descriptor, size)
-
-    def set_mode(self, mode: int) -> None:
-        self.check_change()
-        os.fchmod(self._descriptor, mode)
-
-    def set_times(self, accessed_ns: int, modified_ns: int) -> None:
-        self.check_change()
-        os.utime(self._descriptor, ns=(accessed_ns, modified_ns))
-
-    def close(self) -> None:
-        os.close(self._descriptor)
+_OPEN_FLAGS: dict[Flag, int] = {
+    "append": os.O_APPEND,
+    "create": os.O_CREAT,
+    "exclusive": os.O_EXCL,
+    "folder": os.O_DIRECTORY,
+}
 
 
 class Mounted:
@@ -66,15 +37,14 @@ class Mounted:
     def __init__(
         self,
         mount: Mount,
-        devices: Devices,
-        quota: FileQuota,
+        disk: Disk,
         protected: Protected | None,
         is_secret: FileTest | None = None,
     ):
         self.mount = mount
-        self._devices = devices
-        self._quota = quota
-        self._budget = quota.budget
+        self._disk = disk
+        self._quota = disk.quota
+        self._budget = disk.quota.budget
         self._protected = protected
         self._is_secret = is_secret
         self._folder = ConfinedFolder(mount.host)
@@ -86,36 +56,26 @@ class Mounted:
 
     def status(self, path: CheckedPath) -> Status:
         with self._locate(path) as place:
-            return _to_status(place.existing(), self._devices)
+            return self._disk.to_status(place.existing())
 
-    def open(self, path: CheckedPath, flags: Flags, mode: int) -> MountedFile:
-        changes = "write" in flags or "truncate" in flags
-        host_flags = (os.O_RDWR if "read" in flags else os.O_WRONLY) if changes else os.O_RDONLY
-        host_flags |= sum(bit for flag, bit in _OPEN_FLAGS.items() if flag in flags)
-        if "append" in flags:
-            host_flags |= os.O_APPEND  # another process may be appending too
+    def open(self, path: CheckedPath, flags: Flags, mode: int) -> DiskFile:
         with self._locate(path) as place:
-            is_new = place.status is None and "create" in flags
-            if changes or is_new:
+            if place.status is None and "create" in flags:
                 self._check_place(path, place)
-            if is_new:
                 self._quota.charge_entry()
-            folders = self._folders_above(place) if self._protected else []
-            descriptor = place.open(host_flags, mode)
-        file = MountedFile(
-            descriptor, self._devices, lambda: self._guard().check(folders, place.name, os.fstat(descriptor))
-        )
-        try:
-            if self._is_secret and self._is_secret(os.fstat(descriptor)):
-                raise Refused("it holds a secret, which no policy can reveal")
-            if changes:  # judged by what was opened, and before it is emptied
-                file.check_change()
-            if "truncate" in flags:
-                file.resize(0)
-        except BaseException:
-            file.close()
-            raise
-        return file
+            return self._open(path, place, flags, mode)
+
+    def draft(self, path: CheckedPath, flags: Flags, mode: int) -> DiskDraft:
+        with self._locate(path) as place:
+            self._check_place(path, place)
+            old = None
+            if place.status and "exclusive" in flags and "create" in flags:
+                raise os_error(errno.EEXIST)
+            if place.status is None and "create" in flags:
+                self._quota.charge_entry()
+            elif "anew" not in flags:  # opened, so that the system says whether it may be written
+                old = self._open(path, place, ("write", "read") if "read" in flags else ("write",), 0)
+            return DiskDraft(place, old, mode, self._disk, exclusive="exclusive" in flags)
 
     def check_write(self, path: CheckedPath) -> None:
         """Refuse what writing this file, or a new file in this folder, would refuse. Changes nothing."""
@@ -227,6 +187,32 @@ class Mounted:
     def close(self) -> None:
         self._folder.close()
 
+    def _open(self, path: CheckedPath, place: Place, flags: Flags, mode: int) -> DiskFile:
+        changes = "write" in flags or "truncate" in flags
+        if changes:
+            self._check_place(path, place)
+        host_flags = (os.O_RDWR if "read" in flags else os.O_WRONLY) if changes else os.O_RDONLY
+        host_flags |= sum(bit for flag, bit in _OPEN_FLAGS.items() if flag in flags)
+        folders, name = self._folders_above(place) if self._protected else [], place.name
+        descriptor = place.open(host_flags, mode)
+
+        def check_change() -> None:
+            self._guard().check(folders, name, os.fstat(descriptor))
+
+        file = DiskFile(descriptor, self._disk, check_change, appends="append" in flags)
+        self._disk.open_files.add(file)
+        try:
+            if self._is_secret and self._is_secret(os.fstat(descriptor)):
+                raise Refused("it holds a secret, which no policy can reveal")
+            if changes:  # judged by what was opened, and before it is emptied
+                check_change()
+            if "truncate" in flags:
+                file.resize(0)
+        except BaseException:
+            file.close()
+            raise
+        return file
+
     def _inside(self, path: CheckedPath) -> str:
         if path.mount != self.mount:
             raise TypeError("The path was checked for another place")
@@ -247,12 +233,6 @@ class Mounted:
         if self._protected is None:
             raise os_error(errno.EROFS)
         return self._protected
-
-
-def _to_status(status: os.stat_result, devices: Devices) -> Status:
-    device = devices.setdefault(status.st_dev, _FIRST_DEVICE + len(devices))
-    times = (status.st_atime_ns, status.st_mtime_ns, status.st_ctime_ns)
-    return Status(status.st_mode, device, status.st_ino, status.st_nlink, status.st_size, *times, min(times))
 
 
 def _type_of(entry: os.DirEntry[str]) -> int:

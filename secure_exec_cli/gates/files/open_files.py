@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.gates.files.confined import os_error
-from secure_exec_cli.gates.files.scratch import Node
+from secure_exec_cli.gates.files.disk import DiskDraft
+from secure_exec_cli.gates.files.scratch import DraftNode, Node
 from secure_exec_cli.gates.files.volume import File, FileQuota, Flags, Status
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.mounts import CheckedPath
@@ -41,7 +42,9 @@ class Device:
         if self._path == "/dev/stdin":
             raise os_error(errno.EBADF)
         if self._path in STREAMS:
-            self._stdio.write(1 if self._path == "/dev/stdout" else 2, data)
+            for start in range(0, len(data), _CHUNK_BYTES):
+                self._stdio.run.budget.check()
+                self._stdio.write(1 if self._path == "/dev/stdout" else 2, data[start : start + _CHUNK_BYTES])
 
     def resize(self, size: int) -> None:
         raise os_error(errno.EINVAL)
@@ -108,9 +111,7 @@ class FileHandle:
         start = size if "append" in self._flags else self._position if position is None else position
         if not self.is_device:
             self._quota.charge_bytes(len(data) + max(start - size, 0))  # a hole counts as written
-        for offset in range(0, len(data), _CHUNK_BYTES):
-            self._budget.check()
-            self.file.write(data[offset : offset + _CHUNK_BYTES], start + offset)
+        self.file.write(data, start)
         if position is None:
             self._position = start + len(data)
 
@@ -119,6 +120,12 @@ class FileHandle:
             raise os_error(errno.EINVAL)
         self._quota.charge_bytes(max(size - self.file.status().size, 0))
         self.file.resize(size)
+
+    def publish(self) -> None:
+        """If the file is a draft, let it take effect. It can be written no more."""
+        if "write" in self._flags and isinstance(self.file, DiskDraft | DraftNode):
+            self._flags = ()
+            self.file.publish()
 
     def close(self) -> None:
         self.file.close()

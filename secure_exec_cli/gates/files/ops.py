@@ -5,7 +5,7 @@ import functools
 import math
 import struct
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import Literal, ParamSpec, TypeVar, cast
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.files.confined import code_of, os_error
@@ -68,6 +68,16 @@ def open_file(run: RunContext, path: str, flags: list[Flag], mode: int) -> int:
     return run.get(FileSystem).open(path, _distinct(flags), mode)
 
 
+@_file_op("fs.open_draft")
+def open_draft(run: RunContext, path: str, flags: list[Flag], mode: int) -> int:
+    return run.get(FileSystem).open_draft(path, _distinct(flags), mode)
+
+
+@_file_op("fs.publish")
+def publish(run: RunContext, fd: int) -> None:
+    run.get(FileSystem).descriptors[fd].publish()
+
+
 @_file_op("fs.close")
 def close(run: RunContext, fd: int) -> None:
     run.get(FileSystem).descriptors.close(fd)
@@ -102,8 +112,8 @@ def write_file(run: RunContext, path: str, data: bytes, flags: list[Flag], mode:
 
 
 @_file_op("fs.copy_file")
-def copy_file(run: RunContext, path: str, new_path: str, exclusive: bool) -> None:
-    run.get(FileSystem).copy_file(path, new_path, exclusive=exclusive)
+def copy_file(run: RunContext, path: str, new_path: str, how: Literal["exclusive", "anew"] | None) -> None:
+    run.get(FileSystem).copy_file(path, new_path, (how,) if how else ())
 
 
 @_file_op("fs.stat")

@@ -10,13 +10,11 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
-from secure_exec_cli.gates.files.confined import MAX_LINKS, split
+from secure_exec_cli.gates.files.confined import MAX_LINKS, Identity, identity, split
 from secure_exec_cli.gates.files.volume import Refused
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.policy.mounts import Mount, MountPolicy, TrustedPath, is_within
 from secure_exec_cli.system import assets, user_cache
-
-Identity = tuple[int, int]
 
 _PYTHON_ENDINGS = (".py", ".pyc", ".so")
 _IMPORT_PATH = "the host's Python import path"
@@ -31,10 +29,6 @@ class IsTrusted(Refused):
 def identities_above(real_path: str) -> list[Identity]:
     parts = split(real_path)
     return [identity(os.stat("/" + "/".join(parts[:depth]))) for depth in range(len(parts))]
-
-
-def identity(status: os.stat_result) -> Identity:
-    return status.st_dev, status.st_ino
 
 
 def trusted_paths(policy: MountPolicy) -> Iterator[TrustedPath]:

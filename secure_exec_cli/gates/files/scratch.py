@@ -76,6 +76,29 @@ class Node:
         """Nothing is held."""
 
 
+class DraftNode(Node):
+    """A `WholeFile` in memory."""
+
+    def __init__(self, volume: "Scratch", path: CheckedPath, flags: Flags, mode: int) -> None:
+        super().__init__(0, stat.S_IFREG | mode)
+        self.volume = volume
+        self._path = path
+        self._flags = flags
+        self._sets_mode = False
+
+    def set_mode(self, mode: int) -> None:
+        super().set_mode(mode)
+        self._sets_mode = True
+
+    def publish(self) -> None:
+        if "anew" in self._flags and self.volume.find(self._path.path):
+            self.volume.remove(self._path, folder=False)
+        node = self.volume.open(self._path, (*self._flags, "truncate"), stat.S_IMODE(self.mode))
+        node.content = self.content
+        if self._sets_mode:
+            node.set_mode(stat.S_IMODE(self.mode))
+
+
 class Scratch:
     """A `Volume` in memory. `root` is all of its content."""
 
@@ -122,6 +145,11 @@ class Scratch:
         if "truncate" in flags:
             node.resize(0)
         return node
+
+    def draft(self, path: CheckedPath, flags: Flags, mode: int) -> DraftNode:
+        if (self.find(path.path) and "anew" not in flags) or "create" not in flags:
+            self.open(path, tuple(flag for flag in flags if flag != "truncate"), mode)
+        return DraftNode(self, path, flags, mode)
 
     def entries(self, path: CheckedPath) -> dict[str, int]:
         folder = self._existing(path)

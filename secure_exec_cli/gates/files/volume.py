@@ -3,7 +3,9 @@
 A volume takes only what the policy's check returned, which holds no link. It fails with `OSError`.
 """
 
+import contextlib
 import errno
+from collections.abc import Iterator
 from typing import Literal, NamedTuple, Protocol
 
 from secure_exec_cli.limits import Budget
@@ -11,7 +13,8 @@ from secure_exec_cli.policy.mounts import CheckedPath
 
 MAX_NEW_ENTRIES = 20_000
 
-Flag = Literal["read", "write", "append", "create", "exclusive", "truncate", "folder", "no_follow"]
+# "anew" is for a draft: it takes the place of whatever has its name, as if that were unlinked first.
+Flag = Literal["read", "write", "append", "create", "exclusive", "truncate", "folder", "no_follow", "anew"]
 Flags = tuple[Flag, ...]
 
 
@@ -47,9 +50,18 @@ class File(Protocol):
     def close(self) -> None: ...
 
 
+class WholeFile(File, Protocol):
+    """The next content of a file, which nobody sees until it is published. Closing it sooner drops it."""
+
+    def publish(self) -> None: ...
+
+
 class Volume(Protocol):
     def status(self, path: CheckedPath) -> Status: ...
     def open(self, path: CheckedPath, flags: Flags, mode: int) -> File: ...
+    def draft(self, path: CheckedPath, flags: Flags, mode: int) -> WholeFile:
+        """Fails as `open` would, but changes nothing yet."""
+
     def entries(self, path: CheckedPath) -> dict[str, int]:
         """The names in a folder, each with its type as in `Status.mode`."""
 
@@ -74,6 +86,20 @@ class FileQuota:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.entries = 0
+        self._is_writing = False
+
+    @contextlib.contextmanager
+    def uninterrupted(self) -> Iterator[None]:
+        """The block does not begin in a run that is stopped, and a run that is stopped waits for its end."""
+        with self.budget.writing:
+            was_writing = self._is_writing
+            if not was_writing:
+                self.budget.check()
+            self._is_writing = True
+            try:
+                yield
+            finally:
+                self._is_writing = was_writing
 
     def check_bytes(self, count: int) -> None:
         """Stop the run now if `count` more bytes would not fit."""

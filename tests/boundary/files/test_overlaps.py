@@ -5,7 +5,7 @@ import os
 import pytest
 
 from secure_exec_cli import Policy
-from secure_exec_cli.gates.files import file_system
+from secure_exec_cli.gates.files import disk
 
 DENIED = "ERR_ACCESS_DENIED"
 
@@ -36,7 +36,8 @@ def test_a_copy_past_the_limit_leaves_the_old_file(run, data, code):
 
 
 def test_a_copy_that_would_pass_the_deadline_does_not_start(run, data, monkeypatch):
-    monkeypatch.setattr(file_system, "_COPIED_BYTES_PER_S", 1)
+    monkeypatch.setattr(disk, "_WRITTEN_BYTES_PER_S", 1)
+    os.link(data / "file", data / "twin")  # so that it must be written in place
     (data / "big").write_bytes(bytes(2000))
     assert run("fs.copyFileSync('/data/big', '/data/file')", write=True).error.code == "ERR_TIME_LIMIT"
     assert (data / "file").read_text() == "old"

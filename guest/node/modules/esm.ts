@@ -54,7 +54,7 @@ function isEsModule(path: string): boolean {
 
 function compileForRequire(path: string): Compiled {
   if (isEsModule(path)) return { kind: "module", meta: {} };
-  const compiled = waiting[path] ?? compileFile(path);
+  const compiled = waiting[path] ?? compileFile(path, "", "require");
   waiting[path] = undefined;
   if (compiled.kind === "module") addEsModule(path, "", compiled.meta);
   return compiled;
@@ -116,7 +116,7 @@ function addFile(path: string, query: string): Entry {
   if (required?.loaded === false) {
     throw codedError(Error, "ERR_REQUIRE_CYCLE_MODULE", `Cannot import CommonJS Module ${path} in a cycle.`);
   }
-  const compiled = required ? undefined : (waiting[path] ?? compileFile(path, query));
+  const compiled = required ? undefined : (waiting[path] ?? compileFile(path, query, "import"));
   if (compiled?.kind === "module") return addEsModule(path, query, compiled.meta);
   if (query) return (entries[path] = addFile(path, ""));
 

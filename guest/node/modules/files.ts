@@ -23,16 +23,14 @@ export function resolve(specifier: string, importer: string, mode: "import" | "r
     throw codedError(Error, "ERR_UNKNOWN_BUILTIN_MODULE", `No such built-in module: ${specifier}`);
   }
   const found = call("module.resolve", specifier, importer, mode);
-  if (typeof found === "string") return found;
-  if (startsWith(found[0], "#")) throw codedError(Error, "ERR_INVALID_PACKAGE_TARGET", `${specifier} maps to ${found[0]}`);
-  return resolve(found[0], found[1], mode);
+  return typeof found === "string" ? found : resolve(found[0], found[1], mode);
 }
 
 /** An ES module is defined under the name `path + query`. */
-export function compileFile(path: string, query = ""): Compiled {
+export function compileFile(path: string, query: string, mode: "import" | "require"): Compiled {
   let answer: string;
   try {
-    answer = call("module.load", path, query);
+    answer = call("module.load", path, query, mode);
   } catch (error: any) {
     if (error.code === "ERR_SYNTAX") placeError(error, path + query, error.line, error.column);
     throw error;

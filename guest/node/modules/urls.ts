@@ -11,7 +11,9 @@ const { Buffer } = requireBuiltin("buffer");
 
 const SCHEME = /^(?!node:)[a-z][a-z\d+.-]*:/i;
 const PATH = /^\.{0,2}\//;
-const SPECIAL = /[%?#\\]/;
+const SPECIAL = /[%?#\\\t\n\r]| $/;
+const QUERY = /(?!^)[?#].*/s;
+const ENCODED_SLASH = /%2f|%5c/i;
 
 export interface Location {
   /** A file's path, or a `node:` or `data:` URL. */
@@ -36,7 +38,8 @@ export function locate(specifier: string, importer: string): Location {
 export function resolveToUrl(specifier: string, importer: string): string {
   if (SCHEME.test(specifier)) return new URL(specifier).href;
   if (PATH.test(specifier)) return new URL(specifier, urlOf(importer)).href;
-  return urlOf(locate(specifier, importer).path);
+  const { path, query } = locate(specifier, importer);
+  return urlOf(path) + query;
 }
 
 export function urlOf(path: string): string {
@@ -57,13 +60,19 @@ function search(specifier: string, importer: string): Location {
   if (SCHEME.test(specifier)) {
     const url = new URL(specifier);
     if (url.protocol === "data:") return { path: specifier, query: "" };
-    if (url.protocol === "file:") {
-      return { path: resolve(fileURLToPath(url), importer, "import"), query: url.search + url.hash };
-    }
+    if (url.protocol === "file:") return locateFile(url, importer);
     const message = "Only URLs with a scheme in: file, data, and node are supported by the default ESM loader.";
     throw codedError(Error, "ERR_UNSUPPORTED_ESM_URL_SCHEME", `${message} Received protocol '${url.protocol}'`);
   }
-  if (!SPECIAL.test(specifier) || !PATH.test(specifier)) return { path: resolve(specifier, importer, "import"), query: "" };
-  const url = new URL(specifier, urlOf(importer));
+  if (!SPECIAL.test(specifier)) return { path: resolve(specifier, importer, "import"), query: "" };
+  if (PATH.test(specifier)) return locateFile(new URL(specifier, urlOf(importer)), importer);
+  return { path: resolve(specifier, importer, "import"), query: QUERY.exec(specifier)?.[0] ?? "" };
+}
+
+function locateFile(url: any, importer: string): Location {
+  if (ENCODED_SLASH.test(url.pathname)) {
+    const message = `Invalid module "${url.pathname}" must not include encoded "/" or "\\" characters`;
+    throw codedError(TypeError, "ERR_INVALID_MODULE_SPECIFIER", `${message} imported from ${importer}`);
+  }
   return { path: resolve(fileURLToPath(url), importer, "import"), query: url.search + url.hash };
 }

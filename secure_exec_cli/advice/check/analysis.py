@@ -95,7 +95,7 @@ def _syntax_error(run: RunContext, message: str, line: int, byte_column: int) ->
 
 
 def _importable(run: RunContext, path: str) -> None:
-    run.get(ModuleGate).check_importable(path[-LONGEST_PATH:])
+    run.get(ModuleGate).check_importable(path[-LONGEST_PATH:], "import")
 
 
 def _finding(run: RunContext, offset: int, code: str, message: str) -> None:

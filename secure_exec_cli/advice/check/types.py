@@ -9,8 +9,7 @@ from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.modules.gate import ModuleGate
-from secure_exec_cli.gates.modules.resolver import SOURCE_ENDINGS
-from secure_exec_cli.gates.modules.tree import LONGEST_PATH, OutsideRoots
+from secure_exec_cli.gates.modules.tree import LONGEST_PATH, SOURCE_ENDINGS, OutsideRoots
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.policy import Policy
 

@@ -9,14 +9,8 @@ from secure_exec_cli.errors import AccessDenied, OpError, SourceSyntaxError, Uns
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.vault import secret_file_test
 from secure_exec_cli.gates.modules.layout import Layout
-from secure_exec_cli.gates.modules.resolver import (
-    SOURCE_ENDINGS,
-    ImportMode,
-    Resolver,
-    is_path,
-    not_found,
-)
-from secure_exec_cli.gates.modules.tree import OutsideRoots, SecretFile, Tree
+from secure_exec_cli.gates.modules.resolver import ImportMode, Resolver, is_path, not_found
+from secure_exec_cli.gates.modules.tree import SOURCE_ENDINGS, OutsideRoots, SecretFile, Tree
 from secure_exec_cli.ops.context import Capability, RunContext
 
 _RECORD_BYTES = 1024  # what the host holds for a file, besides its text
@@ -43,21 +37,22 @@ class ModuleGate(Capability):
                 raise UsageError(f"Cannot run {program.filename}: {error.message}") from None
         self.run.get(Sources).add_entry(program, path)
 
-    def load(self, path: str, name: str) -> tuple[str, str]:
+    def load(self, path: str, name: str, mode: ImportMode) -> tuple[str, str]:
         """The format and the code of a file, whose positions will be reported under `name`."""
         found = self.tree.find(path)
         if found is None or found.is_folder:
-            raise not_found(path, self.run.get(Sources).entry_path, "import")
+            raise not_found(path, self.run.get(Sources).entry_path, mode)
         path = found.path
-        self.check_importable(path)
+        self.check_importable(path, mode)
         self.run.budget.hold(_RECORD_BYTES + len(name), "its modules")
         source = decode_source(self.tree.read(path), path)
         if path.endswith(".json"):
             return "json", source
 
         programs, filename = self.run.get(Sources), self._reported_name(path)
+        is_source = path.endswith(SOURCE_ENDINGS)
         try:
-            program = compile_source(source, path, self.run.budget)
+            program = compile_source(source, path, self.run.budget, language=None if is_source else "js")
         except SourceSyntaxError as error:
             position = error.line, error.column
             programs.add(name, Program("", "detect", source, filename, lambda *_: position))
@@ -68,7 +63,8 @@ class ModuleGate(Capability):
                 program.format = "module"  # only types: as CommonJS it would add a name to an `export *`
         program.filename = filename
         programs.add(name, program)
-        return self.resolver.format_of(path) if program.format == "detect" else program.format, program.code
+        heeds_package = program.format == "detect" and (is_source or mode == "import")
+        return self.resolver.format_of(path) if heeds_package else program.format, program.code
 
     def deny(self, mode: ImportMode, specifier: str, cause: OutsideRoots) -> AccessDenied:
         self.run.access.record("module", mode, specifier, allowed=False, rule=None)
@@ -88,15 +84,19 @@ class ModuleGate(Capability):
     def close(self) -> None:
         self.tree.close()
 
-    def check_importable(self, path: str) -> None:
-        is_source = path.endswith(SOURCE_ENDINGS)
-        if not self.tree.is_written(path) and (place := self.layout.place_of(path)):
+    def check_importable(self, path: str, mode: ImportMode) -> None:
+        """A root gives only source files. What the snippet wrote, it may load whenever Node would."""
+        is_source, is_written = path.endswith(SOURCE_ENDINGS), self.tree.is_written(path)
+        if not is_written and (place := self.layout.place_of(path)):
             target, rule = (_package_or_file(path), place[0].rule) if is_source else (path, None)
             self.run.access.record("module", "import", target, allowed=is_source, rule=rule)
-        if path.endswith((".node", ".wasm")):
+        ending = posixpath.splitext(path)[1]
+        if ending in (".node", ".wasm"):
             raise Unsupported(f"Importing the binary module {path}")
-        if not is_source:
-            message = f'Unknown file extension "{posixpath.splitext(path)[1]}" for {path}'
+        if not is_source and not (is_written and (mode == "require" or not ending)):
+            message = f'Unknown file extension "{ending}" for {path}'
+            if not is_written:
+                message += f". A module root gives only the files that end in {', '.join(SOURCE_ENDINGS)}"
             raise OpError("ERR_UNKNOWN_FILE_EXTENSION", message, name="TypeError")
 
     def _reported_name(self, path: str) -> str:

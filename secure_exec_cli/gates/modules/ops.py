@@ -28,15 +28,15 @@ def resolve(run: RunContext, specifier: str, importer: str, mode: ImportMode) ->
 
 
 @op("module.load")
-def load(run: RunContext, path: str, query: str) -> str:
+def load(run: RunContext, path: str, query: str, mode: ImportMode) -> str:
     """The format and the code, joined by a NUL. Each `query` makes another module of the same file."""
     if len(path) + len(query) > LONGEST_PATH:
         raise OpError("ERR_INVALID_MODULE_SPECIFIER", "The module's name is too long", name="TypeError")
     modules = _started(run)
     try:
-        return "\0".join(modules.load(posixpath.normpath(path), path + query))
+        return "\0".join(modules.load(posixpath.normpath(path), path + query, mode))
     except OutsideRoots as cause:
-        raise modules.deny("import", path, cause) from None
+        raise modules.deny(mode, path, cause) from None
 
 
 @op("module.code")

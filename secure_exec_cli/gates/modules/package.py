@@ -4,21 +4,24 @@ import json
 import re
 from collections.abc import Callable, Collection
 from typing import Any, Literal, NamedTuple, Self
+from urllib.parse import unquote
 
 from secure_exec_cli.errors import OpError
 
 _LONGEST_TARGET = 1024
 _DEEPEST_CONDITION = 64
 _BAD_SEGMENTS = frozenset({".", "..", "node_modules"})
+_ARRAY_INDEX = re.compile("0|[1-9][0-9]{0,8}")
+_AS_URL = str.maketrans("\\", "/", "\t\n\r")
 
 _Check = Callable[[], object]  # raises if the run must not go on
 
 
 class Package(NamedTuple):
     folder: str
-    name: object
-    type: object
-    main: object
+    name: str
+    type: str
+    main: str
     exports: Any
     imports: Any
 
@@ -30,7 +33,13 @@ class Package(NamedTuple):
             fields = None
         if not isinstance(fields, dict):
             raise _invalid_config(folder, "it is not a JSON object")
-        return cls(folder, *map(fields.get, cls._fields[1:]))
+        name, kind, main = (fields.get(key, "") for key in ("name", "type", "main"))
+        if not isinstance(name, str) or not isinstance(kind, str):
+            raise _invalid_config(folder, '"name" and "type" must be strings')
+        # Node overlooks these three if they are of a kind that it has no use for, such as `false`.
+        maps = (fields.get(key) for key in ("exports", "imports"))
+        exports, imports = (each if isinstance(each, str | list | dict) else None for each in maps)
+        return cls(folder, name, kind, main if isinstance(main, str) else "", exports, imports)
 
     def export_target(self, subpath: str, conditions: Collection[str], check: _Check) -> str:
         """The `./path` that `subpath`, which is `.` or `./name`, stands for."""
@@ -62,7 +71,7 @@ class _Lookup(NamedTuple):
 
     def run(self, table: dict[str, Any]) -> str | None:
         request = self.request
-        if request in table and "*" not in request:
+        if request in table and "*" not in request and not request.endswith("/"):
             return self._choose(table[request], 0)
         matches = []
         for key in table:
@@ -90,6 +99,8 @@ class _Lookup(NamedTuple):
         if isinstance(target, list):
             return self._first_valid(target, depth + 1)
         if isinstance(target, dict):
+            if any(map(_ARRAY_INDEX.fullmatch, target)):  # JavaScript would move it to the front
+                raise _invalid_config(self.folder, f'"{self.field}" cannot have a number as a condition')
             for condition, inner in target.items():
                 if condition in self.conditions and (chosen := self._choose(inner, depth + 1)) is not None:
                     return chosen
@@ -110,6 +121,8 @@ class _Lookup(NamedTuple):
                     return chosen
                 last = last if chosen is None else chosen
             except OpError as error:
+                if error.code != "ERR_INVALID_PACKAGE_TARGET":
+                    raise
                 last = error
         if isinstance(last, OpError):
             raise last
@@ -123,8 +136,20 @@ class _Lookup(NamedTuple):
         return self.field == "imports" and not target.startswith(("../", "/")) and ":" not in target
 
 
+def path_of_url(reference: str) -> str:
+    """The path that a relative URL names. The targets of a package are URLs, even to `require`."""
+    path = re.split("[?#]", reference.translate(_AS_URL).rstrip(" "), maxsplit=1)[0]
+    try:
+        if not re.search("%(?:2f|5c|(?![0-9a-f]{2}))", path, re.IGNORECASE):
+            return unquote(path, errors="strict")
+    except UnicodeError:
+        pass
+    message = f'Invalid module "{reference[:200]}": it has a malformed escape, or an encoded "/" or "\\"'
+    raise OpError("ERR_INVALID_MODULE_SPECIFIER", message, name="TypeError")
+
+
 def _has_bad_segment(path: str) -> bool:
-    return not _BAD_SEGMENTS.isdisjoint(re.split(r"[/\\]", path.lower().replace("%2e", ".")))
+    return any(unquote(segment).lower() in _BAD_SEGMENTS for segment in path.translate(_AS_URL).split("/"))
 
 
 def _invalid_config(folder: str, reason: str) -> OpError:

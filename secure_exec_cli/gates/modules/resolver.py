@@ -1,23 +1,21 @@
 """From a specifier to a file: Node's algorithm, with the endings that tsx also tries. It needs no VM."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.compiler.program import Format
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.gates.modules.package import Package
-from secure_exec_cli.gates.modules.tree import LONGEST_PATH, OutsideRoots, Tree
+from secure_exec_cli.gates.modules.package import Package, path_of_url
+from secure_exec_cli.gates.modules.tree import LONGEST_PATH, TYPESCRIPT_ENDINGS, OutsideRoots, Tree
 
 ImportMode = Literal["import", "require"]
 
-TYPESCRIPT_ENDINGS = (".ts", ".tsx", ".mts", ".cts")
-SOURCE_ENDINGS = (".js", ".mjs", ".cjs", ".jsx", ".json", *TYPESCRIPT_ENDINGS)
 _JSON_VALUE_BYTES = 100  # about what Python holds for each, besides its text
 _PATH_CHARACTER_BYTES = 8  # at most 4, and a package's path is held twice
-_IMPLIED = (".js", ".json", ".ts", ".tsx", ".jsx")
-_IMPLIED_IN_TYPESCRIPT = (".ts", ".tsx", ".jsx", ".js", ".json")
+_NODE_ENDINGS = (".js", ".json", ".node")
+_TSX_ENDINGS = (".ts", ".tsx", ".jsx", *_NODE_ENDINGS)
 _COMPILED_FROM = {".js": (".ts", ".tsx"), ".jsx": (".tsx", ".ts"), ".mjs": (".mts",), ".cjs": (".cts",)}
 
 
@@ -59,13 +57,13 @@ class Resolver:
         if package and package.type == "module":
             return "module"
         # TypeScript is written with `import` even where it is compiled to CommonJS.
-        return "commonjs" if package and package.type == "commonjs" and path.endswith(".js") else "detect"
+        is_compiled = path.endswith((".jsx", *TYPESCRIPT_ENDINGS))
+        return "commonjs" if package and package.type == "commonjs" and not is_compiled else "detect"
 
     def _resolve_path(self, specifier: str, importer: str, mode: ImportMode) -> str:
         layout = self._tree.layout
         path = layout.join(posixpath.dirname(importer), specifier)
-        is_folder = specifier.rpartition("/")[2] in ("", ".", "..")
-        if found := (not is_folder and self._as_file(path, importer)) or self._as_folder(path, importer):
+        if found := self._search(path, specifier, importer):
             return found
         if layout.place_of(path) is None:
             raise OutsideRoots
@@ -83,9 +81,11 @@ class Resolver:
         if not package or not target:
             message = f'Package import specifier "{specifier}" is not defined imported from {importer}'
             raise OpError("ERR_PACKAGE_IMPORT_NOT_DEFINED", message, name="TypeError")
-        if not target.startswith("./"):
-            raise BareTarget(target, f"{package.folder}/package.json")
-        return self._mapped_file(package, target, importer)
+        if target.startswith("./"):
+            return self._mapped_file(package, target, importer, mode)
+        if target.startswith("#"):  # Node takes it for the name of a package
+            raise _Missing(target)
+        raise BareTarget(target, f"{package.folder}/package.json")
 
     def _resolve_bare(self, specifier: str, importer: str, mode: ImportMode) -> str:
         parts = specifier.split("/")
@@ -96,52 +96,81 @@ class Resolver:
 
         own = self._scope_of(importer)
         if own and own.name == name and own.exports is not None:
-            return self._mapped_file(
-                own, own.export_target(subpath, _conditions(mode), self._check), importer
-            )
-        for folder in self._package_folders(importer):
-            home = self._tree.find(posixpath.normpath(f"{folder}/{name}"))
-            package = self._package_in(home.path) if home and home.is_folder else None
+            return self._exported_file(own, subpath, importer, mode)
+        for folder in self._package_folders(importer, mode):
+            home = posixpath.normpath(f"{folder}/{name}")
+            package = self._package_at(home)
             if package and package.exports is not None:
-                return self._mapped_file(
-                    package, package.export_target(subpath, _conditions(mode), self._check), importer
-                )
-            path = posixpath.normpath(f"{folder}/{specifier}")
-            if found := self._as_file(path, "") or self._as_folder(path, ""):
-                return found
-            if package and mode == "import":
+                return self._exported_file(package, subpath, importer, mode)
+            if mode == "require":
+                path = posixpath.normpath(f"{folder}/{specifier}")
+                if found := self._search(path, specifier):
+                    return found
+                if (inner := self._package_at(path)) and inner.main:
+                    break
+            elif self._folder_at(home):  # to `import`, the first folder of that name is the package
+                path = posixpath.normpath(f"{home}/{path_of_url(subpath)}")
+                if found := self._search(path, subpath):
+                    return found
                 raise _Missing(path)
         raise _Missing(name)
 
-    def _package_folders(self, importer: str) -> Iterator[str]:
+    def _package_folders(self, importer: str, mode: ImportMode) -> Iterator[str]:
         for folder in _folders_above(importer):
-            if not folder.endswith("/node_modules"):
+            if mode == "import" or not folder.endswith("/node_modules"):
                 yield f"{folder}/node_modules"
         yield from self._tree.layout.package_folders
 
-    def _mapped_file(self, package: Package, target: str, importer: str) -> str:
+    def _exported_file(self, package: Package, subpath: str, importer: str, mode: ImportMode) -> str:
+        target = package.export_target(subpath, _conditions(mode), self._check)
+        return self._mapped_file(package, target, importer, mode)
+
+    def _mapped_file(self, package: Package, target: str, importer: str, mode: ImportMode) -> str:
+        """A target names one file exactly, though that may have to be compiled first."""
+        target = path_of_url(target)
         path = posixpath.normpath(f"{package.folder}/{target}")
-        if found := self._first_file(*_spellings(path, importer)):
+        sources = _sources_of(path)
+        spellings = (*sources, path) if _prefers_typescript(path, importer) else (path, *sources)
+        if not target.endswith("/") and (found := self._first_file(*spellings)):
             return found
+        if mode == "import" and (target.endswith("/") or self._folder_at(path)):
+            message = (
+                f"Directory import '{path}' is not supported resolving ES modules imported from {importer}"
+            )
+            raise OpError("ERR_UNSUPPORTED_DIR_IMPORT", message)
         raise _Missing(path)
 
-    def _as_file(self, path: str, importer: str) -> str | None:
-        return self._first_file(*_spellings(path, importer)) or self._with_ending(path, importer)
-
-    def _as_folder(self, path: str, importer: str) -> str | None:
-        folder = self._tree.find(path)
-        if not folder or not folder.is_folder:
-            return None
-        package = self._package_in(folder.path)
-        if package and package.main and isinstance(package.main, str):
-            main = posixpath.normpath(f"{folder.path}/{package.main}")
-            if found := self._as_file(main, importer) or self._with_ending(f"{main}/index", importer):
+    def _search(self, path: str, specifier: str, importer: str = "") -> str | None:
+        """`path` as a file, and then as a folder. From JavaScript, whatever Node would find comes first."""
+        is_folder = specifier.rpartition("/")[2] in ("", ".", "..")
+        for endings in (
+            [_TSX_ENDINGS] if _prefers_typescript(path, importer) else [_NODE_ENDINGS, _TSX_ENDINGS]
+        ):
+            if found := (not is_folder and self._as_file(path, endings)) or self._as_folder(path, endings):
                 return found
-        return self._with_ending(f"{folder.path}/index", importer)
+        return None
 
-    def _with_ending(self, path: str, importer: str) -> str | None:
-        endings = _IMPLIED_IN_TYPESCRIPT if _prefers_typescript(path, importer) else _IMPLIED
-        return self._first_file(*(path + ending for ending in endings))
+    def _as_file(self, path: str, endings: Sequence[str]) -> str | None:
+        sources = _sources_of(path) if endings is _TSX_ENDINGS else ()
+        return self._first_file(*sources, path, *(path + ending for ending in endings))
+
+    def _as_folder(self, path: str, endings: Sequence[str]) -> str | None:
+        folder = self._folder_at(path)
+        if folder is None:
+            return None
+        package = self._package_in(folder)
+        if package and package.main:
+            main = posixpath.normpath(f"{folder}/{package.main}")
+            if found := self._as_file(main, endings) or self._index_of(main, endings):
+                return found
+        return self._index_of(folder, endings)
+
+    def _index_of(self, folder: str, endings: Sequence[str]) -> str | None:
+        return self._first_file(*(f"{folder}/index{ending}" for ending in endings))
+
+    def _folder_at(self, path: str) -> str | None:
+        found = self._tree.find(path)
+        return found.path if found and found.is_folder else None
 
     def _first_file(self, *paths: str) -> str | None:
         for path in paths:
@@ -156,6 +185,10 @@ class Resolver:
             if package := self._package_in(folder):
                 return package
         return None
+
+    def _package_at(self, path: str) -> Package | None:
+        folder = self._folder_at(path)
+        return self._package_in(folder) if folder else None
 
     def _package_in(self, folder: str) -> Package | None:
         path = self._first_file(f"{folder}/package.json")
@@ -197,11 +230,10 @@ def _conditions(mode: ImportMode) -> tuple[str, ...]:
     return ("node", mode, "module-sync", "default")
 
 
-def _spellings(path: str, importer: str) -> tuple[str, ...]:
-    """`path`, and the TypeScript files that would be compiled to it."""
+def _sources_of(path: str) -> list[str]:
+    """The TypeScript files that would be compiled to `path`."""
     stem, dot, ending = path.rpartition(".")
-    sources = [stem + source for source in _COMPILED_FROM.get(dot + ending, ())]
-    return (*sources, path) if _prefers_typescript(path, importer) else (path, *sources)
+    return [stem + source for source in _COMPILED_FROM.get(dot + ending, ())]
 
 
 def _prefers_typescript(path: str, importer: str) -> bool:

@@ -14,6 +14,9 @@ from secure_exec_cli.system.lru import Lru
 if TYPE_CHECKING:
     from secure_exec_cli.gates.files.scratch import Node, Scratch
 
+TYPESCRIPT_ENDINGS = (".ts", ".tsx", ".mts", ".cts")
+# All that a root gives. Node would also run `.env` or `id_rsa` as code, and its errors would quote them.
+SOURCE_ENDINGS = (".js", ".mjs", ".cjs", ".jsx", ".json", *TYPESCRIPT_ENDINGS)
 LONGEST_PATH = 4096
 _MOST_REMEMBERED = 4096
 _CHUNK_BYTES = 1 << 20
@@ -46,7 +49,7 @@ class Tree:
     def find(self, path: str) -> Found | None:
         """Raises `OutsideRoots` for a link that leads out."""
         self.budget.check()
-        if len(path) > LONGEST_PATH:
+        if len(path) > LONGEST_PATH or "\0" in path:
             return None
         node = self._written(path)
         if node and not node.is_folder:
@@ -95,7 +98,7 @@ class Tree:
 
     def _read_from_root(self, path: str) -> bytes:
         place = self.layout.place_of(path)
-        if place is None:
+        if place is None or not path.endswith(SOURCE_ENDINGS):
             raise OutsideRoots
         try:
             # With no link followed, the name that was checked is the name of the file that is read.

@@ -1,5 +1,6 @@
 """Roots give imports of source files, and nothing else. Every file here is a decoy of the test's own."""
 
+import contextlib
 import os
 import random
 
@@ -40,13 +41,27 @@ def test_an_entry_outside_the_roots_does_not_grant_its_folder(project):
     assert project.run(files, ["lib"]).error.code == "ERR_ACCESS_DENIED"
 
 
-@pytest.mark.parametrize("name", [".env", "key.pem", "link.js"])
+@pytest.mark.parametrize("name", [".env", "key.pem", "id_rsa", "link.js", "named"])
 def test_only_source_files_can_be_imported(project, name):
-    project.write({".env": DECOY, "key.pem": DECOY})
+    project.write({".env": DECOY, "key.pem": DECOY, "id_rsa": DECOY, "id_rsa.js": ""})
+    project.write({"named/package.json": {"main": "../id_rsa"}})
     project.link("link.js", ".env")
     result = project.run({"main.js": f"try {{ require('./{name}') }} catch (error) {{ return error.code }}"})
     assert result.value == "ERR_UNKNOWN_FILE_EXTENSION"
     assert [entry.allowed for entry in result.access] == [False]
+
+
+def test_the_refusal_of_a_file_with_no_ending_says_what_a_root_gives(project):
+    message = project.run({"main.mjs": "import './tool'", "tool": DECOY}).error.message
+    assert message.startswith('Unknown file extension "" for /workspace/tool. A module root gives only')
+
+
+def test_a_written_file_that_is_gone_does_not_uncover_the_roots_own(project):
+    """A tool's thread can remove it between the gate's check and the read."""
+    project.write({"id_rsa": DECOY})
+    tree = Tree(Layout(project.policy().module_roots, None), Budget(Limits()))
+    with contextlib.closing(tree), pytest.raises(OutsideRoots):
+        tree.read(tree.find("/workspace/id_rsa").path)
 
 
 def test_a_root_gives_no_file_access(project):

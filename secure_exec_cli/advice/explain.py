@@ -47,7 +47,11 @@ def explain_url(policy: Policy, method: str, text: str) -> Explanation:
             reasons.append(f"The name must also resolve to {kind} addresses only.")
         if any(denier.block for denier in policy.network.deny):
             reasons.append("Its addresses must not match network.deny.")
-    if names := [secret.name for secret in policy.secrets if secret.rule_for(method, url)]:
+    if proxy := policy.network.proxy_for(url):
+        reasons.append(f"It goes through the proxy {proxy.origin}.")
+        if not url.is_address:
+            reasons.append("Addresses are checked only if this machine can resolve the name too.")
+    if names := [secret.name for secret in policy.secrets if secret.rule_for(method, url, policy.network)]:
         reasons.append(f"Secrets that it may carry: {', '.join(names)}.")
     return Explanation("net", method, url.href, True, rule.text, " ".join(reasons))
 

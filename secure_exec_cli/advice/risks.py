@@ -39,6 +39,11 @@ def _network(policy: Policy) -> Iterator[str]:
         yield from (f"{key}: {quote(rule.text)} {risk}" for rule in rules for risk in _of_rule(rule))
     if ca_file := policy.network.ca_file:
         yield f"network.ca_file: the authorities in {quote(ca_file)} can vouch for any allowed host"
+    if proxy := policy.network.proxy:
+        yield (
+            f"network.proxy: {quote(proxy.origin)} can read plain http, and it resolves names itself,"
+            " so only it can keep them from private or denied addresses"
+        )
 
 
 def _variables(policy: Policy) -> Iterator[str]:

@@ -60,6 +60,7 @@ def _network() -> Schema:
         "allow": _array("Where requests may go.", _rule(deny=False)),
         "deny": _array("Wins over allow. It also takes CIDR ranges.", _rule(deny=True)),
         "ca_file": _string("A PEM file of certificate authorities to trust."),
+        "proxy": _string("An HTTP proxy for every request.", pattern=r"^[Hh][Tt][Tt][Pp]://[^\s/\\?#@]+/?$"),
     }
     return _table("Where fetch may go.", keys)
 

@@ -80,6 +80,8 @@ class _Draft:
         yield from _array("deny", [f"  {_toml(rule.as_written())}," for rule in network.deny])
         if network.ca_file and allow:
             yield f"ca_file = {self._path(network.ca_file)}"
+        if network.proxy:
+            yield f"proxy = {_toml(network.proxy.origin)}"
 
     def secrets(self) -> Iterator[list[str]]:
         """No host is ever added to a secret: a denied attempt stays among the leftovers."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from secure_exec_cli.policy.addresses import is_local
+from secure_exec_cli.policy.network import NetworkPolicy
 from secure_exec_cli.policy.network_rules import NetworkRule, RequestPath
 from secure_exec_cli.policy.urls import Url
 
@@ -18,11 +18,11 @@ class Secret(NamedTuple):
         """What the snippet sees. No URL or JSON encoder changes it, and none is a part of another."""
         return f"secure-exec-secret-{self.name}-placeholder"
 
-    def rule_for(self, method: str, url: Url) -> NetworkRule | None:
+    def rule_for(self, method: str, url: Url, network: NetworkPolicy) -> NetworkRule | None:
         """The rule that lets the value go in a header of this request. The network gate has its own say."""
         path = RequestPath(url)
         rule = next((rule for rule in self.hosts if rule.matches(method, url, path)), None)
-        return rule if is_confidential(url) else None
+        return rule if network.is_confidential(url) else None
 
     def is_known_to(self, url: Url) -> bool:
         """Whether this host may have been given the value, on any port or path, and so could echo it."""
@@ -30,8 +30,3 @@ class Secret(NamedTuple):
 
 
 Secrets = tuple[Secret, ...]
-
-
-def is_confidential(url: Url) -> bool:
-    """Whether nobody on the way to `url` can read a request."""
-    return url.scheme == "https" or is_local(url.host)

@@ -74,7 +74,14 @@ def random_policy(rng, base=None):
     return table(
         {
             "limits": table({key: rng.choice(["none", *AMOUNTS[each.unit]]) for key, each in LIMITS.items()}),
-            "network": table({"allow": allow, "deny": some(["x.example", "10.0.0.0/8"]), "ca_file": file()}),
+            "network": table(
+                {
+                    "allow": allow,
+                    "deny": some(["x.example", "10.0.0.0/8"]),
+                    "ca_file": file(),
+                    "proxy": "http://[::1]:3128",
+                }
+            ),
             "env": variables(),
             "secrets": named(["KEY", "OTHER"], base.get("secrets"), secret),
             "mounts": mounts,

@@ -135,6 +135,22 @@ class Server(ThreadingHTTPServer):
         self.server_close()
 
 
+class _Tunneller(Handler):
+    def do_CONNECT(self):
+        self.server.received.append(Received("CONNECT", self.path, self.headers.items(), b"", 0))
+        if not isinstance(target := self.server.tunnels.get(self.path, 502), Server):
+            return self.reply(status=target)
+        self.send_raw(b"HTTP/1.1 200 Connection established\r\n\r\n")
+        with socket.create_connection(("127.0.0.1", target.port)) as far:
+            other = {far.fileno(): (far, self.connection), self.connection.fileno(): (self.connection, far)}
+            while True:
+                source, sink = other[ready(None, read=list(other))[0]]
+                if not (data := source.recv(1 << 16)):
+                    return None
+                self.server.tunnelled += data
+                sink.sendall(data)
+
+
 class Fence:
     """Stands in for DNS and routing, so that even a broken gate reaches only this test's servers.
 
@@ -170,6 +186,12 @@ class Fence:
             self.names[name] = [address]
             self.routes[address, port or (443 if tls else 80)] = server
         return server
+
+    def serve_proxy(self, name=None, **where):
+        """A proxy that answers plain requests itself. `tunnels` maps `host:port` to a server or status."""
+        proxy = self.serve(name, **where)
+        proxy.RequestHandlerClass, proxy.tunnels, proxy.tunnelled = _Tunneller, {}, b""
+        return proxy
 
     def silence(self, address, port=80):
         """Route an address to a listener whose queue is full, so that a connection is never answered."""

@@ -3,11 +3,12 @@
 import contextlib
 import socket
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.net import tls
 from secure_exec_cli.gates.net.messages import Headers
+from secure_exec_cli.gates.net.proxy import WANTS_CREDENTIALS, blaming, refusal
 from secure_exec_cli.gates.net.response import Response, cut_short
 from secure_exec_cli.policy.network import CheckedUrl
 from secure_exec_cli.policy.urls import Url
@@ -17,35 +18,41 @@ from secure_exec_cli.system.waiting import Check, ready
 class Connection:
     """Any thread may call `interrupt`. The rest belongs to one thread at a time."""
 
-    def __init__(self, sock: socket.socket, address: str, url: Url) -> None:
-        self.address = address
+    def __init__(self, sock: socket.socket, url: Url, addresses: Sequence[str], proxy: Url | None) -> None:
+        self.addresses = addresses  # of the server, as far as they are known
         self.origin = url.origin
-        self._host = url.host
+        self._url = url
+        self._proxy = proxy  # until a tunnel leads past it
         self._sock = sock
         self._response: Response | None = None
         self._is_spent = False
 
     def start_tls(self, ca_file: str | None, check: Check) -> None:
+        if self._proxy:
+            check()
+            self._open_tunnel()
         with self._translated_errors():
             self._sock = secure = tls.context(ca_file).wrap_socket(
-                self._sock, server_hostname=self._host, do_handshake_on_connect=False
+                self._sock, server_hostname=self._url.host, do_handshake_on_connect=False
             )
             check()  # `interrupt` may have met the socket that was replaced
             secure.do_handshake()
-            tls.check_name(secure, self._host)
+            tls.check_name(secure, self._url.host)
 
     def send(self, checked: CheckedUrl, headers: Headers, body: bytes | None, decompress: bool) -> Response:
         url = checked.url
         assert url.origin == self.origin
         self._is_spent |= ("Connection", "close") in headers
-        with self._translated_errors():
+        with blaming(self._proxy), self._translated_errors():
             try:
-                self._write_head(checked.method, url.path + url.query, headers)
+                self._write_head(checked.method, url.href if self._proxy else url.path + url.query, headers)
                 if body:
                     self._sock.sendall(body)
             except (BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):
                 self._is_spent = True  # the server may have answered without reading the whole body
             self._response = Response(self._sock, checked.method, decompress=decompress)
+            if self._proxy and self._response.status == WANTS_CREDENTIALS:
+                raise refusal(WANTS_CREDENTIALS, url)
         return self._response
 
     def read(self) -> bytes:
@@ -75,6 +82,16 @@ class Connection:
     def close(self) -> None:
         self._sock.close()
 
+    def _open_tunnel(self) -> None:
+        target = f"{self._url.bracketed_host}:{self._url.port}"
+        with blaming(self._proxy), self._translated_errors():
+            self._write_head("CONNECT", target, [("Host", target)])
+            answer = Response(self._sock, "CONNECT", decompress=False)
+            answer.close()
+            if not 200 <= answer.status < 300:
+                raise refusal(answer.status, self._url)
+        self._proxy = None
+
     def _write_head(self, method: str, target: str, headers: Headers) -> None:
         fields = "".join(f"{name}: {value}\r\n" for name, value in headers)
         self._sock.sendall(f"{method} {target} HTTP/1.1\r\n{fields}\r\n".encode("latin-1"))
@@ -86,6 +103,6 @@ class Connection:
         except ssl.SSLEOFError:
             raise cut_short() from None
         except ssl.SSLError as error:
-            raise tls.as_node_error(error, self._host) from None
+            raise tls.as_node_error(error, self._url.host) from None
         except OSError:
             raise OpError("ECONNRESET", "read ECONNRESET", syscall="read") from None

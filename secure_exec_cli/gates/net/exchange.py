@@ -10,6 +10,7 @@ from secure_exec_cli.gates.net import messages, sockets
 from secure_exec_cli.gates.net.connection import Connection
 from secure_exec_cli.gates.net.messages import HttpRequest, ResponseHead
 from secure_exec_cli.gates.net.pool import ConnectionPool
+from secure_exec_cli.gates.net.proxy import blaming
 from secure_exec_cli.gates.net.redaction import Redactor
 from secure_exec_cli.gates.net.response import Response
 from secure_exec_cli.gates.net.secrets import Carried, SecretGate, redact_head
@@ -107,7 +108,7 @@ class Exchange:
         self._check_alive()
         self._redactor = self._secrets.redactor_for(request.url)
         if self._redactor:
-            self._secrets.check_address(request.url, self._carried, connection.address)
+            self._secrets.check_addresses(request.url, self._carried, connection.addresses)
             request = self._secrets.for_wire(request, self._carried)
         return connection.send(checked, messages.wire_headers(request), request.body, request.decompress)
 
@@ -130,18 +131,23 @@ class Exchange:
         )
 
     def _connect(self, checked: CheckedUrl) -> Connection:
-        url = checked.url
+        url, network = checked.url, self._run.policy.network
         self._check_alive()
         if idle := self._pool.take(url):
             self._connection = idle
-            self._check_addresses(checked, [idle.address])  # another rule may have let it be opened
+            self._check_addresses(checked, idle.addresses)  # another rule may have let it be opened
             return idle
-        answers = sockets.look_up(url.host, self._lookups, self._check_alive)
+        proxy = network.proxy_for(url)
+        answers = sockets.look_up(url.host, self._lookups, self._check_alive, is_proxied=bool(proxy))
         addresses = self._check_addresses(checked, answers)
-        sock, address = sockets.connect_first(addresses, self._check_alive)
-        self._connection = connection = Connection(sock, address, url)
+        with blaming(proxy):
+            if proxy:
+                of_proxy = sockets.look_up(proxy.host, self._lookups, self._check_alive)
+                addresses = network.check_proxy_addresses(checked, of_proxy)
+            sock, address = sockets.connect_first(addresses, self._check_alive)
+        self._connection = connection = Connection(sock, url, answers if proxy else [address], proxy)
         if url.scheme == "https":
-            connection.start_tls(self._run.policy.network.ca_file, self._check_alive)
+            connection.start_tls(network.ca_file, self._check_alive)
         return connection
 
     def _check_addresses(self, checked: CheckedUrl, answers: Sequence[str]) -> CheckedAddresses:

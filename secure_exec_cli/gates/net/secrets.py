@@ -3,6 +3,7 @@
 import base64
 import re
 import threading
+from collections.abc import Sequence
 from typing import NoReturn
 from urllib.parse import unquote
 
@@ -14,7 +15,7 @@ from secure_exec_cli.gates.net.redaction import Needles, Redactor, spellings
 from secure_exec_cli.gates.net.response import Response
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.addresses import is_loopback
-from secure_exec_cli.policy.secrets import Secret, is_confidential
+from secure_exec_cli.policy.secrets import Secret
 from secure_exec_cli.policy.urls import Url
 
 # Every response is searched for each, so a snippet must not be able to make them without end.
@@ -71,8 +72,8 @@ class SecretGate(Capability):
             self._given_to[url.host] = holder
         return carried
 
-    def check_address(self, url: Url, carried: Carried, address: str) -> None:
-        if carried and url.scheme != "https" and not is_loopback(address):
+    def check_addresses(self, url: Url, carried: Carried, addresses: Sequence[str]) -> None:
+        if carried and url.scheme != "https" and not all(map(is_loopback, addresses)):
             self._deny(next(iter(carried)), url, f"{url.host} does not resolve to a loopback address")
 
     def for_wire(self, request: HttpRequest, carried: Carried) -> HttpRequest:
@@ -101,9 +102,11 @@ class SecretGate(Capability):
             return self._needles[names]
 
     def _rule_for(self, secret: Secret, method: str, url: Url) -> str:
-        if not is_confidential(url):
-            self._deny(secret, url, "a secret travels only over https, or to a loopback address")
-        if not (rule := secret.rule_for(method, url)):
+        network = self.run.policy.network
+        if not network.is_confidential(url):
+            ending = " through network.proxy" if network.proxy_for(url) else ", or to a loopback address"
+            self._deny(secret, url, f"a secret travels only over https{ending}")
+        if not (rule := secret.rule_for(method, url, network)):
             cure = f'add "{url.authority}" to hosts under [secrets.{secret.name}]'
             self._deny(secret, url, f"none of its hosts matches this request. To allow it, {cure}")
         return rule.text

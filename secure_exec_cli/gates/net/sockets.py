@@ -6,6 +6,7 @@
 import contextlib
 import errno
 import itertools
+import math
 import socket
 import threading
 import time
@@ -18,12 +19,18 @@ from secure_exec_cli.system.threads import start_thread
 from secure_exec_cli.system.waiting import TICK_S, Check, ready, wait_until
 
 _CONNECT_TIMEOUT_S = 10.0  # as in Node's fetch
+_PROXIED_LOOKUP_S = 1.0
 _HEAD_START_S = 0.25  # how long an address is tried alone, as in Node
 _MAX_ATTEMPTS = 3  # at once, since each takes a descriptor
 
 
-def look_up(host: str, slots: threading.Semaphore, check_alive: Check) -> list[str]:
-    """Resolve on a thread of its own, since `getaddrinfo` cannot be interrupted."""
+def look_up(
+    host: str, slots: threading.Semaphore, check_alive: Check, *, is_proxied: bool = False
+) -> list[str]:
+    """Resolve on a thread of its own, since `getaddrinfo` cannot be interrupted.
+
+    A name that goes to a proxy may have no answer here, where there may be no DNS to wait for.
+    """
     if is_address(host):
         return [host]
     answers: list[str] = []
@@ -41,9 +48,10 @@ def look_up(host: str, slots: threading.Semaphore, check_alive: Check) -> list[s
 
     wait_until(lambda seconds: slots.acquire(timeout=seconds), check_alive)
     start_thread(work)
-    wait_until(done.wait, check_alive)
-    if answers:
-        return answers
+    deadline = time.monotonic() + (_PROXIED_LOOKUP_S if is_proxied else math.inf)
+    wait_until(lambda seconds: done.wait(seconds) or time.monotonic() > deadline, check_alive)
+    if answers or is_proxied:
+        return answers.copy()  # the lookup may still be going on
     raise OpError(code, f"getaddrinfo {code} {host}", syscall="getaddrinfo", hostname=host)
 
 

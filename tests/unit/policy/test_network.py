@@ -3,17 +3,15 @@
 import pickle
 import posixpath
 import random
-import re
 import tomllib
-from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
 
-import secure_exec_cli
 from secure_exec_cli import Policy, PolicyError
 from secure_exec_cli.policy.addresses import is_public
 from secure_exec_cli.policy.load.network_rules import parse_rule
+from secure_exec_cli.policy.network import CheckedAddresses, CheckedUrl
 from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.urls import parse_url
 
@@ -342,7 +340,8 @@ def test_an_allowed_path_stays_inside_its_prefix_however_often_it_is_decoded():
 
 
 def test_only_the_policy_makes_what_the_gate_accepts():
-    package = Path(secure_exec_cli.__file__).parent
-    pattern = re.compile(r"\bChecked(Url|Addresses)(\(|\._make)|\bchecked\._replace")
-    sources = [path for path in package.rglob("*.py") if re.search("Checked(Url|Addr)", path.read_text())]
-    assert [path for path in sources if pattern.search(path.read_text())] == [package / "policy/network.py"]
+    rule = parse_rule("a.example", deny=False)
+    with pytest.raises(TypeError, match="Only a check"):
+        CheckedUrl(object(), "GET", parse_url("http://a.example"), {"GET": rule})
+    with pytest.raises(TypeError, match="Only a check"):
+        CheckedAddresses(None, [PUBLIC], 80)

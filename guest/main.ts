@@ -1,5 +1,6 @@
 // The guest runtime. All of this runs once, at build time; a run starts from the memory that it leaves.
 
+import "./core/decorators.ts";
 import "./core/json-errors.ts";
 import "./core/legacy-dates.ts";
 import "./node/one-realm.ts";

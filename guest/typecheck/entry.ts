@@ -23,18 +23,12 @@ export function parseEntry(path: string, text: string, options: ts.ScriptTarget 
   return edited ? ts.createSourceFile(path, edited + text.slice(edited.length), options) : file;
 }
 
+/** The host decides, as it does for a run. */
 export function hasLegacyDecorators(file: ts.SourceFile): boolean {
   let decorates = false;
-  let decoratesParameter = false;
   if (!file.text.includes("@")) return false;
-  walk(file, (node) => {
-    if (ts.canHaveDecorators(node) && ts.getDecorators(node)) {
-      decorates = true;
-      decoratesParameter ||= ts.isParameter(node);
-    }
-    return true;
-  });
-  return decorates && call("types.has_legacy_decorators", decoratesParameter);
+  walk(file, (node) => !(decorates ||= ts.isDecorator(node)));
+  return decorates && call("types.has_legacy_decorators");
 }
 
 /** In source order. `visit` says whether to go into a node. */

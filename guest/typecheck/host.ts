@@ -11,7 +11,7 @@ interface Ops {
   "types.request"(): Request;
   "types.source"(): string;
   "types.declarations"(): string;
-  "types.has_legacy_decorators"(decoratesParameter: boolean): boolean;
+  "types.has_legacy_decorators"(): boolean;
   "types.find"(path: string): string | null;
   "types.read"(path: string): string | null;
   "types.join"(folder: string, path: string): string;

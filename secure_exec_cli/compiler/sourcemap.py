@@ -46,6 +46,12 @@ class SourceMap:
                 if is_named:
                     yield line, column, self.names[name]
 
+    def first_position(self) -> tuple[int, int]:
+        """Where the generated code starts to come from the source."""
+        mapped = self._mappings.lstrip(";")
+        segment = re.split("[,;]", mapped[: _LONGEST_SEGMENT + 1])[0]
+        return len(self._mappings) - len(mapped) + 1, _decode_segment(segment)[0] + 1
+
     @cached_property
     def names(self) -> list[str]:
         # Nearly every compile asks, so this avoids reading the mappings.

@@ -2,11 +2,13 @@
 
 import os
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from secure_exec_cli.compiler.edits import Edit, EditedText
+from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild.transform import Options, Output, Problem, Rejected, transform
 from secure_exec_cli.compiler.fixups import decorators, names, returns
+from secure_exec_cli.compiler.fixups.statements import find_statements
 from secure_exec_cli.compiler.program import Format, Language, Program
 from secure_exec_cli.compiler.text import Check, Text
 from secure_exec_cli.errors import SourceSyntaxError
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from secure_exec_cli.compiler.fixups.completion import Completion
 
 _LONGEST_MESSAGE = 500
-_VALUE_IMPORT = r"""import(?:\s*+[{*"']|\s++[\w$]++\s*+(?:,|from\b))"""
+_MAY_IMPORT_VALUE = r"import\b(?!\s*+[(.]|\s++type\s*+[{*])"
 
 
 class TranspileRequest(NamedTuple):
@@ -34,6 +36,7 @@ class _Transpiled(NamedTuple):
     output: Output
     code: EditedText
     format: Format
+    has_legacy_decorators: bool
 
     def locate(self, line: int, column: int, check: Check) -> tuple[int, int]:
         offset = self.code.offset_before(self.code.offset(line, column))
@@ -45,80 +48,96 @@ _cache_lock = ProcessLock()
 
 
 def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Program:
+    try:
+        done = _transpile(request, budget)
+    except Rejected as rejected:
+        message, offset = rejected.problems[0]
+        position = Text(request.source).position(offset)
+        raise SourceSyntaxError(message[:_LONGEST_MESSAGE], filename, *position) from None
+    budget.check()
+    return Program(done.code.value, done.format, request.source, filename, done.locate)
+
+
+def has_legacy_decorators(source: str, language: Language, budget: Budget) -> bool:
+    """Which kind a run would give a source's decorators. The type checker must assume the same."""
+    try:
+        return _transpile(TranspileRequest(source, language, "detect", False), budget).has_legacy_decorators
+    except Rejected:
+        return False
+
+
+def _transpile(request: TranspileRequest, budget: Budget) -> _Transpiled:
     with _cache_lock:
         done = _cache.get(request)
     if done is None:
-        job = _Job(request, budget)
-        try:
-            done = job.run()
-        except Rejected as rejected:
-            message, offset = rejected.problems[0]
-            raise SourceSyntaxError(
-                message[:_LONGEST_MESSAGE], filename, *job.source.position(offset)
-            ) from None
+        done = _Job(request, budget).run()
         size = len(request.source) + len(done.code.value) + len(done.output.map.document)
         with _cache_lock:
             _cache.put(request, done, size)
-    budget.check()
-    return Program(done.code.value, done.format, request.source, filename, done.locate)
+    return done
 
 
 class _Job:
     def __init__(self, request: TranspileRequest, budget: Budget) -> None:
         source = request.source
-        self.source = Text(source)
-        self._format = request.format
-        self._is_in_session = request.is_in_session
+        self._request = request
+        self._source = Text(source)
         self._budget = budget
+        self._check = budget.check_progress
         self._marker = f"$sx{os.urandom(8).hex()}$"  # no source can spell it, even with escapes
         self._returns: dict[int, Edit] = {}
         self._completion: Completion | None = None
-        self._wants_last_expression = request.wants_last_expression
-        self._protect_completion()
-        stated = decorators.stated_choice(source)
-        self._may_be_legacy = stated is None and request.language != "jsx"
         # To esbuild even `export type` makes a module, where `this` is undefined. The engine decides that.
         hides_this = "this" in source and ("import" in source or "export" in source)
         self._options = Options(
             request.language,
             is_module=request.format == "module",
-            legacy_decorators=bool(stated),
             keep_unused_values=request.is_in_session,
             top_level_this=f"{self._marker}this" if hides_this else None,
         )
+        self._is_typescript = request.language in ("ts", "tsx")
+        stated = decorators.stated_choice(self._source, self._options, budget)
+        self._options = self._options._replace(legacy_decorators=bool(stated) and self._is_typescript)
+        self._is_stated = stated == self._options.legacy_decorators  # JavaScript has only the standard kind
 
     def run(self) -> _Transpiled:
-        source = self.source.value
+        self._protect_completion()
         output = self._transform()
-        is_decorated = "__decorateElement" in output.code.value
-        if self._may_be_legacy and is_decorated and decorators.looks_legacy(source):
-            self._options = self._options._replace(legacy_decorators=True)
-            output = self._transform()
-        format = "module" if self._lost_module_syntax(output) else self._format
+        if self._may_turn_legacy() and "__decorateElement" in output.helpers:
+            decorated = self._transform_aside(self._options._replace(keep_decorators=True))
+            if decorators.are_legacy(decorated, self._budget):
+                self._options = self._options._replace(legacy_decorators=True)
+                output = self._transform()
+        format = "module" if self._lost_module_syntax(output) else self._request.format
 
-        edits = names.restore(output, source, self._budget.check_progress)
+        edits = names.restore(output, self._check)
         if edits is None:
             self._options = self._options._replace(keep_names=True)
             self._protect_completion(always=True)  # it adds a statement after each function
             output, edits = self._transform(), []
+        if output.helpers and not self._is_stated:
+            edits += decorators.guard(output)
         if self._returns:
-            edits += _replace_all(output, returns.disguised(self._marker), returns.RESTORED)
+            edits += self._replace_all(output, returns.disguised(self._marker), returns.RESTORED)
         if self._options.top_level_this:
-            edits += _replace_all(output, self._options.top_level_this, "this")
-        if self._is_in_session and "enum" in source:
-            edits += _start_enums_afresh(output, source)
+            edits += self._replace_all(output, self._options.top_level_this, "this")
+        if self._request.is_in_session and "enum" in self._source.value:
+            edits += _start_enums_afresh(output, self._check)
         if self._completion:
             edits += self._completion.restore(output)
-        return _Transpiled(
-            self.source, output, EditedText(output.code, edits, self._budget.check_progress), format
-        )
+        code = EditedText(output.code, edits, self._check)
+        return _Transpiled(self._source, output, code, format, self._options.legacy_decorators)
+
+    def _may_turn_legacy(self) -> bool:
+        return self._is_typescript and not self._is_stated and not self._options.legacy_decorators
 
     def _protect_completion(self, *, always: bool = False) -> None:
-        if self._wants_last_expression and not self._completion:
+        if self._request.wants_last_expression and not self._completion:
             from secure_exec_cli.compiler.fixups import completion
 
-            if always or completion.is_at_risk(self.source.value):
-                self._completion = completion.Completion(self.source.value, self._marker, self._budget)
+            source, has_jsx = self._source.value, self._options.has_jsx
+            if always or completion.is_at_risk(source):
+                self._completion = completion.Completion(source, self._marker, self._check, has_jsx=has_jsx)
 
     def _transform(self) -> Output:
         return (
@@ -128,49 +147,65 @@ class _Job:
     def _transform_with(self, edits: list[Edit]) -> Output:
         while True:
             try:
-                return transform(self.source, [*edits, *self._returns.values()], self._options, self._budget)
+                return transform(self._source, [*edits, *self._returns.values()], self._options, self._budget)
             except Rejected as rejected:
                 if remaining := self._work_around(rejected.problems):
                     raise Rejected(remaining) from None
 
+    def _transform_aside(self, options: Options) -> Output:
+        """To learn something of a source that esbuild has accepted."""
+        return transform(self._source, [*self._returns.values()], options, self._budget)
+
     def _work_around(self, problems: list[Problem]) -> list[Problem]:
         """Prepare for another try, and return the problems that have no cure."""
         remaining = []
-        can_switch = self._may_be_legacy and not self._options.legacy_decorators
-        for problem in problems:
-            if problem.message == returns.ERROR and problem.offset not in self._returns:
-                self._returns[problem.offset] = returns.disguise(
-                    self.source.value, problem.offset, self._marker
+        may_turn_legacy = self._may_turn_legacy()
+        for message, offset in problems:
+            self._check()
+            if message == returns.ERROR and offset not in self._returns:
+                self._returns[offset] = returns.disguise(
+                    self._source.value, offset, self._marker, self._check
                 )
-            elif problem.message == decorators.PARAMETER_ERROR and can_switch:
+            elif message == decorators.PARAMETER_ERROR and may_turn_legacy:
                 self._options = self._options._replace(legacy_decorators=True)
             else:
-                remaining.append(problem)
+                remaining.append(Problem(message, offset))
         return remaining
 
     def _lost_module_syntax(self, output: Output) -> bool:
-        """Whether esbuild dropped an unused import that makes Node see an ES module."""
-        source, code = self.source.value, output.code.value
-        if self._is_in_session or self._format != "detect" or "import" not in source:
+        """Whether esbuild dropped, as unused, all the imports that make Node see an ES module."""
+        source = self._source.value
+        if self._request.is_in_session or self._request.format != "detect" or "import" not in source:
             return False
-        if len(re.findall(_VALUE_IMPORT, source)) <= len(re.findall(_VALUE_IMPORT, code)):
+        if not any(find_all(_MAY_IMPORT_VALUE, source, self._check)) or _has_import(output, self._check):
             return False
-        options = self._options._replace(keep_unused_imports=True)
-        verbatim = transform(self.source, [*self._returns.values()], options, self._budget).code.value
-        return len(re.findall(_VALUE_IMPORT, verbatim)) > len(re.findall(_VALUE_IMPORT, code))
+        return _has_import(
+            self._transform_aside(self._options._replace(keep_unused_imports=True)), self._check
+        )
+
+    def _replace_all(self, output: Output, old: str, new: str) -> list[Edit]:
+        return [
+            Edit(*found.span(), new) for found in find_all(re.escape(old), output.code.value, self._check)
+        ]
 
 
-def _replace_all(output: Output, old: str, new: str) -> list[Edit]:
-    return [Edit(*found.span(), new) for found in re.finditer(re.escape(old), output.code.value)]
+def _has_import(output: Output, check: Check) -> bool:
+    code = output.code.value
+    return code.startswith("import ") or (
+        "import" in code
+        and any(kind == "type" and first.text == "import" for kind, first, _ in find_statements(code, check))
+    )
 
 
-def _start_enums_afresh(output: Output, source: str) -> list[Edit]:
-    """esbuild adds an enum's members to any earlier value of its name, which may be another call's."""
-    names = set(re.findall(r"\benum\s+([\w$]+)", source))
-    names -= set(re.findall(r"\b(?:namespace|module)\s+([\w$]+)", source))
-    edits = []
-    for found in re.finditer(r"^\}\)\((([\w$]+) \|\| )\{\}\);$", output.code.value, re.MULTILINE):
-        if found[2] in names:
-            names.remove(found[2])
-            edits.append(Edit(*found.span(1), ""))
-    return edits
+def _start_enums_afresh(output: Output, check: Check) -> Iterator[Edit]:
+    """In `var E = (...)(E || {})`, esbuild adds to any earlier `E`, which may be another call's."""
+    code, source = output.code.value, output.input.before.value
+    declared = set()
+    for _, first, last in find_statements(code, check):
+        name = re.compile(r"(?:export )?var ([^ =;]+)").match(code, first.start)
+        if name and name[1] not in declared:
+            declared.add(name[1])
+            tail = max(last.end - len(f"({name[1]} || {{}})"), 0)
+            argument = re.compile(r"[(]([^ (]+ ?[|][|] ?)[{][}][)]$").search(code, tail, last.end)
+            if argument and not source.startswith("var", output.source_offset(first.start, check)):
+                yield Edit(*argument.span(1), "")

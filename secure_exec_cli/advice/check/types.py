@@ -4,8 +4,8 @@ import posixpath
 
 from secure_exec_cli.advice.check.inspection import Findings, Inspection, op_table
 from secure_exec_cli.compiler.compile import decode_source, kind_of
-from secure_exec_cli.compiler.fixups import decorators
 from secure_exec_cli.compiler.program import Language
+from secure_exec_cli.compiler.transpile import has_legacy_decorators
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.modules.gate import ModuleGate
@@ -65,11 +65,9 @@ def _declarations(run: RunContext) -> str:
     return run.get(TypeSubject).declarations
 
 
-def _has_legacy_decorators(run: RunContext, decorates_parameter: bool) -> bool:
+def _has_legacy_decorators(run: RunContext) -> bool:
     subject = run.get(TypeSubject)
-    if (stated := decorators.stated_choice(subject.source)) is not None:
-        return stated
-    return subject.language != "jsx" and (decorates_parameter or decorators.looks_legacy(subject.source))
+    return has_legacy_decorators(subject.source, subject.language, run.budget)
 
 
 def _find(run: RunContext, path: str) -> str | None:

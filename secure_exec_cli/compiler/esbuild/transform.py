@@ -1,11 +1,12 @@
 """One call of esbuild's transform API, with every position traced to the source as written."""
 
-import re
-from itertools import accumulate
+from collections.abc import Iterable
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
-from secure_exec_cli.compiler.edits import Edit, EditedText
+from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild import service
+from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.compiler.sourcemap import SourceMap
 from secure_exec_cli.compiler.text import Check, Text
@@ -13,7 +14,7 @@ from secure_exec_cli.limits import Budget
 
 # Indentation grows with the square of the depth: 40 kB of nested braces took 6 GB.
 _DEEPEST_INDENTED = 200
-_MAX_PROBLEMS = 1000
+_STEPS_PER_CHECK = 1 << 14
 _BYTES_PER_EDIT = 400
 
 
@@ -21,10 +22,15 @@ class Options(NamedTuple):
     language: Language
     is_module: bool
     legacy_decorators: bool = False
+    keep_decorators: bool = False
     keep_names: bool = False
     keep_unused_imports: bool = False
     keep_unused_values: bool = False  # as `keep_unused_imports`, but an import of only types still goes
     top_level_this: str | None = None  # a name to write in its place
+
+    @property
+    def has_jsx(self) -> bool:
+        return self.language in ("tsx", "jsx")
 
 
 class Problem(NamedTuple):
@@ -43,6 +49,14 @@ class Output(NamedTuple):
     input: EditedText
     code: Text
     map: SourceMap
+    has_jsx: bool  # the input
+
+    @property
+    def helpers(self) -> str:
+        """The start of the code, if esbuild declared functions of its own there."""
+        code = self.code.value
+        start = code[: self.code.offset(*self.map.first_position())] if "var __" in code else ""
+        return start if "var __" in start else ""
 
     def source_offset(self, code_offset: int, check: Check) -> int:
         position = self.map.lookup(*self.code.position(code_offset), check)
@@ -54,29 +68,31 @@ def transform(source: Text, edits: list[Edit], options: Options, budget: Budget)
     text = EditedText(source, edits + _make_safe(source.value, budget), budget.check_progress)
     request = {
         "command": "transform",
-        "flags": _flags(options, text.value),
+        "flags": _flags(options, text.value, budget.check_progress),
         "inputFS": False,
         "input": text.value.encode(),
     }
     response = service.call(request, budget)
     if errors := response["errors"]:
         problems = []
-        for error in errors[:_MAX_PROBLEMS]:
-            budget.check()
+        for error in errors:
+            budget.check_progress()
             problems.append(Problem(error["text"], text.offset_before(_offset(text, error["location"]))))
         raise Rejected(sorted(problems, key=lambda problem: problem.offset))
-    return Output(text, Text(response["code"]), SourceMap(response["map"]))
+    return Output(text, Text(response["code"]), SourceMap(response["map"]), options.has_jsx)
 
 
-def _flags(options: Options, source: str) -> list[str]:
+def _flags(options: Options, source: str, check: Check) -> list[str]:
     flags = [*service.FLAGS, f"--loader={options.language}"]
     if options.is_module:
         flags.append("--sourcefile=source.mjs")
+    if options.keep_decorators:
+        flags.append("--supported:decorators=true")
     if options.keep_names:
         flags.append("--keep-names")
     if options.top_level_this:
         flags.append(f"--define:this={options.top_level_this}")
-    if _is_deeply_nested(source):
+    if _is_deeply_nested(source, options, check):
         flags.append("--minify-whitespace")
     settings: list[str] = []
     if options.legacy_decorators:
@@ -93,10 +109,11 @@ def _flags(options: Options, source: str) -> list[str]:
 
 def _make_safe(source: str, budget: Budget) -> list[Edit]:
     edits: list[Edit] = []
-    if not source.isascii():
+    try:
+        source.encode()
+    except UnicodeEncodeError:
         # UTF-8 cannot carry a lone surrogate, but an escape can. A backslash before one means nothing.
-        for found in re.finditer(r"\\\\|\\?([\ud800-\udfff])", source):
-            budget.check()
+        for found in find_all(r"\\\\|\\?([\ud800-\udfff])", source, budget.check_progress):
             budget.check_room(len(edits) * _BYTES_PER_EDIT, "the edits of its source")
             if found[1]:
                 edits.append(Edit(*found.span(), f"\\u{ord(found[1]):04x}"))
@@ -106,13 +123,24 @@ def _make_safe(source: str, budget: Budget) -> list[Edit]:
     return edits
 
 
-def _is_deeply_nested(source: str) -> bool:
-    """An estimate, as brackets in strings count too. The memory cap stops what it misses."""
+def _is_deeply_nested(source: str, options: Options, check: Check) -> bool:
+    """Brackets are counted first, and tokens only if that says yes. The memory cap stops what this misses."""
     if source.count("{") + source.count("[") <= _DEEPEST_INDENTED:
         return False
-    steps = bytes.maketrans(b"{[}]", b"\x01\x01\xff\xff")
-    others = bytes(set(range(256)) - set(b"{[}]"))
-    return max(accumulate(memoryview(source.encode().translate(steps, others)).cast("b"))) > _DEEPEST_INDENTED
+    signs = bytes.maketrans(b"{[}]", b"\x01\x01\xff\xff")
+    brackets = source.encode().translate(signs, bytes(set(range(256)) - set(b"{[}]")))
+    tokens = tokenize(source, check, has_jsx=options.has_jsx)
+    steps = ((token.kind == "open") - (token.kind == "close") for token in tokens)
+    return _goes_deep(memoryview(brackets).cast("b"), check) and _goes_deep(steps, check)
+
+
+def _goes_deep(steps: Iterable[int], check: Check) -> bool:
+    depths = accumulate(steps)
+    while (deepest := max(islice(depths, _STEPS_PER_CHECK), default=None)) is not None:
+        if deepest > _DEEPEST_INDENTED:
+            return True
+        check()
+    return False
 
 
 def _offset(text: Text, location: dict[str, Any] | None) -> int:

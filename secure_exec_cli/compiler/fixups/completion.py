@@ -9,12 +9,14 @@ import re
 from array import array
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 
-from secure_exec_cli.compiler.edits import Edit
+from secure_exec_cli.compiler.edits import Edit, find_all
 from secure_exec_cli.compiler.esbuild.transform import Output, Rejected
 from secure_exec_cli.compiler.fixups.statements import Statement, find_statements
-from secure_exec_cli.limits import Budget
+from secure_exec_cli.compiler.fixups.tokens import tokenize
+from secure_exec_cli.compiler.text import Check
 
 _CONSTANT_WORDS = frozenset(
     {"undefined", "null", "true", "false", "NaN", "Infinity", "this", "typeof", "void", "delete"}
@@ -41,15 +43,16 @@ def is_at_risk(source: str) -> bool:
 
 
 class Completion:
-    def __init__(self, source: str, marker: str, budget: Budget) -> None:
+    def __init__(self, source: str, marker: str, check: Check, *, has_jsx: bool) -> None:
         self._source = source
         self._marker = marker
-        self._budget = budget
+        self._check = check
+        self._has_jsx = has_jsx
         self._starts = array("I")
         self._is_declaration = bytearray()
         marked: deque[int] = deque(maxlen=_MAX_MARKED)
         has_enum = "enum" in source  # whose members are constants too
-        for statement in find_statements(source, budget.check):
+        for statement in find_statements(source, check, has_jsx=has_jsx):
             self._starts.append(statement.first.start)
             self._is_declaration.append(statement.kind == "declaration" or statement.first.text == "export")
             if _may_fold(statement, has_enum):
@@ -79,27 +82,32 @@ class Completion:
     def restore(self, output: Output) -> list[Edit]:
         code = output.code.value
         edits = [Edit(*found.span(), "0") for found in self._markers(code)]
-        if any(self._is_declaration) or "__name(" in code:
-            for kind, first, last in find_statements(code, self._budget.check):
+        if any(self._is_declaration) or output.helpers:
+            for kind, first, last in find_statements(code, self._check):
                 if kind == "expression" and self._is_added(output, first.text, first.start):
                     edits += Edit(first.start, first.start, "var {} = ["), Edit(last.end, last.end, "]")
         return edits
 
     def _misplaced(self, code: str) -> set[int]:
-        starts = {statement.first.start for statement in find_statements(code, self._budget.check)}
+        starts = {statement.first.start for statement in find_statements(code, self._check)}
         return {
             int(found[1])
             for found in self._markers(code)
             if found.start() not in starts or not code.startswith(",", found.end())
         }
 
-    def _markers(self, code: str) -> list[re.Match[str]]:
-        return list(re.finditer(re.escape(self._marker) + r"(\d+)", code))
+    def _markers(self, code: str) -> Iterator[re.Match[str]]:
+        return find_all(re.escape(self._marker) + r"(\d+)", code, self._check)
+
+    @cached_property
+    def _underscored(self) -> set[str]:
+        tokens = tokenize(self._source, self._check, has_jsx=self._has_jsx)
+        return {token.text.rstrip("0123456789") for token in tokens if token.text.startswith("_")}
 
     def _is_added(self, output: Output, first_word: str, offset: int) -> bool:
-        if first_word.startswith("_") and first_word not in self._source:
+        if first_word.startswith("_") and first_word.rstrip("0123456789") not in self._underscored:
             return True
-        index = bisect_right(self._starts, output.source_offset(offset, self._budget.check_progress)) - 1
+        index = bisect_right(self._starts, output.source_offset(offset, self._check)) - 1
         return index >= 0 and bool(self._is_declaration[index])
 
 

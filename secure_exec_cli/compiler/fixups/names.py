@@ -2,54 +2,51 @@
 
 esbuild numbers every name that shadows another, which would show in `.name`, `toString()` and error
 messages. Its own cure, --keep-names, puts `__name` calls in `toString()`, so that is the last resort.
+
+A pattern here only finds candidates, which may be in a string. The source map or the tokenizer confirms each.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 
-from secure_exec_cli.compiler.edits import Edit, EditedText
+from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild.transform import Output
+from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.compiler.text import Check
 
-# Reading a larger map would hold the run past its deadline.
+# Reading a larger map would take much of the run's time.
 _LARGEST_MAP = 1 << 20
 _NUMBERED = r"(?<![\w$#])#?[\w$]++(?<=\d)"
 # An enum or a namespace is filled by `((N2) => { ... })(N || (N = {}))`.
-_CLOSURE_ARGUMENT = r"(?<![\w$])([\w$]++) ?\|\| ?[({]"
-_CLOSURE_PARAMETER = r"\(\(?([\w$]+\d)\)? ?=> ?\{"
+_AFTER_CLOSURE_PARAMETER = r"\)? ?=> ?\{"
 # A function declared in a block, outside strict mode, becomes `let f2 = function () {}; var f = f2`.
-_BLOCK_FUNCTION = r"(?<![\w$])([\w$]++)(?<=\d) ?= ?(?:async )?function\*? ?(?=\()"
+_AFTER_BLOCK_FUNCTION = r" ?= ?(?:async )?function\*? ?(?=\()"
 _BLOCK_FUNCTION_COPY = r"(?:var |, ?)([\w$]++) ?= ?([\w$]++)(?=[,;}])"
 _NAMED_FUNCTION = (
     r"\b(?:function(?: |\* ?)|class )([\w$]++)|(?<![\w$.#])(#?[\w$]++)(?<=\d) ?(?:\|\||&&|\?\?)?= ?"
     r"(?:async\b ?)?(?:function\*? ?\(|class\b|\(|[\w$]++ ?=>)"
 )
+_JSX_IMPORTS = frozenset({"jsx", "jsxs", "Fragment", "createElement"})  # made by `@jsxRuntime automatic`
 
 
-def restore(output: Output, source: str, check: Check) -> list[Edit] | None:
+def restore(output: Output, check: Check) -> list[Edit] | None:
     """Edits that give back the names as written, or None if only --keep-names can."""
-    code = output.code.value
     # Lowered decorators move code between scopes, and there the new names keep things apart.
-    if not _has_helpers(code, source):
-        if not output.map.names:
-            return []
-        if (
-            len(output.map.document) <= _LARGEST_MAP
-            and (edits := _undo_renames(output, source, check)) is not None
-        ):
-            return edits
+    if output.helpers:
+        return None
     old_names = set(output.map.names)
-    underscored = set(re.findall(r"(?<![\w$])_[\w$]*", source))
-    return None if any(_is_made_up(name, old_names, underscored) for name in _function_names(code)) else []
+    if not old_names:
+        return []
+    may_hide_import = output.has_jsx and old_names & _JSX_IMPORTS and "@jsxRuntime" in output.input.value
+    is_readable = len(output.map.document) <= _LARGEST_MAP and not may_hide_import
+    if is_readable and (edits := _undo_renames(output, check)) is not None:
+        return edits
+    is_misnamed = _names_a_function(output.code.value, lambda name: _is_numbered(name, old_names), check)
+    return None if is_misnamed else []
 
 
-def _has_helpers(code: str, source: str) -> bool:
-    """Whether esbuild declared or imported functions of its own."""
-    return "@jsxRuntime" in source or code.count("var __") > source.count("var __")
-
-
-def _undo_renames(output: Output, source: str, check: Check) -> list[Edit] | None:
+def _undo_renames(output: Output, check: Check) -> list[Edit] | None:
     """None if it is not certain that every use of a name would still find its declaration."""
     code = output.code.value
     identifier = re.compile(r"#?[\w$]+")
@@ -65,49 +62,55 @@ def _undo_renames(output: Output, source: str, check: Check) -> list[Edit] | Non
             return None
         sites[found.start()] = found[0]
 
-    kept, edits = _name_block_functions(code, old_names)
-    if "namespace" in source or "enum" in source or "module" in source:
-        filled = {old_names.get(name, name) for name in re.findall(_CLOSURE_ARGUMENT, code)}
-        kept.update(new for new in re.findall(_CLOSURE_PARAMETER, code) if old_names.get(new) in filled)
-    if kept.intersection(old_names.values()):
+    def declarations(pattern: str, marks: Container[str]) -> Iterator[tuple[str, int]]:
+        """The names that have `pattern` after them in the code, and one of `marks` in the source."""
+        follower = re.compile(pattern)
+        for at, new in sites.items():
+            if found := follower.match(code, at + len(new)):
+                end = output.source_offset(at, check) + len(old_names[new])
+                if (
+                    next((token.text for token in tokenize(output.input.before.value, check, end)), "")
+                    in marks
+                ):
+                    yield new, found.end()
+
+    # The variables of block functions must keep the new names, so the function expressions get the old ones.
+    functions = list(declarations(_AFTER_BLOCK_FUNCTION, ("(", "<")))
+    copies = map(re.Match.groups, find_all(_BLOCK_FUNCTION_COPY, code, check)) if functions else ()
+    copied = {new for copy, new in copies if old_names.get(new) == old_names.get(copy, copy)}
+    edits = [Edit(end, end, " " + old_names[new]) for new, end in functions if new in copied]
+    kept = {new for new, _ in functions if new in copied}
+    kept.update(new for new, _ in declarations(_AFTER_CLOSURE_PARAMETER, ("{", ".")))
+    if kept.intersection(old_names.values()) or not _lists_every_use(
+        output, sites, old_names.keys() - kept, check
+    ):
         return None
 
-    # The map must list every use. The only others allowed are those that the source spells the same way.
-    unlisted = Counter(re.findall(_NUMBERED, code)) - Counter(sites.values())
-    if doubtful := unlisted.keys() & old_names.keys() - kept:
-        written = Counter(re.findall(_NUMBERED, source))
-        if any(unlisted[new] != written[new] for new in doubtful):
-            return None
-
     edits += [Edit(at, at + len(new), old_names[new]) for at, new in sites.items() if new not in kept]
-    if kept and kept.intersection(old_names, _function_names(EditedText(output.code, edits, check).value)):
+    if kept and _names_a_function(EditedText(output.code, edits, check).value, kept.__contains__, check):
         return None
     return edits
 
 
-def _name_block_functions(code: str, old_names: dict[str, str]) -> tuple[set[str], list[Edit]]:
-    """Their variables must keep the new names, so the function expressions get the old ones."""
-    if "var " not in code:
-        return set(), []
-    copied = {
-        new
-        for copy, new in re.findall(_BLOCK_FUNCTION_COPY, code)
-        if old_names.get(new) == old_names.get(copy, copy)
-    }
-    functions = re.finditer(_BLOCK_FUNCTION, code) if copied else ()
-    return copied, [
-        Edit(found.end(), found.end(), " " + old_names[found[1]]) for found in functions if found[1] in copied
-    ]
-
-
-def _function_names(code: str) -> Iterator[str]:
-    """The names that may become the `.name` of a function or a class."""
-    return (found[1] or found[2] for found in re.finditer(_NAMED_FUNCTION, code))
-
-
-def _is_made_up(name: str, old_names: set[str], underscored: set[str]) -> bool:
-    # A decorated class may become `_Name`, or `stdin_default` if it has no name.
-    if (name.startswith("_") and name not in underscored) or name.endswith("_default"):
+def _lists_every_use(output: Output, sites: dict[int, str], new_names: set[str], check: Check) -> bool:
+    """The only uses that the map may leave out are those that the source spells the same way."""
+    code, source = output.code.value, output.input.before.value
+    candidates = (found for found in find_all(_NUMBERED, code, check) if found[0] in new_names)
+    if all(found.start() in sites for found in candidates):
         return True
+    used = (token for token in tokenize(code, check) if token.text in new_names)
+    unlisted = Counter(token.text for token in used if token.start not in sites)
+    written = (token.text for token in tokenize(source, check, has_jsx=output.has_jsx))
+    return unlisted == Counter(text for text in written if text in unlisted)
+
+
+def _names_a_function(code: str, is_new: Callable[[str], bool], check: Check) -> bool:
+    """Whether a new name may become the `.name` of a function or a class."""
+    matches = find_all(_NAMED_FUNCTION, code, check)
+    starts = {found.start(1 if found[1] else 2) for found in matches if is_new(found[1] or found[2])}
+    return bool(starts) and any(token.start in starts for token in tokenize(code, check))
+
+
+def _is_numbered(name: str, old_names: set[str]) -> bool:
     digits = min(len(name) - len(name.rstrip("0123456789")), 9)
     return any(name[:-count] in old_names for count in range(1, digits + 1))

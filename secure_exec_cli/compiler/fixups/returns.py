@@ -1,28 +1,19 @@
 """Carries a top-level `return` through esbuild, which rejects one in an ES module, as a marked `throw`."""
 
-import re
-
 from secure_exec_cli.compiler.edits import Edit
+from secure_exec_cli.compiler.fixups.tokens import tokenize
+from secure_exec_cli.compiler.text import Check
 
 ERROR = "Top-level return cannot be used inside an ECMAScript module"
 # The operand stays, so that a line break which esbuild puts after the comma cannot end the statement.
 RESTORED = "return void 0"
 
-_TRIVIA = r"(?:[\s\ufeff]+|//[^\n\r\u2028\u2029]*|/\*[\s\S]*?\*/)*+"
 
-
-def disguise(source: str, offset: int, marker: str) -> Edit:
+def disguise(source: str, offset: int, marker: str, check: Check) -> Edit:
     """The edit for the `return` keyword at `offset`."""
     end = offset + len("return")
-    trivia = re.compile(_TRIVIA).match(source, end)
-    assert trivia
-    following = source[trivia.end() : trivia.end() + 1]
-    if following in ("", ";", "}"):
-        joint = ""
-    elif re.search("[\n\r\u2028\u2029]", trivia[0]):
-        joint = ";"
-    else:
-        joint = ","
+    following = next(tokenize(source, check, end), None)
+    joint = "" if not following or following.text in (";", "}") else ";" if following.starts_line else ","
     return Edit(offset, end, disguised(marker) + joint)
 
 

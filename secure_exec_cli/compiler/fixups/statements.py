@@ -1,10 +1,11 @@
 """Finds the statements outside every function, which are those that can give a completion value."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
 from secure_exec_cli.compiler.fixups.tokens import CONTROL_WORDS, Token, tokenize
+from secure_exec_cli.compiler.text import Check
 
 # A "declaration" ends with its body. A "type" cannot go on with `(` or `-` on the next line. A "clause"
 # is what stands before a nested statement: `if (x)`, `else`, `case 1:`, a label, a block's braces.
@@ -26,9 +27,9 @@ class Statement(NamedTuple):
     last: Token  # not counting a semicolon
 
 
-def find_statements(text: str, check: Callable[[], object]) -> Iterator[Statement]:
+def find_statements(text: str, check: Check, *, has_jsx: bool = False) -> Iterator[Statement]:
     """In order, leaving out clauses."""
-    scanner = _Scanner(tokenize(text, check, is_shallow=True))
+    scanner = _Scanner(tokenize(text, check, has_jsx=has_jsx, is_shallow=True))
     while scanner.token is not _END:
         first = scanner.token
         if (kind := scanner.statement()) != "clause":

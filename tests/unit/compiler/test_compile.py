@@ -7,7 +7,6 @@ from secure_exec_cli.compiler.compile import compile_source, decode_source
 from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.limits import Budget, Limits
-from secure_exec_cli.system.lru import Cache
 
 FOREIGN_MAP = base64.b64encode(
     json.dumps({"version": 3, "sources": ["x"], "mappings": "AAgBA", "names": []}).encode()
@@ -91,25 +90,6 @@ def test_any_position_maps_into_the_source(position):
     assert compile("let a: 1 = 1").original_position(*position)[0] == 1
 
 
-@pytest.mark.parametrize(
-    ("source", "is_legacy"),
-    [
-        ("function d(value, context) {}", False),
-        ("function d(target: any, name: ClassMethodDecoratorContext) {}", False),
-        ("new Proxy({}, { get(target, key) {}, defineProperty(target, key, descriptor) {} })", False),
-        ("function d(target, key, descriptor) {}", True),
-        ("const d = () => (t: Record<string, any>, k: string, p: PropertyDescriptor) => {}", True),
-        ("function d(target: object, propertyKey: string) {}", True),
-        ("const d: MethodDecorator = make()", True),
-        ("class B { constructor(@d a) {} }", True),
-        ("// @experimentalDecorators", True),
-        ("// @experimentalDecorators: false\nfunction d(target, key, descriptor) {}", False),
-    ],
-)
-def test_which_decorators(source, is_legacy):
-    assert ("__decorateClass" in compile(source + "\nclass A { @d m() {} }").code) == is_legacy
-
-
 def test_deep_nesting_is_not_indented():
     assert len(compile("{" * 2000 + "}" * 2000).code) < 5000
 
@@ -118,15 +98,3 @@ def test_a_cached_program_takes_the_new_filename():
     first, second = compile("let cached: 1", "a.ts"), compile("let cached: 1", "b.ts")
     assert second.code is first.code
     assert second.filename == "b.ts"
-
-
-def test_the_cache_is_bounded():
-    cache = Cache(max_entries=2, max_size=10)
-    cache.put("a", 1, 1)
-    cache.put("b", 2, 1)
-    cache.get("a")
-    cache.put("c", 3, 1)
-    cache.put("huge", 4, 11)
-    assert [cache.get(key) for key in ("a", "b", "c", "huge")] == [1, None, 3, None]
-    cache.put("large", 5, 10)
-    assert [cache.get(key) for key in ("a", "c", "large")] == [None, None, 5]

@@ -15,7 +15,7 @@ def test_passing_over_brackets_finds_the_same_statements(monkeypatch):
     rng = random.Random(0)
     texts = [" ".join(rng.choices(PIECES, k=rng.randint(1, 14))) for _ in range(3000)]
     shallow = [outline(text) for text in texts]
-    monkeypatch.setattr(statements, "tokenize", lambda text, check, is_shallow: tokens.tokenize(text, check))
+    monkeypatch.setattr(statements, "tokenize", lambda text, check, **_: tokens.tokenize(text, check))
     for text, expected in zip(texts, shallow, strict=True):
         assert outline(text) == expected, text
 

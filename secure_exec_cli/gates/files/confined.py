@@ -12,7 +12,7 @@ import stat
 from typing import Self
 
 MAX_LINKS = 40  # as on Linux
-MAX_DEPTH = 128  # a walk holds one descriptor for each level
+MAX_DEPTH = 128
 
 _ENTER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 
@@ -36,6 +36,7 @@ class ConfinedFolder:
         # An absolute link may spell the folder either way.
         self._spellings = (split(self.host_path), split(os.path.abspath(host_path)))
         self._descriptor = os.open(self.host_path, _ENTER)
+        self.identity = identity(os.fstat(self._descriptor))
 
     def resolve(self, path: str) -> str:
         """The path of an existing entry with no link or dot in it: `a/b`, or empty for the folder itself."""
@@ -54,7 +55,7 @@ class ConfinedFolder:
             raise os_error(errno.EINVAL)
         place = Place(self._descriptor)
         try:
-            self._walk(place, _steps(path), follow, max_links)
+            self._walk(place, steps_of(path), follow, max_links)
         except BaseException:
             place.close()
             raise
@@ -85,8 +86,8 @@ class ConfinedFolder:
                     if target.startswith("/"):
                         target = self.relative(target)
                         place.close()
-                    pending += _steps(target)
-                elif pending:
+                    pending += steps_of(target)
+                elif pending and not (pending == ["."] and stat.S_ISDIR(status.st_mode)):
                     place.enter(name)
                 else:
                     place.end_at(name, status)
@@ -112,11 +113,8 @@ class Place:
         self.parts: list[str] = []  # from the confined folder, with links resolved
         self.name = "."
         self.status: os.stat_result | None = None  # None if there is no such entry
-        self.folders = [root]  # every folder on the way, the outermost first
-
-    @property
-    def folder(self) -> int:
-        return self.folders[-1]
+        self.folder = self._root = root  # however deep it is, a walk holds one descriptor
+        self.entered: list[Identity] = []  # the folders on the way, from just inside the confined one
 
     def existing(self) -> os.stat_result:
         if self.status is None:
@@ -139,15 +137,18 @@ class Place:
     def enter(self, name: str) -> None:
         if len(self.parts) >= MAX_DEPTH:
             raise os_error(errno.ENAMETOOLONG)
-        self.folders.append(os.open(name, _ENTER, dir_fd=self.folder))
+        self._hold(os.open(name, _ENTER, dir_fd=self.folder))
+        self.entered.append(identity(os.fstat(self.folder)))
         self.parts.append(name)
 
     def leave(self) -> None:
-        # Back to a folder that is still held, never through `..`: this one may have been moved.
         if not self.parts:
             raise LeavesFolder(errno.EACCES, "The path leads out of the folder")
-        self.parts.pop()
-        os.close(self.folders.pop())
+        del self.parts[-1], self.entered[-1]
+        self._hold(os.open("..", _ENTER, dir_fd=self.folder) if self.parts else self._root)
+        # Only back to the folder that the walk came through: the one that it was in may have been moved.
+        if self.parts and identity(os.fstat(self.folder)) != self.entered[-1]:
+            raise os_error(errno.ENOENT)
 
     def end_at(self, name: str, status: os.stat_result | None) -> None:
         self.parts.append(name)
@@ -157,13 +158,18 @@ class Place:
     def end_at_folder(self) -> None:
         self.status = os.fstat(self.folder)
         if self.parts:
-            self.name = self.parts[-1]
-            os.close(self.folders.pop())
+            name = self.parts[-1]
+            self.leave()
+            self.end_at(name, self.status)
 
     def close(self) -> None:
-        while len(self.folders) > 1:
-            os.close(self.folders.pop())
-        self.parts = []
+        self._hold(self._root)
+        self.parts, self.entered = [], []
+
+    def _hold(self, folder: int) -> None:
+        held, self.folder = self.folder, folder
+        if held != self._root:
+            os.close(held)
 
     def __enter__(self) -> Self:
         return self
@@ -188,7 +194,7 @@ def code_of(error: OSError) -> str:
     return errno.errorcode.get(error.errno or 0, "EIO")
 
 
-def _steps(path: str) -> list[str]:
+def steps_of(path: str) -> list[str]:
     """The parts of `path`, last first. A closing slash or dot stays as a step, since it demands a folder."""
     closing = ["."] if path.endswith(("/", "/.")) else []
     return [*closing, *reversed(split(path))]

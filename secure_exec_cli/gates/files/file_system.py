@@ -14,7 +14,7 @@ from secure_exec_cli.gates.files.confined import os_error, split
 from secure_exec_cli.gates.files.gate import PathGate, Target, check_text
 from secure_exec_cli.gates.files.open_files import STREAMS, Descriptors, Device, FileHandle, device_mode
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import File, FileQuota, Flags, Status
+from secure_exec_cli.gates.files.volume import Entry, File, FileQuota, Flags, Status
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.mounts import DEVICES, Action, is_scratch, is_within
@@ -117,13 +117,14 @@ class FileSystem(Capability):
         self.gate.working_folder = self.real_folder(path)
         return self.gate.working_folder
 
-    def entries(self, path: str) -> dict[str, int]:
+    def entries(self, path: str) -> dict[str, Entry]:
         with self.gate.reach(path, "read") as target:
             found = target.volume.entries(target.checked)
         here = target.checked.path
         for mount in self._policy.mounts:
             if mount.guest != here and is_within(mount.guest, here):
-                found[split(mount.guest)[len(split(here))]] = stat.S_IFDIR
+                name = split(mount.guest)[len(split(here))]
+                found[name] = Entry(stat.S_IFDIR, self.scratch.provide(f"{here}/{name}", stat.S_IFDIR).inode)
         return found
 
     def make_folder(self, path: str, mode: int = 0o777) -> None:
@@ -141,6 +142,8 @@ class FileSystem(Capability):
             if source.volume is not target.volume:
                 source.volume.status(source.checked)
                 raise os_error(errno.EXDEV)
+            if new_path.endswith("/") and not stat.S_ISDIR(source.volume.status(source.checked).mode):
+                raise os_error(errno.ENOTDIR)
             source.volume.rename(source.checked, target.checked)
 
     def link(self, path: str, new_path: str) -> None:
@@ -150,10 +153,12 @@ class FileSystem(Capability):
         ):
             if not target.checked.mount and (source.checked.mount or not is_scratch(source.checked.path)):
                 raise os_error(errno.EXDEV)
+            _check_not_a_folders_name(new_path, target)
             target.volume.link(source.checked, target.checked)
 
     def symlink(self, content: str, path: str) -> None:
         with self.gate.reach(path, "write", follow=False) as target:
+            _check_not_a_folders_name(path, target)
             target.volume.symlink(check_text(content), target.checked)
 
     def read_link(self, path: str) -> str:
@@ -244,6 +249,12 @@ class FileSystem(Capability):
         else:
             file = target.volume.open(target.checked, flags, mode & _PERMISSIONS & ~self.umask)
         return FileHandle(file, target.checked, flags, self.quota)
+
+
+def _check_not_a_folders_name(path: str, target: Target) -> None:
+    if path.endswith("/"):
+        target.volume.status(target.checked)
+        raise os_error(errno.EEXIST)
 
 
 def _status_of(target: Target) -> Status:

@@ -17,8 +17,9 @@ from secure_exec_cli.gates.files.confined import (
     split,
 )
 from secure_exec_cli.gates.files.disk import Disk, DiskDraft, DiskFile
+from secure_exec_cli.gates.files.links import check_move
 from secure_exec_cli.gates.files.protected import Protected, identities_above
-from secure_exec_cli.gates.files.volume import Flag, Flags, Refused, Status
+from secure_exec_cli.gates.files.volume import Entry, Flag, Flags, Refused, Status
 from secure_exec_cli.policy.mounts import CheckedPath, Mount
 
 _NO_LINKS = "a snippet cannot make links in a mount"
@@ -67,10 +68,8 @@ class Mounted:
 
     def draft(self, path: CheckedPath, flags: Flags, mode: int) -> DiskDraft:
         with self._locate(path) as place:
-            self._check_place(path, place)
+            self._check_opening(path, place, flags)
             old = None
-            if place.status and "exclusive" in flags and "create" in flags:
-                raise os_error(errno.EEXIST)
             if place.status is None and "create" in flags:
                 self._quota.charge_entry()
             elif "anew" not in flags:  # opened, so that the system says whether it may be written
@@ -87,7 +86,7 @@ class Mounted:
             if place.status and not stat.S_ISREG(place.status.st_mode):
                 raise SpecialFile
 
-    def entries(self, path: CheckedPath) -> dict[str, int]:
+    def entries(self, path: CheckedPath) -> dict[str, Entry]:
         with self._locate(path) as place:
             descriptor = place.open(os.O_RDONLY | os.O_DIRECTORY)
         found, size = {}, 0
@@ -97,7 +96,7 @@ class Mounted:
                     size += _LISTED_ENTRY_BYTES + len(entry.name)
                     self._budget.check_room(size, "a folder's entries")
                     self._budget.check()
-                    found[entry.name] = _type_of(entry)
+                    found[entry.name] = Entry(_type_of(entry), entry.inode())
         finally:
             os.close(descriptor)
         return found
@@ -125,6 +124,7 @@ class Mounted:
             self._check_place(new_path, target)
             if not stat.S_ISREG(moved.st_mode):
                 self._guard().check_arrival(self._folders_above(source), self._folders_above(target))
+                check_move(self, self.mount, path, new_path)
             os.rename(source.name, target.name, src_dir_fd=source.folder, dst_dir_fd=target.folder)
             if target.status and identity(target.status) != identity(moved):
                 self._quota.refund_entry()
@@ -137,8 +137,7 @@ class Mounted:
 
     def read_link(self, path: CheckedPath) -> str:
         """The target in the guest's terms. One that leads out would name a host path, so it is refused."""
-        with self._locate(path) as place:
-            target = os.readlink(place.name, dir_fd=place.folder)
+        target = self.link_text(path)
         is_absolute = target.startswith("/")
         way = (
             self._folder.relative(target)
@@ -148,6 +147,10 @@ class Mounted:
         if posixpath.normpath(way).partition("/")[0] == "..":
             raise LeavesFolder(errno.EACCES, "A link leads out of the folder")
         return f"{self.mount.guest}/{way}".rstrip("/") if is_absolute else target
+
+    def link_text(self, path: CheckedPath) -> str:
+        with self._locate(path) as place:
+            return os.readlink(place.name, dir_fd=place.folder)
 
     def set_mode(self, path: CheckedPath, mode: int) -> None:
         with self._locate(path) as place:
@@ -190,7 +193,7 @@ class Mounted:
     def _open(self, path: CheckedPath, place: Place, flags: Flags, mode: int) -> DiskFile:
         changes = "write" in flags or "truncate" in flags
         if changes:
-            self._check_place(path, place)
+            self._check_opening(path, place, flags)
         host_flags = (os.O_RDWR if "read" in flags else os.O_WRONLY) if changes else os.O_RDONLY
         host_flags |= sum(bit for flag, bit in _OPEN_FLAGS.items() if flag in flags)
         folders, name = self._folders_above(place) if self._protected else [], place.name
@@ -213,6 +216,13 @@ class Mounted:
             raise
         return file
 
+    def _check_opening(self, path: CheckedPath, place: Place, flags: Flags) -> None:
+        if place.status and "create" in flags and "exclusive" in flags:
+            raise os_error(errno.EEXIST)
+        if place.status and stat.S_ISDIR(place.status.st_mode):
+            raise os_error(errno.EISDIR)
+        self._check_place(path, place)
+
     def _inside(self, path: CheckedPath) -> str:
         if path.mount != self.mount:
             raise TypeError("The path was checked for another place")
@@ -227,7 +237,7 @@ class Mounted:
         self._guard().check(self._folders_above(place), place.name, place.status)
 
     def _folders_above(self, place: Place) -> list[Identity]:
-        return [*self._above, *(identity(os.fstat(folder)) for folder in place.folders)]
+        return [*self._above, self._folder.identity, *place.entered]
 
     def _guard(self) -> Protected:
         if self._protected is None:

@@ -12,6 +12,7 @@ from secure_exec_cli.gates.files.scratch import DraftNode, Node
 from secure_exec_cli.gates.files.volume import File, FileQuota, Flags, Status
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.mounts import CheckedPath
+from secure_exec_cli.system.descriptors import check_spare_descriptor
 
 MAX_DESCRIPTORS = 1024
 MAX_MOUNTED_DESCRIPTORS = 128  # each is one of the host process's own
@@ -158,6 +159,8 @@ class Descriptors:
         mounted = sum(1 for handle in self._handles.values() if handle.path.mount) if path.mount else 0
         if len(self._handles) >= MAX_DESCRIPTORS or mounted >= MAX_MOUNTED_DESCRIPTORS:
             raise os_error(errno.EMFILE)
+        if path.mount:
+            check_spare_descriptor()
 
     def add(self, handle: FileHandle) -> int:
         descriptor = next(number for number in itertools.count(self._lowest) if number not in self._handles)

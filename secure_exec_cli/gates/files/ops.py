@@ -135,7 +135,7 @@ def probe(run: RunContext, path: str) -> int | None:
 @_file_op("fs.entries")
 def entries(run: RunContext, path: str) -> list[tuple[str, int]]:
     """Names in order, each with its type as in a mode."""
-    return sorted(run.get(FileSystem).entries(path).items())
+    return sorted((name, entry.type) for name, entry in run.get(FileSystem).entries(path).items())
 
 
 @_file_op("fs.set_times")

@@ -7,10 +7,11 @@ import posixpath
 import stat
 from collections.abc import Callable, Iterator
 
-from secure_exec_cli.gates.files.confined import os_error, split
+from secure_exec_cli.gates.files.confined import MAX_LINKS, LeavesFolder, os_error, split, steps_of
+from secure_exec_cli.gates.files.links import check_move
 from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.scratch import Node, Scratch
-from secure_exec_cli.gates.files.volume import FileQuota, Flags, Status
+from secure_exec_cli.gates.files.volume import Entry, FileQuota, Flags, Refused, Status
 from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.policy.mounts import CheckedPath, MountPolicy
 
@@ -83,20 +84,40 @@ class Overlay(Scratch):
         self.provide(parent, stat.S_IFDIR).children[name] = Shadow(disk, self._top, quota.budget)
 
     def resolve(self, inside: str, *, follow: bool) -> list[str]:
-        """Only the disk has links, so it resolves as much of the path as it holds."""
-        parts = split(inside)
-        with contextlib.suppress(NotADirectoryError):
-            node = self.find(f"{self._top}/{inside}")
-            if not node and inside.endswith("/"):
-                raise os_error(errno.ENOENT)
-            if not (node and follow and stat.S_ISLNK(node.mode)):
-                return parts
-        for depth in range(len(parts), 0, -1):
+        """As the disk would, with each link where the snippet has moved it."""
+        parts: list[str] = []
+        pending, links = steps_of(inside), 0
+        while pending:
             self._budget.check()
-            with contextlib.suppress(FileNotFoundError):
-                way = self._disk.resolve("/".join(parts[:depth]), follow=follow or depth < len(parts))
-                return way + parts[depth:]
+            if (name := pending.pop()) == "..":
+                if not parts:
+                    raise LeavesFolder
+                parts.pop()
+            elif name != ".":
+                node = self.find("/".join((self._top, *parts, name)))
+                if isinstance(node, Shadow) and stat.S_ISLNK(node.mode) and (pending or follow):
+                    if (links := links + 1) > MAX_LINKS:
+                        raise os_error(errno.ELOOP)
+                    if (target := self._disk.link_text(node.origin)).startswith("/"):
+                        parts, target = [], node.read_link().removeprefix(self._top)
+                    pending += steps_of(target)
+                elif pending and not (node and node.is_folder):
+                    raise os_error(errno.ENOTDIR if node else errno.ENOENT)
+                else:
+                    parts.append(name)
         return parts
+
+    def link_text(self, path: CheckedPath) -> str:
+        node = self._existing(path)
+        assert isinstance(node, Shadow)  # no link is made here
+        return self._disk.link_text(node.origin)
+
+    def rename(self, path: CheckedPath, new_path: CheckedPath) -> None:
+        try:
+            check_move(self, self._disk.mount, path, new_path)
+        except Refused:
+            self._refuse(new_path)
+        super().rename(path, new_path)
 
     def open(self, path: CheckedPath, flags: Flags, mode: int) -> Node:
         node = self.find(path.path)
@@ -135,7 +156,7 @@ class StandIns(Scratch):
             return super().open(path, flags, mode)
         return self._invent(path, is_folder="folder" in flags)
 
-    def entries(self, path: CheckedPath) -> dict[str, int]:
+    def entries(self, path: CheckedPath) -> dict[str, Entry]:
         return super().entries(path) if self.holds(path.path) else {}
 
     def remove(self, path: CheckedPath, *, folder: bool) -> None:

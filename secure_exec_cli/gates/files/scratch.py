@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 
 from secure_exec_cli.gates.files.confined import os_error, split
-from secure_exec_cli.gates.files.volume import FileQuota, Flags, Status
+from secure_exec_cli.gates.files.volume import Entry, FileQuota, Flags, Status
 from secure_exec_cli.policy.mounts import CheckedPath, is_within
 
 MAX_FILE_BYTES = 1 << 31  # matters only when the `files` limit is lifted
@@ -151,11 +151,15 @@ class Scratch:
             self.open(path, tuple(flag for flag in flags if flag != "truncate"), mode)
         return DraftNode(self, path, flags, mode)
 
-    def entries(self, path: CheckedPath) -> dict[str, int]:
+    def entries(self, path: CheckedPath) -> dict[str, Entry]:
         folder = self._existing(path)
         if not folder.is_folder:
             raise os_error(errno.ENOTDIR)
-        return {name: stat.S_IFMT(node.mode) for name, node in folder.children.items() if node.is_listed}
+        return {
+            name: Entry(stat.S_IFMT(node.mode), node.inode)
+            for name, node in folder.children.items()
+            if node.is_listed
+        }
 
     def make_folder(self, path: CheckedPath, mode: int) -> None:
         self._add(path, Node(next(self.inodes), stat.S_IFDIR | mode))

@@ -30,6 +30,11 @@ class Status(NamedTuple):
     born_ns: int = 0
 
 
+class Entry(NamedTuple):
+    type: int  # as in `Status.mode`
+    inode: int
+
+
 class Refused(OSError):
     """A rule that only the disk can decide was broken. The snippet sees `reason` in a denial."""
 
@@ -62,9 +67,7 @@ class Volume(Protocol):
     def draft(self, path: CheckedPath, flags: Flags, mode: int) -> WholeFile:
         """Fails as `open` would, but changes nothing yet."""
 
-    def entries(self, path: CheckedPath) -> dict[str, int]:
-        """The names in a folder, each with its type as in `Status.mode`."""
-
+    def entries(self, path: CheckedPath) -> dict[str, Entry]: ...
     def make_folder(self, path: CheckedPath, mode: int) -> None: ...
     def remove(self, path: CheckedPath, *, folder: bool) -> None: ...
     def rename(self, path: CheckedPath, new_path: CheckedPath) -> None: ...
@@ -78,6 +81,9 @@ class Volume(Protocol):
 class MountVolume(Volume, Protocol):
     def resolve(self, inside: str, *, follow: bool) -> list[str]:
         """The names from the mount's top to where `inside` leads. The policy then checks that path."""
+
+    def link_text(self, path: CheckedPath) -> str:
+        """A link's target as it is stored. It may name a host path, so it is not for the snippet."""
 
 
 class FileQuota:

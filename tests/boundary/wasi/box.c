@@ -73,6 +73,30 @@ static int bad_calls(void) {
   return 0;
 }
 
+static int folders(void) {
+  __wasi_fd_t fd;
+  __wasi_fdstat_t facts;
+  struct stat status;
+  int count = 0;
+  MUST(!mkdir("top", 0777) && !mkdir("top/inner", 0777) && !close(open("top/file", O_WRONLY | O_CREAT, 0666)));
+  DIR *top = opendir("top");
+  for (struct dirent *entry; (entry = readdir(top)); count++) {
+    char path[300];
+    sprintf(path, "top/%s", entry->d_name);
+    MUST(!lstat(path, &status) && status.st_ino == entry->d_ino);
+  }
+  MUST(count == 4 && !__wasi_fd_fdstat_get(dirfd(top), &facts));
+  MUST(!(facts.fs_rights_base & (__WASI_RIGHTS_FD_SEEK | __WASI_RIGHTS_FD_WRITE | __WASI_RIGHTS_FD_FILESTAT_SET_SIZE)));
+  MUST(!__wasi_path_open(dirfd(top), 0, "inner/..", 0, facts.fs_rights_base, facts.fs_rights_inheriting, 0, &fd));
+  MUST(__wasi_path_open(3, 0, ".", __WASI_OFLAGS_DIRECTORY, __WASI_RIGHTS_FD_WRITE, 0, 0, &fd) == EISDIR);
+  MUST(__wasi_path_open(dirfd(top), 0, "../top", 0, 0, 0, 0, &fd) == EPERM);
+  MUST(__wasi_path_open(dirfd(top), 0, "/tmp", 0, 0, 0, 0, &fd) == EPERM);
+  MUST(symlink("file", "top/new/") && errno == ENOENT && symlink("file", "top/inner/") && errno == EEXIST);
+  MUST(link("top/file", "top/new/") && errno == ENOENT && rename("top/file", "top/new/") && errno == ENOTDIR);
+  MUST(__wasi_sock_shutdown(99, 1) == EBADF && __wasi_sock_shutdown(1, 1) == ENOTSOCK);
+  return 0;
+}
+
 int main(int argc, char **argv) {
   if (argc < 2) return copy(stdin, stdout);
   if IS("args") for (int i = 0; i < argc; i++) puts(argv[i]);
@@ -80,6 +104,7 @@ int main(int argc, char **argv) {
   if IS("cat") return copy(argc > 2 ? fopen(argv[2], "r") : stdin, stdout);
   if IS("save") return copy(stdin, fopen(argv[2], "w"));
   if IS("files") return files();
+  if IS("folders") return folders();
   if IS("bad-calls") return bad_calls();
   if IS("exit") exit(atoi(argv[2]));
   if IS("trap") __builtin_trap();

@@ -96,6 +96,12 @@ def test_files_behave_as_posix_says(run):
     assert (result.stderr, result.stdout) == ("", "Jello!")
 
 
+@pytest.mark.parametrize("policy", ["", mount("/workspace", write=True)], ids=["scratch", "mount"])
+def test_folders_have_true_inodes_and_their_own_rights(run, policy):
+    result = run("folders", policy=policy)
+    assert (result.outcome, result.stderr) == ("succeeded", "")
+
+
 def test_bad_addresses_and_counts_are_errors_with_no_effect(run):
     result = run("bad-calls")
     assert (result.outcome, result.stderr, result.stdout) == ("succeeded", "", "")

@@ -23,6 +23,8 @@ _FILE_TYPES = {stat.S_IFCHR: 2, stat.S_IFDIR: 3, stat.S_IFREG: 4, stat.S_IFLNK: 
 
 RIGHT_READ, RIGHT_SEEK, RIGHT_TELL, RIGHT_WRITE = 1 << 1, 1 << 2, 1 << 5, 1 << 6
 ALL_RIGHTS = (1 << 28) - 1
+_SIZE_RIGHTS = 1 << 8 | 1 << 19 | 1 << 22  # as wasmtime, which also lets no right be given up
+FOLDER_RIGHTS = ALL_RIGHTS & ~(RIGHT_SEEK | RIGHT_TELL | RIGHT_WRITE | _SIZE_RIGHTS)
 FLAG_APPEND = 1
 MAX_VECTORS = 1024
 

@@ -12,6 +12,7 @@ WASI has no working folder, so each language makes one up from the folders that 
 import contextlib
 import errno
 import itertools
+import posixpath
 
 from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.files.file_system import FileSystem
@@ -34,6 +35,8 @@ class Stream(Descriptor):
 
 class Folder(Descriptor):
     """Only a path, so every use of it passes the gate again."""
+
+    rights = abi.FOLDER_RIGHTS
 
     def __init__(self, path: str, preopened_as: str | None = None) -> None:
         self.path = path
@@ -115,8 +118,11 @@ class Table:
         self._open.clear()
 
     def locate(self, memory: abi.Memory, fd: int, address: int, length: int) -> str:
-        """The whole guest path. A folder's descriptor confines nothing: the gate does."""
+        """The whole guest path. It is the gate that confines a tool, and not a folder's descriptor."""
         folder, path = self.folder(fd), memory.path(address, length)
+        # WASI wants this refused. The folders of the start are exempt, since they stand for a working folder.
+        if folder.preopened_as is None and posixpath.normpath(path).partition("/")[0] in ("", ".."):
+            raise os_error(errno.EPERM)
         if not path or path.startswith("/"):
             return path
         start = folder.path

@@ -1,13 +1,14 @@
 """The `fd_*` and `path_*` calls, on the run's own files. Each has its name and arguments from WASI."""
 
 import errno
+import posixpath
 import stat
 from collections.abc import Iterator
 
 from secure_exec_cli.gates.basics.clock import Clock
 from secure_exec_cli.gates.files.confined import MAX_DEPTH, os_error
 from secure_exec_cli.gates.files.open_files import STREAMS
-from secure_exec_cli.gates.files.volume import Flag, Status
+from secure_exec_cli.gates.files.volume import Entry, Flag, Status
 from secure_exec_cli.gates.tools.wasi import abi
 from secure_exec_cli.gates.tools.wasi.abi import U32, U64, Memory
 from secure_exec_cli.gates.tools.wasi.descriptors import Descriptor, FileDescriptor, Folder, Stream, Table
@@ -20,14 +21,13 @@ _FOLLOW = 1
 _OPEN_FLAGS: dict[Flag, int] = {"create": 1, "folder": 2, "exclusive": 4, "truncate": 8}
 _TIME_GIVEN, _TIME_NOW = 1, 2
 _MOST_KEPT_NAMES = 100_000
-_SOME_INODE = 1  # a true one would cost a look-up for each entry, and readers skip a zero
 
 
 class FileCalls:
     def __init__(self, tool: RunningTool, table: Table) -> None:
         self._tool = tool
         self._table = table
-        self._listings: dict[Folder, list[tuple[str, int]]] = {}
+        self._listings: dict[Folder, list[tuple[str, Entry]]] = {}
 
     def fd_read(self, memory: Memory, fd: int, vectors: int, count: int, out: int) -> None:
         source, buffers = self._usable(fd, abi.RIGHT_READ), _buffers(memory, vectors, count, out)
@@ -143,9 +143,9 @@ class FileCalls:
         for index in range(cookie, len(listing)):
             if used == room:
                 break
-            name, mode = listing[index]
+            name, (mode, inode) = listing[index]
             data = abi.encode(name)
-            entry = abi.FOLDER_ENTRY.pack(index + 1, _SOME_INODE, len(data), abi.file_type(mode)) + data
+            entry = abi.FOLDER_ENTRY.pack(index + 1, inode, len(data), abi.file_type(mode)) + data
             used += _scatter(entry, [buffer[used:]])  # the last is cut short, to say that there are more
         memory.pack(U32, out, used)
 
@@ -167,7 +167,7 @@ class FileCalls:
         flags = [flag for flag, bit in _OPEN_FLAGS.items() if how & bit]
         if "folder" in flags and "create" in flags:
             raise os_error(errno.EINVAL)
-        if rights & abi.RIGHT_WRITE and "folder" not in flags:
+        if rights & abi.RIGHT_WRITE:
             flags.append("write")
         if rights & abi.RIGHT_READ or "write" not in flags:
             flags.append("read")
@@ -297,13 +297,19 @@ class FileCalls:
             raise os_error(errno.EBADF)
         return abi.encode(found.preopened_as)
 
-    def _listing(self, folder: Folder, *, is_fresh: bool) -> list[tuple[str, int]]:
+    def _listing(self, folder: Folder, *, is_fresh: bool) -> list[tuple[str, Entry]]:
         """Kept between calls, so that removing entries while reading them skips none."""
         listing = self._listings.pop(folder, None)
         if listing is None or is_fresh:
             with self._tool.files() as files:
                 entries = sorted(files.entries(folder.path).items())
-            listing = [(".", stat.S_IFDIR), ("..", stat.S_IFDIR), *entries]
+                here = files.status(folder.path)
+                above = files.probe(posixpath.dirname(folder.path)) or here
+            listing = [
+                (".", Entry(stat.S_IFDIR, here.inode)),
+                ("..", Entry(stat.S_IFDIR, above.inode)),
+                *entries,
+            ]
         kept = self._listings.values()
         while len(kept) > MAX_DEPTH or sum(map(len, kept)) > _MOST_KEPT_NAMES:
             del self._listings[next(iter(self._listings))]

@@ -8,7 +8,7 @@ from secure_exec_cli.gates.basics.clock import Clock, VirtualClock
 from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.tools.wasi import abi
 from secure_exec_cli.gates.tools.wasi.abi import U32, U64, Memory
-from secure_exec_cli.gates.tools.wasi.descriptors import Table
+from secure_exec_cli.gates.tools.wasi.descriptors import Folder, Table
 from secure_exec_cli.gates.tools.wasi.tool import RunningTool
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.system import waiting
@@ -92,10 +92,15 @@ class ProcessCalls:
     def proc_raise(self, memory: Memory, signal: int) -> NoReturn:
         raise vm.Trap(f"raised signal {signal}")
 
-    def sock_accept(self, memory: Memory, *arguments: int) -> NoReturn:
+    def sock_accept(self, memory: Memory, fd: int, *arguments: int) -> NoReturn:
+        self._table[fd]
         raise os_error(errno.ENOTSUP)
 
-    sock_recv = sock_send = sock_shutdown = sock_accept
+    def sock_recv(self, memory: Memory, fd: int, *arguments: int) -> NoReturn:
+        """A folder is only a path here, and Linux calls such a descriptor bad."""
+        raise os_error(errno.EBADF if isinstance(self._table[fd], Folder) else errno.ENOTSOCK)
+
+    sock_send = sock_shutdown = sock_recv
 
     def _now_ns(self, clock: int) -> int:
         if clock > _LAST_CLOCK:

@@ -83,13 +83,12 @@ class Sandbox(Runner):
         cancel: Cancel | None = None,
     ) -> list[Diagnostic]:
         """Find syntax and type errors, and imports and URLs that would be refused. Nothing is run."""
-        from secure_exec_cli.advice.check.checker import check_source
+        from secure_exec_cli.advice.check.checker import check_source, declare_unless_cancelled
 
         request = to_request(source, "none", {"filename": filename, "language": language})
-        declarations = self.declarations() if types else ""
-        checked = check_source(
-            request, self._policy, types=types, declarations=declarations, cancel=check_cancel(cancel)
-        )
+        cancel = check_cancel(cancel)
+        declarations = declare_unless_cancelled(self.declarations, cancel) if types else ""
+        checked = check_source(request, self._policy, types=types, declarations=declarations, cancel=cancel)
         return checked.diagnostics
 
     def declarations(self) -> str:

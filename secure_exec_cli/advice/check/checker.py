@@ -1,13 +1,17 @@
 """Finds what would go wrong in a source, without running it."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from typing import NamedTuple
 
 from secure_exec_cli.advice.check.analysis import Analysis
 from secure_exec_cli.advice.check.types import TypeCheck
 from secure_exec_cli.cancel import Cancel
+from secure_exec_cli.limits import Budget, Limits
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Diagnostic
 from secure_exec_cli.runtime.request import RunRequest
+from secure_exec_cli.runtime.supervisor import supervise
 
 _MOST_DIAGNOSTICS = 200  # for one source
 
@@ -33,6 +37,23 @@ def check_source(
             declarations=declarations,
         ).find(cancel)
     return Checked(analysis.source, _shortlist(found, request.filename))
+
+
+def declare_unless_cancelled(declare: Callable[[], str], cancel: Cancel | None) -> str:
+    """Declaring may wait for a server to start. Empty once cancelled, which the check then reports."""
+    if cancel is None:
+        return declare()
+    answer: Future[str] = Future()
+
+    def work(announce_done: Callable[[], None]) -> None:
+        try:
+            answer.set_result("" if cancel.cancelled else declare())
+        except BaseException as error:
+            answer.set_exception(error)
+        announce_done()
+
+    supervise(work, Budget(Limits(timeout=None, cpu=None)), cancel)
+    return answer.result() if answer.done() else ""
 
 
 def _shortlist(found: list[Diagnostic], filename: str) -> list[Diagnostic]:

@@ -206,6 +206,26 @@ def test_cancel_stops_the_reading_of_a_source():
         may_end.set()
 
 
+def test_cancel_stops_the_wait_for_declarations(monkeypatch):
+    cancel, may_end = Cancel(), threading.Event()
+    monkeypatch.setattr(
+        Sandbox, "declarations", lambda _: (cancel.cancel(), may_end.wait(30), ended.append(1))
+    )
+    ended = []
+    try:
+        assert ([found.code for found in SANDBOX.check("1", cancel=cancel)], ended) == (["ERR_CANCELLED"], [])
+    finally:
+        may_end.set()
+
+
+def test_declarations_are_heeded_when_a_check_may_be_cancelled():
+    def add(a: int) -> int:
+        return a
+
+    sandbox = Sandbox(functions={"math": {"add": add}})
+    assert [found.code for found in sandbox.check("math.add({ a: '' })", cancel=Cancel())] == ["TS2322"]
+
+
 @pytest.mark.parametrize(("types", "op"), [(False, "check.entry"), (True, "types.source")])
 def test_cancel_stops_a_vm_that_has_started(monkeypatch, types, op):
     cancel, answer = Cancel(), analysis.Inspection.call_op

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from secure_exec_cli import evaluate
+from secure_exec_cli import Policy, Sandbox, UsageError, evaluate, execute
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.resolver import BareTarget, Resolver
@@ -69,6 +69,62 @@ def test_a_root_gives_no_file_access(project):
         {"main.js": "return require('fs').readFileSync(require.resolve('./a'))", "a.js": DECOY}
     )
     assert result.outcome == "failed"
+
+
+def test_a_secrets_file_is_in_no_root(project):
+    project.write({"key.json": '"decoy-value"', "main.js": "require('./key.json')"})
+    secret = {"from_file": "key.json", "hosts": ["a.test"]}
+    document = {"modules": {"roots": ["."]}, "network": {"allow": ["a.test"]}, "secrets": {"KEY": secret}}
+    error = execute(project.folder / "main.js", policy=Policy.from_dict(document, base=project.folder)).error
+    assert (error.code, "the file of a secret" in error.message) == ("ERR_ACCESS_DENIED", True)
+
+    (project.folder / "package.json").hardlink_to(project.folder / "key.json")
+    with pytest.raises(UsageError, match=r"its package\.json is a secret"):
+        execute(project.folder / "main.js", policy=Policy.from_dict(document, base=project.folder))
+
+
+def test_an_entry_needs_a_package_json_that_can_be_read(project):
+    with pytest.raises(UsageError, match="Invalid package config"):
+        project.run({"main.js": "", "package.json": "{"})
+    [found] = Sandbox(project.policy()).check(project.folder / "main.js")
+    assert found.code == "ERR_INVALID_PACKAGE_CONFIG"
+
+    project.link("linked/package.json", "../../outside.json")
+    with pytest.raises(UsageError, match=r"its package\.json leaves the root"):
+        project.run({"linked/main.js": "", "../outside.json": "{}"})
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_file_that_is_replaced_after_it_was_found_is_not_read(project, is_linked):
+    def replace() -> None:
+        (project.folder / "a.js").unlink()
+        if is_linked:
+            project.link("a.js", "../decoy.js")
+
+    project.write({"a.js": "", "../decoy.js": DECOY})
+    source = "require.resolve('./a.js'); host.replace().then(() => require('./a.js'))"
+    error = Sandbox(project.policy(), functions={"host": {"replace": replace}}).evaluate(source).error
+    assert error.message.startswith("Cannot read module '/workspace/a.js'")
+
+
+@pytest.mark.parametrize(
+    ("source", "code"),
+    [
+        ("require('./a.node')", "ERR_UNSUPPORTED"),
+        ("require('./a')", "ERR_UNSUPPORTED"),
+        ("import './b.wasm'", "ERR_UNSUPPORTED"),
+        ("require.extensions['.js'](module, '/workspace/absent.js')", "MODULE_NOT_FOUND"),
+        ("require.extensions['.js'](module, '/workspace/node_modules')", "MODULE_NOT_FOUND"),
+        ("require('fs').writeFileSync('f.js', ''); require('./f.js/inside.js')", "MODULE_NOT_FOUND"),
+        ("await import('./c.js?' + 'a'.repeat(5000))", "ERR_INVALID_MODULE_SPECIFIER"),
+        ("require('deep')", "ERR_INVALID_PACKAGE_CONFIG"),
+    ],
+)
+def test_what_cannot_be_loaded_has_its_code(project, source, code):
+    nested = '{"exports":' + '{"node":' * 70 + '"./a.js"' + "}" * 71
+    files = {"a.node": "", "b.wasm": "", "c.js": "", "node_modules/deep/package.json": nested}
+    main = "import('./source.js').catch((error) => console.log(error.code))"
+    assert project.run({"main.js": main, "source.js": source, **files}).stdout == f"{code}\n"
 
 
 def test_a_fifo_is_not_a_module(project):

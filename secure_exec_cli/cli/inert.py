@@ -9,11 +9,16 @@ from secure_exec_cli.result import LongText
 
 # Controls other than tab and newline, line and direction overrides, and lone surrogates.
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-# GitHub obeys `::name::` at the start of a line.
-_LINE_COMMAND = r"(?m)^([^\S\n]*):(?=:)"
-# GitHub, Azure and TeamCity obey these anywhere in a line.
-_INLINE_COMMAND = r"(?i)##(?=(?:vso|teamcity)?\[)"
-_LONGEST_UNFINISHED_COMMAND = len("##teamcity")
+# At the start of a line, GitHub obeys `::name::`, and Buildkite folds what follows the others.
+_LINE_COMMAND = r"(?m)^([^\S\n]*(?=::)|(?=(?:---|\+\+\+|~~~|\^\^\^)(?:\s|$)))(.)"
+# What is obeyed anywhere in a line: how it starts, and a pattern for the rest. The start's end is escaped.
+_INLINE_COMMANDS = {
+    "##": r"(?:vso|teamcity|octopus)?\[",  # GitHub, Azure, TeamCity and Octopus
+    "[[": r"\w{1,20}\|",  # readers of JUnit reports: Jenkins and GitLab publish an [[ATTACHMENT|path]]
+    "<": r"measurement>|(?:ctest|dart)measurement",  # Jenkins plots it, and CTest uploads the file it names
+    "travis_": r"(?:fold|time):",
+}
+_LONGEST_UNFINISHED_COMMAND = len("[[") + 20
 
 _PIECE_CHARACTERS = 1 << 16
 # A result document is taken apart as far as the members of a mismatch. What lies deeper is written whole.
@@ -23,8 +28,8 @@ _LEVELS_TAKEN_APART, _MOST_MEMBERS_TAKEN_APART = 3, 32
 def inert_text(text: str) -> str:
     """`text` with whatever could act as a command shown as an escape."""
     text = re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
-    text = re.sub(_LINE_COMMAND, r"\1\\x3a", text)
-    return re.sub(_INLINE_COMMAND, r"#\\x23", text)
+    text = re.sub(_LINE_COMMAND, lambda match: f"{match[1]}\\x{ord(match[2]):02x}", text)
+    return _escape_commands(text, "x")
 
 
 def inert_toml(text: str) -> str:
@@ -96,5 +101,10 @@ def _escape_unicode(json_text: str) -> str:
     return _to_json(json_text)[1:-1].replace("\\\\", "\0").replace('\\"', '"').replace("\0", "\\")
 
 
-def _escape_commands(text: str) -> str:
-    return re.sub(_INLINE_COMMAND, r"#\\u0023", text) if "##" in text else text
+def _escape_commands(text: str, escape: str = "u00") -> str:
+    for start, rest in _INLINE_COMMANDS.items():
+        if start in text:
+            text = re.sub(
+                f"{re.escape(start)}(?i:(?={rest}))", rf"{start[:-1]}\\{escape}{ord(start[-1]):x}", text
+            )
+    return text

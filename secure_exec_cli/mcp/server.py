@@ -1,7 +1,7 @@
 """The tools. Their arguments are data for the snippet: none of them reaches the policy or names a file."""
 
 import asyncio
-import logging
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from mcp import MCPError, types
@@ -22,7 +22,7 @@ CHECK_TOOL = "check_code"
 MOST_RUNNING = 8  # each may use the policy's whole memory limit
 MOST_WAITING = 256
 
-_log = logging.getLogger(__name__)
+ErrorReporter = Callable[[Sequence[BaseException]], object]
 
 
 class CheckArguments(BaseModel):
@@ -37,15 +37,17 @@ class RunArguments(CheckArguments):
     stdin: str = Field("", description="Text for process.stdin.")
 
 
-def create_server(sandbox: Sandbox) -> Server[None]:
-    tools = _Tools(sandbox)
+def create_server(sandbox: Sandbox, tell_operator: ErrorReporter) -> Server[None]:
+    """`tell_operator` gets the errors that the model is not shown. They may hold a snippet's text."""
+    tools = _Tools(sandbox, tell_operator)
     return Server(
         "secure-exec", version=installed_version(), on_list_tools=tools.list, on_call_tool=tools.call
     )
 
 
 class _Tools:
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, tell_operator: ErrorReporter) -> None:
+        self._tell_operator = tell_operator
         self._sandbox = sandbox
         self._turns = asyncio.Semaphore(MOST_RUNNING)
         self._unanswered = 0
@@ -87,7 +89,7 @@ class _Tools:
         except UsageError as error:
             return replies.refusal(str(error))
         except PolicyError as error:  # a secret that cannot be read: the message may name its host file
-            _log.error("secure-exec: %s", error)
+            self._tell_operator([error])
             return replies.refusal("The server's policy cannot be applied. Its operator's log says why.")
         finally:
             self._unanswered -= 1
@@ -98,8 +100,7 @@ class _Tools:
             result = await self._sandbox.evaluate_async(
                 given.code, language=given.language, inputs=given.inputs, stdin=given.stdin
             )
-        for error in result.host_errors:
-            _log.error("secure-exec: a host function failed", exc_info=error)
+        self._tell_operator(result.host_errors)
         return replies.of_run(result)
 
     async def _check(self, arguments: dict[str, Any]) -> types.CallToolResult:

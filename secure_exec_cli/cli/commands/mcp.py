@@ -6,6 +6,7 @@ import typer
 
 from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.options import given, policy_options, takes
+from secure_exec_cli.cli.report import print_host_errors
 from secure_exec_cli.cli.runner import load_policy, make_sandbox
 from secure_exec_cli.errors import UsageError
 
@@ -34,4 +35,4 @@ def mcp(**options: Any) -> None:
     flags = PolicyFlags(**given(**options))
     with make_sandbox(load_policy(flags), flags) as sandbox:
         sandbox.execute("", language="js")  # a missing secret should stop the start, not fail every call
-        raise typer.Exit(stdio.serve(server.create_server(sandbox), wire))
+        raise typer.Exit(stdio.serve(server.create_server(sandbox, print_host_errors), wire))

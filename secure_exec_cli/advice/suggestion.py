@@ -289,9 +289,9 @@ def _array(key: str, lines: list[str]) -> list[str]:
 
 
 def _toml(value: object) -> str:
-    """One line of printable ASCII, without the characters that start a command for a CI runner."""
+    """One line of printable ASCII. With no # in it, it cannot pass for a remark either."""
     if isinstance(value, str):
-        return '"' + re.sub(r'[^ -~]|["#|<\\]', lambda match: _escape(match[0]), value) + '"'
+        return '"' + re.sub(r'[^ -~]|["#\\]', lambda match: _escape(match[0]), value) + '"'
     if isinstance(value, Mapping):
         pairs = (
             f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(member)}"

@@ -5,6 +5,7 @@ import os
 from secure_exec_cli import Policy, Result
 from secure_exec_cli.advice.suggestion import suggest_policy
 from secure_exec_cli.cli.dry_report import caveats
+from secure_exec_cli.cli.inert import inert_toml
 from secure_exec_cli.cli.invocation import Invocation
 from secure_exec_cli.cli.result_file import ResultFile
 
@@ -20,4 +21,4 @@ class SuggestionFile:
         """Write the suggestion, or say why that failed."""
         folder = os.path.realpath(os.path.dirname(self.path))
         text = suggest_policy(policy, result.access, folder, self._snippet_folder, caveats(result))
-        return self._file.write([text.encode("ascii")])
+        return self._file.write([inert_toml(text).encode("ascii")])

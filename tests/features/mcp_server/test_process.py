@@ -26,6 +26,9 @@ def shout() -> str:
 def started() -> None:
     os.write(2, b"started\\n")
 
+def fail(text: str) -> None:
+    raise ValueError(text)
+
 def stuck() -> None:
     started()
     time.sleep(1000)
@@ -69,6 +72,13 @@ def test_only_protocol_reaches_stdout(process):
     stdout, stderr = process.communicate(timeout=PATIENCE_S)
     assert (process.returncode, stdout) == (0, b"")
     assert {b"loading", b"printed", b"written", b"child", b"leaving"} <= set(stderr.split())
+
+
+def test_a_host_error_is_shown_to_the_operator_as_text(process):
+    call(process, 1, r"await noisy.fail({ text: '\x1b[2J\n::error::forged' })")
+    assert receive(process)["result"]["isError"]
+    _, stderr = process.communicate(timeout=PATIENCE_S)
+    assert b"ValueError: \\x1b[2J\n\\x3a:error::forged" in stderr
 
 
 def test_a_cancelled_call_stops_its_vm(process):

@@ -43,8 +43,14 @@ def function(**entry):
         ({"secrets": {"KEY": {"hosts": ["a.example"]}}}, 'say where the value is, with from_env = "KEY"'),
         ({"secrets": {"KEY": {"from_env": "TOKEN"}}}, "secrets.KEY: name the hosts that may receive it"),
         ({"secrets": {"KEY": {**SECRET, "hosts": ["http://a.example"]}}}, "can never match"),
-        ({"secrets": {"KEY": SECRET}, "env": {"pass": ["TOKEN"]}}, "passing TOKEN by [env] or --env would reveal"),
-        ({"secrets": {"KEY": SECRET}, "env": {"set": {"KEY": ""}}}, "secrets.KEY: [env] or --env also gives KEY"),
+        (
+            {"secrets": {"KEY": SECRET}, "env": {"pass": ["TOKEN"]}},
+            "passing TOKEN by [env] or --env would reveal",
+        ),
+        (
+            {"secrets": {"KEY": SECRET}, "env": {"set": {"KEY": ""}}},
+            "secrets.KEY: [env] or --env also gives KEY",
+        ),
         ({"tools": {"a/b": {}}}, "a program's name has letters"),
         ({"tools": {"jq": "jq.wasm"}}, "tools.jq: each tool needs a table"),
         ({"tools": {"jq": {}}}, 'tools.jq: name its module, such as wasm = "jq.wasm"'),
@@ -81,7 +87,14 @@ def test_nothing_can_be_deleted_from_a_policy():
 
 @pytest.mark.parametrize(
     ("tool", "rule"),
-    [("search_a", "search_*"), ("get", "get"), ("Get", None), ("getter", None), ("search_\n", None), ("", None)],
+    [
+        ("search_a", "search_*"),
+        ("get", "get"),
+        ("Get", None),
+        ("getter", None),
+        ("search_\n", None),
+        ("", None),
+    ],
 )
 def test_a_servers_tool_is_allowed_by_its_first_matching_name(tool, rule):
     (server,) = Policy.from_dict({"mcp": {"a": {**COMMAND, "tools": ["search_*", "get", "*_a"]}}}).mcp

@@ -1,12 +1,14 @@
 """What a command line asks for, with every value still spelled as the user typed it."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from secure_exec_cli.result import Record
 
 POLICY_VARIABLE = "SECURE_EXEC_POLICY"
 
 
-class PolicyFlags(NamedTuple):
+class PolicyFlags(Record):
     """The options of every command that needs a sandbox."""
 
     policy: str | None = None
@@ -19,7 +21,7 @@ class PolicyFlags(NamedTuple):
     functions: Sequence[str] = ()
 
 
-class Invocation(NamedTuple):
+class Invocation(Record):
     """A `run` or an `eval`."""
 
     command: Literal["run", "eval"]
@@ -41,5 +43,5 @@ class Invocation(NamedTuple):
 
 
 def to_invocation(command: Literal["run", "eval"], target: str, **options: Any) -> Invocation:
-    flags = {name: options.pop(name) for name in PolicyFlags._fields if name in options}
-    return Invocation(command, target, PolicyFlags(**flags), **options)
+    flags = {name: options.pop(name) for name in PolicyFlags.__annotations__ if name in options}
+    return Invocation(command=command, target=target, flags=PolicyFlags(**flags), **options)

@@ -23,7 +23,6 @@ Document = dict[str, Any]
 EXIT_OUTPUT_CLOSED = 141
 
 _DIGEST = "job_digest"
-_RESULT_FIELDS = frozenset({"schema", "id", "passed", "outcome", "error", "mismatches", "usage"})
 _RESULT_START = b'{"id":'
 
 
@@ -115,7 +114,7 @@ class OutputFile:
             raise OSError(self._describe(error)) from None
 
     def _check_matches(self, document: object, number: int, line: Line | None) -> None:
-        if not isinstance(document, dict) or not document.keys() >= _RESULT_FIELDS:
+        if not isinstance(document, dict) or not _is_result(document):
             problem = f"its line {number} is not a result"
         elif line is None:
             problem = f"it has more results than there are jobs ({number - 1})"
@@ -127,6 +126,24 @@ class OutputFile:
 
     def _describe(self, error: OSError) -> str:
         return f"Cannot write --output {self._path}: {error.strerror}"
+
+
+def _is_result(document: Document) -> bool:
+    """Whether it has all that the summary and the JUnit report read."""
+    match document:
+        case {
+            "schema": _,
+            "id": _,
+            "passed": bool(),
+            "outcome": str(),
+            "error": None | {"code": _, "message": _},
+            "mismatches": list(mismatches),
+            "usage": {"wall_ms": int() | float()},
+        }:
+            texts = [each.get("difference") if isinstance(each, dict) else None for each in mismatches]
+            texts += [document.get("stdout", ""), document.get("stderr", "")]
+            return all(isinstance(text, str) for text in texts)
+    return False
 
 
 def _is_result_of(document: Document, line: Line) -> bool:

@@ -93,3 +93,25 @@ def test_resuming_from_any_byte_gives_the_same_results_and_report(cli):
     for size in (len(whole) - 1, *random.Random(0).sample(range(len(whole)), 2)):
         cli.write("out", whole[:size])
         assert run() == expected
+
+
+@pytest.mark.parametrize(
+    "damage", [{"passed": "false"}, {"error": 5}, {"mismatches": [1]}, {"usage": {}}, {"stdout": 1}]
+)
+def test_a_result_that_was_edited_out_of_shape_is_refused(cli, damage):
+    (result,) = Sandbox().map([{"code": "1", "expect": {"value": 2}}], workers=1)
+    cli.write("out", json.dumps(result.to_dict() | damage) + "\n")
+    done = cli("batch", "-", "--output", "out", "--resume", "--junit", "report", input=b'{"code": "1"}')
+    assert (done.returncode, b"its line 1 is not a result" in done.stderr) == (2, True)
+
+
+def test_a_value_of_any_depth_can_be_written_and_resumed(cli):
+    code = "let value = []; for (let i = 0; i < inputs.depth; i++) value = [value]; value"
+    depths = [*range(480, 520, 3), *range(940, 1010, 3), 5000]
+    jobs = [{"code": code, "inputs": {"depth": depth}, "expect": {"value": 0}} for depth in depths]
+    cli.write("jobs", "\n".join(map(json.dumps, jobs)))
+    for _ in range(2):
+        done = cli("batch", "jobs", "--workers", "1", "--output", "out", "--resume")
+        assert (done.returncode, done.stderr) == (1, b"")
+    written = (cli.folder / "out").read_bytes()
+    assert (written.count(b"\n"), b"ERR_INTERNAL" in written) == (len(jobs), False)

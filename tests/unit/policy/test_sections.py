@@ -27,6 +27,7 @@ def function(**entry):
         (function(command=[""]), "the list must start with a program"),
         (function(**COMMAND, cwd="missing"), "missing is not a folder"),
         (function(**COMMAND, timeout="0s"), "functions.a.b.timeout: no call can finish in no time"),
+        (function(**COMMAND, timeout="none"), "functions.a.b.timeout: leave it out"),
         ({"mcp": COMMAND}, "mcp.command: each server needs a table with its name"),
         ({"mcp": {"a": COMMAND}}, "mcp.a: name the tools that a snippet may call"),
         ({"mcp": {"a": {**COMMAND, "tools": ["get?"]}}}, "The only wildcard is *."),

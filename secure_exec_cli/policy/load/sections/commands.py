@@ -84,6 +84,8 @@ def _read_command(entry: Field, base: Command | None) -> Command:
     if "env" in table:
         command = command._replace(env=env.SECTION.read(table["env"]._replace(known_keys=tuple), command.env))
     if "timeout" in table:
+        if table["timeout"].value == "none":
+            table["timeout"].fail("leave it out, and only the run's own timeout applies")
         if not (timeout_s := table["timeout"].parse(parse_duration, 'a duration with a unit, such as "10s"')):
             table["timeout"].fail("no call can finish in no time")
         command = command._replace(timeout_s=timeout_s)

@@ -33,11 +33,14 @@ export function pointAtImport(error: Error, importer: string, specifier: string,
 }
 
 function offsetOf(code: string, specifier: string, name: string | null): number | undefined {
-  if (!code.includes(specifier)) return undefined;
+  const mentions = mentionsOf(specifier, code);
+  // A specifier that is quoted only once can be nowhere else, so an optional package that is absent costs no parsing.
+  const only = mentions.size === 1 ? [...mentions][0] : undefined;
+  if (mentions.size === 0 || (only !== undefined && name === null)) return only;
   if (last?.code !== code) last = { code, sites: sitesIn(code.slice(0, MOST_PARSED)) };
   const sites = last.sites.filter((site) => site.specifier === specifier);
   const named = sites.flatMap((site) => site.names).find((each) => each[0] === name);
-  return named?.[1] ?? sites[0]?.offset ?? onlyMention(code, specifier);
+  return named?.[1] ?? sites[0]?.offset ?? only;
 }
 
 function sitesIn(code: string): Site[] {
@@ -65,11 +68,11 @@ export function nameOf(node: Identifier | Literal): string {
   return node.type === "Identifier" ? node.name : `${node.value}`;
 }
 
-/** Beyond what was parsed, a specifier that the file quotes only once can be nowhere else. */
-function onlyMention(code: string, specifier: string): number | undefined {
-  const mentions = [...`"'\``].flatMap((quote) => {
+/** The first and the last place where the text has `specifier` in each kind of quotes. */
+function mentionsOf(specifier: string, code: string): Set<number> {
+  const offsets = [...`"'\``].flatMap((quote) => {
     const quoted = quote + specifier + quote;
     return code.includes(quoted) ? [code.indexOf(quoted), code.lastIndexOf(quoted)] : [];
   });
-  return new Set(mentions).size === 1 ? mentions[0] : undefined;
+  return new Set(offsets);
 }

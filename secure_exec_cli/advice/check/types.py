@@ -3,7 +3,7 @@
 import posixpath
 
 from secure_exec_cli.advice.check.inspection import Findings, Inspection, op_table
-from secure_exec_cli.compiler.compile import decode_source, kind_of
+from secure_exec_cli.compiler.compile import kind_of
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.compiler.transpile import has_legacy_decorators
 from secure_exec_cli.errors import OpError
@@ -82,7 +82,7 @@ def _find(run: RunContext, path: str) -> str | None:
 def _read(run: RunContext, path: str) -> str | None:
     real_path = _find(run, path)
     try:
-        return real_path and decode_source(run.get(ModuleGate).tree.read(real_path), real_path)
+        return real_path and run.get(ModuleGate).tree.read(real_path)
     except (OpError, OutsideRoots):
         return None
 

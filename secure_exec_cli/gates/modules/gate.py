@@ -3,7 +3,7 @@
 import os
 import posixpath
 
-from secure_exec_cli.compiler.compile import compile_source, decode_source
+from secure_exec_cli.compiler.compile import compile_source
 from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import AccessDenied, OpError, SourceSyntaxError, Unsupported, UsageError
 from secure_exec_cli.gates.basics.sources import Sources
@@ -45,7 +45,7 @@ class ModuleGate(Capability):
         path = found.path
         self.check_importable(path, mode)
         self.run.budget.hold(_RECORD_BYTES + len(name), "its modules")
-        source = decode_source(self.tree.read(path), path)
+        source = self.tree.read(path)
         if path.endswith(".json"):
             return "json", source
 

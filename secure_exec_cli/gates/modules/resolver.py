@@ -1,10 +1,10 @@
 """From a specifier to a file: Node's algorithm, with the endings that tsx also tries. It needs no VM."""
 
 import posixpath
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.compiler.program import Format
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.modules.package import Package, path_of_url
@@ -195,11 +195,11 @@ class Resolver:
         if not path or not path.endswith(".json"):
             return None
         if path not in self._packages:
-            data = self._tree.read(path)
-            values = 1 + sum(map(data.count, (b",", b":", b"[", b"{")))
-            size = len(data) + _JSON_VALUE_BYTES * values + _PATH_CHARACTER_BYTES * len(path)
+            text = self._tree.read(path)
+            values = 1 + sum(map(text.count, ",:[{"))
+            size = sys.getsizeof(text) + _JSON_VALUE_BYTES * values + _PATH_CHARACTER_BYTES * len(path)
             self._tree.budget.hold(size, "its modules")
-            self._packages[path] = Package.parse(folder, decode_source(data, path))
+            self._packages[path] = Package.parse(folder, text)
         package = self._packages[path]
         return package if package.folder == folder else package._replace(folder=folder)
 

@@ -2,14 +2,17 @@
 
 import os
 import stat
+import sys
 from typing import TYPE_CHECKING, NamedTuple
 
+from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.vault import FileTest
 from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
 from secure_exec_cli.gates.modules.layout import Layout, Root
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.system.lru import Lru
+from secure_exec_cli.system.sizes import decoded_size
 
 if TYPE_CHECKING:
     from secure_exec_cli.gates.files.scratch import Node, Scratch
@@ -56,13 +59,15 @@ class Tree:
             return Found(path, False)
         return self._found.get(path) or self._find_in_root(path) or (Found(path, True) if node else None)
 
-    def read(self, path: str) -> bytes:
-        """The content of a file whose path `find` gave."""
+    def read(self, path: str) -> str:
+        """The text of a file whose path `find` gave."""
         if node := self._written(path):
             self.budget.check_size("source", len(node.content))
         data = bytes(node.content) if node else self._read_from_root(path)
-        self.budget.hold(len(data), "its modules")
-        return data
+        self.budget.check_room(decoded_size(data), "its modules")
+        text = decode_source(data, path)
+        self.budget.hold(sys.getsizeof(text), "its modules")
+        return text
 
     def is_written(self, path: str) -> bool:
         return self._written(path) is not None

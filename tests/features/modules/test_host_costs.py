@@ -1,5 +1,7 @@
 """What the host keeps for an import is charged to the run."""
 
+import pytest
+
 
 def test_a_package_json_is_charged_as_parsed(project):
     files = {"main.cjs": "require('p')", "node_modules/p/package.json": {"exports": [{}] * 400_000}}
@@ -18,3 +20,11 @@ def test_the_path_of_each_package_json_is_charged(project):
         }"""
     result = project.run({"main.cjs": source}, memory="8MiB")
     assert result.error and "ERR_MEMORY_LIMIT" in result.error.code
+
+
+@pytest.mark.parametrize(("letter", "outcome"), [("e", "succeeded"), ("😀", "limit_exceeded")])
+def test_a_module_is_charged_as_the_host_holds_its_text(project, letter, outcome):
+    """One wide character makes every other take four bytes."""
+    main = "for (let i = 0; i < 10; i++) await import(`./a.mjs?${i}`)"
+    result = project.run({"main.mjs": main, "a.mjs": f"// {letter}" + " " * 500_000}, memory="8MiB")
+    assert result.outcome == outcome

@@ -108,7 +108,7 @@ def test_a_root_must_be_a_folder(tmp_path):
             ("m.mjs", 2, 10),
         ),
         ({"m.cjs": "`import('./no.js')`;\nimport('./no.js')"}, "ERR_UNCAUGHT", ("m.cjs", 2, 8)),
-        ({"m.mjs": "a = 1;\n" * 20_000 + "import './no.js'"}, "ERR_UNCAUGHT", ("m.mjs", 20_001, 8)),
+        ({"m.mjs": "\n" * 200_000 + "import { no } from 'path'"}, "ERR_SYNTAX", ("m.mjs", 200_001, 20)),
         ({"m.mjs": "\n\nimport '../a.js'"}, "ERR_ACCESS_DENIED", ("m.mjs", 3, 8)),
     ],
 )

@@ -206,6 +206,6 @@ def test_no_specifier_resolves_to_a_file_outside(project):
         except (OpError, OutsideRoots, BareTarget):
             continue
         found += 1
-        assert tree.read(path) == b"", specifier
+        assert tree.read(path) == "", specifier
     tree.close()
     assert found > 100

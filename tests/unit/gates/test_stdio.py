@@ -6,8 +6,10 @@ import threading
 
 import pytest
 
+from secure_exec_cli import execute
 from secure_exec_cli.errors import OpError, RunStopped, UsageError
 from secure_exec_cli.gates.basics import stdio
+from secure_exec_cli.gates.basics.stream_reader import read_stream
 from secure_exec_cli.limits import Budget, Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
@@ -48,11 +50,8 @@ def test_a_broken_pipe_cancels_the_run():
     def closed(data):
         raise BrokenPipeError
 
-    run = make_run(on_stdout=closed, capture=False)
-    with pytest.raises(RunStopped):
-        stdio.write(run, 1, b"x")
-    assert (run.budget.stopped.code, run.budget.stopped.exit_code) == ("ERR_CANCELLED", 141)
-    assert run.get(stdio.Stdio).stdout == b""
+    result = execute("for (;;) console.log(1)", on_stdout=closed, capture_output=False)
+    assert (result.error.code, result.exit_code, result.stdout) == ("ERR_CANCELLED", 141, "")
 
 
 @pytest.mark.parametrize("kind", ["bytes", "memory", "file", "gzip", "pipe", "non-blocking pipe"])
@@ -117,11 +116,11 @@ def test_a_closed_stream_is_an_error_that_the_snippet_can_catch(pipe, read):
 
 
 def test_a_source_may_fill_its_limit_but_an_endless_one_is_refused():
-    assert stdio.read_stream(io.BytesIO(b"1234"), Budget(Limits(source=4))) == b"1234"
+    assert read_stream(io.BytesIO(b"1234"), Budget(Limits(source=4))) == b"1234"
     with open("/dev/zero", "rb") as endless, pytest.raises(RunStopped, match="source limit"):
-        stdio.read_stream(endless, Budget(Limits(source=4)))
+        read_stream(endless, Budget(Limits(source=4)))
 
 
 def test_a_text_stream_is_refused():
     with pytest.raises(UsageError, match="binary"):
-        stdio.read_stream(io.StringIO("1"), Budget(Limits()))
+        read_stream(io.StringIO("1"), Budget(Limits()))

@@ -91,21 +91,55 @@ def test_buffered_bytes_arrive_at_once_though_the_pipe_is_idle(pipe):
 @pytest.mark.parametrize("end", [RunContext.close, lambda run: run.budget.stop(CANCELLED)])
 def test_the_end_of_the_run_frees_a_waiting_thread_and_takes_nothing(pipe, end):
     reading, writing = pipe
-    run, before = make_run(stdin=reading), set(threading.enumerate())
-    stdio.read_later(run)
-    (waiter,) = set(threading.enumerate()) - before
+    run = make_run(stdin=reading)
+    task = stdio.read_later(run)
     with pytest.raises(OpError, match="already being read"):
         stdio.read_later(run)
     end(run)
-    waiter.join(10)
-    assert not waiter.is_alive()
+    assert task.ticket in (run.tasks.wait(10) for _ in range(2))  # a stop wakes the wait too
     writing.write(b"later")
     assert reading.read(5) == b"later"
 
 
 def test_the_deadline_ends_a_blocking_read(pipe):
+    pipe[1].write(b"first")
+    streams = make_run(Limits(timeout=0.5), stdin=pipe[0]).get(stdio.Stdio)
+    assert streams.read(10) == b"first"
     with pytest.raises(RunStopped, match="time limit"):
-        make_run(Limits(timeout=0.05), stdin=pipe[0]).get(stdio.Stdio).read(10)
+        streams.read(10)
+
+
+def test_an_unbuffered_pipe_is_read_until_the_run_closes(pipe):
+    pipe[1].write(b"abcd")
+    run = make_run(stdin=pipe[0].raw)
+    streams = run.get(stdio.Stdio)
+    assert streams.read(2) == b"ab"
+    run.close()
+    assert (streams.read(2), pipe[0].read(2)) == (b"", b"cd")
+
+
+def test_a_stream_may_lack_read1_and_have_nothing_at_first():
+    class Hesitant(io.BufferedIOBase):
+        answers = iter([None, b"late"])
+
+        def read(self, size):
+            return next(self.answers)
+
+    assert make_run(stdin=Hesitant()).get(stdio.Stdio).read(10) == b"late"
+
+
+def test_a_file_that_cannot_be_read_rejects_the_task(tmp_path):
+    with open(tmp_path / "out", "wb", buffering=0) as unreadable:
+        run = make_run(stdin=unreadable)
+        task = stdio.read_later(run)
+        with pytest.raises(OpError, match=r"^EIO: .*, read$"):
+            finish(run, task)
+
+
+def test_a_lone_surrogate_is_written_as_a_replacement_character():
+    run = make_run()
+    stdio.write(run, 1, "a\ud800\ud83d\ude00")
+    assert run.get(stdio.Stdio).stdout.decode() == "a\ufffd😀"
 
 
 @pytest.mark.parametrize("read", [stdio.read_later, lambda run: run.get(stdio.Stdio).read(1)])

@@ -14,6 +14,7 @@ class KeptFiles(NamedTuple):
     root: Node
     next_inode: int
     entries: int
+    held_bytes: int
     working_folder: str
     umask: int
     open_files: dict[int, OpenFile]
@@ -32,12 +33,13 @@ class KeptFiles(NamedTuple):
                 budget.remaining("files") + budget.used("files")
             ):
                 budget.exceed("files", " with the scratch files of its session")
-        inode = next(files.scratch.inodes)
-        return cls(root, inode, entries, files.gate.working_folder, files.umask, open_files, lowest)
+        inode, held = next(files.scratch.inodes), files.quota.held_bytes
+        return cls(root, inode, entries, held, files.gate.working_folder, files.umask, open_files, lowest)
 
     def give_to(self, files: FileSystem) -> None:
         files.scratch.root, files.scratch.inodes = self.root, itertools.count(self.next_inode)
         files.quota.entries = self.entries
+        files.quota.hold(self.held_bytes)
         files.gate.working_folder, files.umask = self.working_folder, self.umask
         for file in self.open_files.values():
             if isinstance(file.node, DraftNode):

@@ -19,11 +19,10 @@ from secure_exec_cli.gates.files.confined import (
 from secure_exec_cli.gates.files.disk import Disk, DiskDraft, DiskFile
 from secure_exec_cli.gates.files.links import check_move
 from secure_exec_cli.gates.files.protected import Protected, identities_above
-from secure_exec_cli.gates.files.volume import Entry, Flag, Flags, Refused, Status
+from secure_exec_cli.gates.files.volume import Entry, Flag, Flags, Refused, Status, listed_bytes
 from secure_exec_cli.policy.mounts import CheckedPath, Mount
 
 _NO_LINKS = "a snippet cannot make links in a mount"
-_LISTED_ENTRY_BYTES = 200  # what the host holds for each, besides its name
 _OPEN_FLAGS: dict[Flag, int] = {
     "append": os.O_APPEND,
     "create": os.O_CREAT,
@@ -93,7 +92,7 @@ class Mounted:
         try:
             with os.scandir(descriptor) as entries:
                 for entry in entries:
-                    size += _LISTED_ENTRY_BYTES + len(entry.name)
+                    size += listed_bytes(entry.name)
                     self._budget.check_room(size, "a folder's entries")
                     self._budget.check()
                     found[entry.name] = Entry(_type_of(entry), entry.inode())

@@ -1,6 +1,7 @@
 """Open files: their positions, their charges, and the table of descriptors."""
 
 import errno
+import io
 import itertools
 import stat
 from typing import NamedTuple
@@ -91,15 +92,15 @@ class FileHandle:
         return data
 
     def read_rest(self) -> bytes:
-        if self.file.status().size - self._position >= MAX_READ_BYTES:
+        expected = self.file.status().size - self._position
+        if expected >= MAX_READ_BYTES:
             raise os_error(errno.EFBIG)
-        chunks, size = [], 0
+        content = io.BytesIO()  # which gives up its bytes without a copy
         while chunk := self.read(_CHUNK_BYTES):
-            size += len(chunk)
-            self._budget.check_room(size, "a file's content")
+            self._budget.check_room(max(expected, content.tell() + len(chunk)), "a file's content")
             self._budget.check()
-            chunks.append(chunk)
-        return b"".join(chunks)
+            content.write(chunk)
+        return content.getvalue()
 
     def write(self, data: bytes, position: int | None = None) -> None:
         if "write" not in self._flags:

@@ -5,6 +5,7 @@ import errno
 import functools
 import posixpath
 import stat
+import sys
 from collections.abc import Callable, Iterator
 
 from secure_exec_cli.gates.files.confined import MAX_LINKS, LeavesFolder, os_error, split, steps_of
@@ -15,14 +16,14 @@ from secure_exec_cli.gates.files.volume import Entry, FileQuota, Flags, Refused,
 from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.policy.mounts import CheckedPath, MountPolicy
 
-_SHADOW_BYTES = 600  # what the host holds for each, besides its path
+_SHADOW_BYTES = 800  # what the host holds for each, besides its path
 
 
 class Shadow(Node):
     """An entry of a mount. Its children are copied when first asked for, and its bytes when first changed."""
 
     def __init__(self, disk: Mounted, path: str, budget: Budget) -> None:
-        budget.hold(_SHADOW_BYTES + len(path), "its changes to a mount")
+        budget.hold(_SHADOW_BYTES + sys.getsizeof(path), "its changes to a mount")
         budget.check()
         self.origin = MountPolicy((disk.mount,)).check(path, "read")  # whatever other mount covers it
         self._disk = disk
@@ -148,6 +149,7 @@ class StandIns(Scratch):
                 raise os_error(errno.ENOTDIR)
             if name not in folder.children:
                 self._quota.charge_entry()
+                self._quota.hold_entry(name)
                 folder.children[name] = Node(next(self.inodes), stat.S_IFDIR | 0o755)
             folder = folder.children[name]
 

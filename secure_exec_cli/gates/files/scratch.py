@@ -234,6 +234,7 @@ class Scratch:
 
     def _attach(self, path: CheckedPath, node: Node) -> None:
         folder, name = self._locate(path.path)
+        self._quota.hold_entry(name)
         folder.children[name] = node
         node.is_listed = True
         folder.touch()
@@ -241,4 +242,5 @@ class Scratch:
     def _detach(self, path: CheckedPath) -> None:
         folder, name = self._locate(path.path)
         del folder.children[name]
+        self._quota.release_entry(name)
         folder.touch()

@@ -5,6 +5,7 @@ A volume takes only what the policy's check returned, which holds no link. It fa
 
 import contextlib
 import errno
+import sys
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, Protocol
 
@@ -12,6 +13,9 @@ from secure_exec_cli.limits import Budget
 from secure_exec_cli.policy.mounts import CheckedPath
 
 MAX_NEW_ENTRIES = 20_000
+# What the host holds for each, besides its name, as tracemalloc counts it.
+_LISTED_ENTRY_BYTES = 200
+_SCRATCH_ENTRY_BYTES = 400
 
 # "anew" is for a draft: it takes the place of whatever has its name, as if that were unlinked first.
 Flag = Literal["read", "write", "append", "create", "exclusive", "truncate", "folder", "no_follow", "anew"]
@@ -92,6 +96,7 @@ class FileQuota:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.entries = 0
+        self.held_bytes = 0  # of the ledger, for the entries that live in memory
         self._is_writing = False
 
     @contextlib.contextmanager
@@ -122,3 +127,20 @@ class FileQuota:
 
     def refund_entry(self) -> None:
         self.entries = max(self.entries - 1, 0)
+
+    def hold_entry(self, name: str) -> None:
+        self.hold(_SCRATCH_ENTRY_BYTES + sys.getsizeof(name))
+
+    def release_entry(self, name: str) -> None:
+        size = min(_SCRATCH_ENTRY_BYTES + sys.getsizeof(name), self.held_bytes)
+        self.budget.release(size)
+        self.held_bytes -= size
+
+    def hold(self, size: int) -> None:
+        self.budget.hold(size, "its files and folders")
+        self.held_bytes += size
+
+
+def listed_bytes(name: str) -> int:
+    """An entry of a listing, with its name as a string and twice more on its way to the guest."""
+    return _LISTED_ENTRY_BYTES + sys.getsizeof(name) + 2 * len(name)

@@ -43,7 +43,7 @@ class ToolGate(Capability):
         self._released = [child for child in self._released if not child.ended.is_set()]
         if len(self._children) + len(self._released) >= MAX_CHILDREN:
             raise OpError("EAGAIN", f"spawn {name} EAGAIN: at most {MAX_CHILDREN} tools can run at once")
-        child = StartedTool()
+        child = StartedTool(self.run.budget)
         if tool:
             variables = {key: value for key, _, value in (pair.partition("=") for pair in env)}
             folder = self._folder(cwd)
@@ -62,7 +62,7 @@ class ToolGate(Capability):
         return self._children[pid]
 
     def release(self, pid: int) -> None:
-        self.find(pid).kill(SIGKILL)
+        self.find(pid).discard()
         self._released.append(self._children.pop(pid))
 
     def close(self) -> None:
@@ -87,7 +87,7 @@ class ToolGate(Capability):
         if re.fullmatch(PROGRAM_NAME, name):
             cure = f'To allow it, add [{tool_key(name)}] with wasm = "{name}.wasm" to the policy'
         else:
-            cure = "Name it without a path, and add [tools.PROGRAM_NAME] with its wasm file to the policy"
+            cure = "Name it without a path, and add [tools.NAME] with its wasm file to the policy"
         raise AccessDenied(f"Running {quote(name)} is denied: only WebAssembly tools can run. {cure}")
 
     def _folder(self, cwd: str) -> str:
@@ -101,7 +101,9 @@ class ToolGate(Capability):
         if tool not in self._modules:
             try:
                 with open(tool.wasm, "rb") as file:
-                    self.run.budget.check_size("wasm", os.fstat(file.fileno()).st_size)
+                    size = os.fstat(file.fileno()).st_size
+                    self.run.budget.check_size("wasm", size)
+                    self.run.budget.check_room(size, "the module of a tool")
                     data = file.read()
             except OSError as error:
                 raise OpError("ERR_INVALID_STATE", f"[{tool.key}] cannot be read: {error.strerror}") from None

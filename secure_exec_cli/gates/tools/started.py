@@ -4,6 +4,7 @@ import threading
 from typing import TypedDict
 
 from secure_exec_cli import vm
+from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.tasks import Task
 
 PIPE_BYTES = 256 << 10
@@ -20,7 +21,8 @@ class State(TypedDict):
 class StartedTool:
     """The snippet's side never waits on a pipe. It waits for news: anything that the tool has done."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self.stop = threading.Event()
         self.ended = threading.Event()
         self._changed = threading.Condition()
@@ -28,6 +30,7 @@ class StartedTool:
         self._closed: set[int] = set()
         self._state = State(wanted=0, code=None, signal=None)
         self._signal: int | None = None
+        self._last_words = b""  # they follow its stderr, however full that is
         self._has_news = False
         self._listener: Task[None] | None = None
 
@@ -63,7 +66,7 @@ class StartedTool:
             else:
                 self._state["code"] = code & 0xFF
             if not self._signal:
-                self._pipes[2].extend(last_words.encode(errors="replace"))
+                self._last_words = last_words.encode(errors="replace")
             self._state["wanted"] = 0
             self.ended.set()
             self._announce()
@@ -79,7 +82,16 @@ class StartedTool:
     def take(self, fd: int) -> bytes:
         with self._changed:
             self._changed.notify_all()
-            return self._remove(fd, len(self._pipes[fd]))
+            data = self._remove(fd, PIPE_BYTES)
+            if fd == 2:
+                data, self._last_words = data + self._last_words, b""
+            return data
+
+    def discard(self) -> None:
+        """Kill it if it still runs, and drop what nobody will read."""
+        self.kill(SIGKILL)
+        for fd in range(3):
+            self.take(fd)
 
     def close(self, fd: int) -> None:
         with self._changed:
@@ -120,10 +132,12 @@ class StartedTool:
 
     def _add(self, fd: int, data: memoryview) -> int:
         fitting = data[: PIPE_BYTES - len(self._pipes[fd])]
+        self._budget.hold(len(fitting), "its tools' pipes")
         self._pipes[fd].extend(fitting)
         return len(fitting)
 
     def _remove(self, fd: int, count: int) -> bytes:
         data = bytes(self._pipes[fd][:count])
         del self._pipes[fd][:count]
+        self._budget.release(len(data))
         return data

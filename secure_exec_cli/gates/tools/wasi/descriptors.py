@@ -17,8 +17,10 @@ import posixpath
 from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.open_files import MAX_DESCRIPTORS, FileHandle
+from secure_exec_cli.gates.files.volume import Entry, listed_bytes
 from secure_exec_cli.gates.tools.wasi import abi
 from secure_exec_cli.gates.tools.wasi.tool import RunningTool
+from secure_exec_cli.limits import Budget
 
 
 class Descriptor:
@@ -41,6 +43,16 @@ class Folder(Descriptor):
     def __init__(self, path: str, preopened_as: str | None = None) -> None:
         self.path = path
         self.preopened_as = preopened_as
+        # Kept between calls, so that removing entries while reading them skips none.
+        self.listing: list[tuple[str, Entry]] = []
+        self._held_bytes = 0
+
+    def keep(self, listing: list[tuple[str, Entry]], budget: Budget) -> None:
+        budget.release(self._held_bytes)
+        self.listing, self._held_bytes = [], 0
+        if size := sum(listed_bytes(name) for name, _ in listing):
+            budget.hold(size, "a folder's entries")
+            self.listing, self._held_bytes = listing, size
 
 
 class FileDescriptor(Descriptor):
@@ -102,20 +114,19 @@ class Table:
             del self._open[fd]
 
     def close(self, fd: int) -> None:
-        if isinstance(found := self[fd], FileDescriptor):
-            with self._tool.files() as files:
-                del self._open[fd]
-                found.close(files)
-        else:
-            del self._open[fd]
+        found, run = self[fd], self._tool.run
+        del self._open[fd]
+        if isinstance(found, Folder):
+            found.keep([], run.budget)
+        elif isinstance(found, FileDescriptor):
+            with run.lock:
+                if files := run.find(FileSystem):  # otherwise the run has ended, and closed it
+                    found.close(files)
 
     def close_all(self) -> None:
-        run = self._tool.run
-        for file in [found for found in self._open.values() if isinstance(found, FileDescriptor)]:
-            with run.lock, contextlib.suppress(OSError):
-                if files := run.find(FileSystem):
-                    file.close(files)
-        self._open.clear()
+        for fd in list(self._open):
+            with contextlib.suppress(OSError):
+                self.close(fd)
 
     def locate(self, memory: abi.Memory, fd: int, address: int, length: int) -> str:
         """The whole guest path. It is the gate that confines a tool, and not a folder's descriptor."""

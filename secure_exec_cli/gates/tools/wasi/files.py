@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator
 
 from secure_exec_cli.gates.basics.clock import Clock
-from secure_exec_cli.gates.files.confined import MAX_DEPTH, os_error
+from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.files.open_files import STREAMS
 from secure_exec_cli.gates.files.volume import Entry, Flag, Status
 from secure_exec_cli.gates.tools.wasi import abi
@@ -20,14 +20,12 @@ _LONGEST_TRANSFER_BYTES = 2**31 - 1
 _FOLLOW = 1
 _OPEN_FLAGS: dict[Flag, int] = {"create": 1, "folder": 2, "exclusive": 4, "truncate": 8}
 _TIME_GIVEN, _TIME_NOW = 1, 2
-_MOST_KEPT_NAMES = 100_000
 
 
 class FileCalls:
     def __init__(self, tool: RunningTool, table: Table) -> None:
         self._tool = tool
         self._table = table
-        self._listings: dict[Folder, list[tuple[str, Entry]]] = {}
 
     def fd_read(self, memory: Memory, fd: int, vectors: int, count: int, out: int) -> None:
         source, buffers = self._usable(fd, abi.RIGHT_READ), _buffers(memory, vectors, count, out)
@@ -139,11 +137,12 @@ class FileCalls:
 
     def fd_readdir(self, memory: Memory, fd: int, address: int, room: int, cookie: int, out: int) -> None:
         folder, buffer, used = self._table.folder(fd), memory.span(address, room), 0
-        listing = self._listing(folder, is_fresh=cookie == 0)
-        for index in range(cookie, len(listing)):
+        if cookie == 0 or not folder.listing:
+            folder.keep(self._list(folder.path), self._tool.run.budget)
+        for index in range(cookie, len(folder.listing)):
             if used == room:
                 break
-            name, (mode, inode) = listing[index]
+            name, (mode, inode) = folder.listing[index]
             data = abi.encode(name)
             entry = abi.FOLDER_ENTRY.pack(index + 1, inode, len(data), abi.file_type(mode)) + data
             used += _scatter(entry, [buffer[used:]])  # the last is cut short, to say that there are more
@@ -297,24 +296,11 @@ class FileCalls:
             raise os_error(errno.EBADF)
         return abi.encode(found.preopened_as)
 
-    def _listing(self, folder: Folder, *, is_fresh: bool) -> list[tuple[str, Entry]]:
-        """Kept between calls, so that removing entries while reading them skips none."""
-        listing = self._listings.pop(folder, None)
-        if listing is None or is_fresh:
-            with self._tool.files() as files:
-                entries = sorted(files.entries(folder.path).items())
-                here = files.status(folder.path)
-                above = files.probe(posixpath.dirname(folder.path)) or here
-            listing = [
-                (".", Entry(stat.S_IFDIR, here.inode)),
-                ("..", Entry(stat.S_IFDIR, above.inode)),
-                *entries,
-            ]
-        kept = self._listings.values()
-        while len(kept) > MAX_DEPTH or sum(map(len, kept)) > _MOST_KEPT_NAMES:
-            del self._listings[next(iter(self._listings))]
-        self._listings[folder] = listing
-        return listing
+    def _list(self, path: str) -> list[tuple[str, Entry]]:
+        with self._tool.files() as files:
+            entries, here = sorted(files.entries(path).items()), files.status(path)
+            above = files.probe(posixpath.dirname(path)) or here
+        return [(".", Entry(stat.S_IFDIR, here.inode)), ("..", Entry(stat.S_IFDIR, above.inode)), *entries]
 
     def _times(self, old: Status, accessed: int, modified: int, which: int) -> tuple[int, int]:
         def choose(old_ns: int, given_ns: int, choice: int) -> int:

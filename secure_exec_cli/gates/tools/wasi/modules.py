@@ -38,6 +38,7 @@ def load_module(data: bytes, budget: Budget) -> WasiModule:
         command = command or _load_stored(key) or _compile(key, data, budget)
         with _changed:
             _loaded.put(key, command, command.size)
+    budget.hold(command.size, "the machine code of a tool")  # once, however often the run starts it
     return command
 
 

@@ -1,7 +1,7 @@
 // Stops a decorator that was written for the other kind of call, where it would otherwise go quietly wrong.
 //
 // compiler/fixups/decorators.py chooses a file's kind, but cannot see a decorator that is imported or computed.
-// So unless the file states its kind, esbuild's helpers pass each decorator through here.
+// Where a file has such a one and does not state its kind, esbuild's helpers pass each decorator through here.
 
 import { apply, defineProperty } from "./intrinsics.ts";
 
@@ -39,14 +39,13 @@ function standard(decorator: unknown): unknown {
     };
     const watched: object = new Proxy(context, {
       get(_, key) {
-        if (key === Symbol.toPrimitive || key === "toString") refuseIfUnread();
-        else if (key !== "toJSON") isRead = true;
-        else if (decorator.length > 1) refuseIfUnread();
+        if (key === Symbol.toPrimitive || key === "toString" || key === "toJSON") refuseIfUnread();
+        else isRead = true;
         return context[key as never];
       },
       has: (_, key) => ((isRead = true), key in context),
     });
-    if (decorator.length > 1) defineProperty(context, INSPECT, { value: () => (refuseIfUnread(), watched) });
+    defineProperty(context, INSPECT, { value: () => (refuseIfUnread(), watched) });
     try {
       return decorator(value, watched);
     } finally {

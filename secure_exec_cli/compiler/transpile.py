@@ -102,10 +102,11 @@ class _Job:
 
     def run(self) -> _Transpiled:
         self._protect_completion()
-        output = self._transform()
+        output, is_kind_known = self._transform(), self._is_stated
         if self._may_turn_legacy() and "__decorateElement" in output.helpers:
             decorated = self._transform_aside(self._options._replace(keep_decorators=True))
-            if decorators.are_legacy(decorated, self._budget):
+            is_legacy, is_kind_known = decorators.read_kind(decorated, self._budget)
+            if is_legacy:
                 self._options = self._options._replace(legacy_decorators=True)
                 output = self._transform()
         format = "module" if self._lost_module_syntax(output) else self._request.format
@@ -115,7 +116,7 @@ class _Job:
             self._options = self._options._replace(keep_names=True)
             self._protect_completion(always=True)  # it adds a statement after each function
             output, edits = self._transform(), []
-        if output.helpers and not self._is_stated:
+        if output.helpers and not is_kind_known:
             edits += decorators.guard(output)
         if self._returns:
             edits += self._replace_all(output, returns.disguised(self._marker), returns.RESTORED)

@@ -5,11 +5,10 @@ imported one, is watched as it runs by guest/core/decorators.ts.
 """
 
 import re
-from collections.abc import Iterator
 
 from secure_exec_cli.compiler.edits import Edit, find_all
 from secure_exec_cli.compiler.esbuild.transform import Options, Output, Problem, Rejected, transform
-from secure_exec_cli.compiler.fixups.outline import CALL, Outline, Steps
+from secure_exec_cli.compiler.fixups.outline import CALL, Lead, Outline, Steps
 from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.limits import Budget
@@ -50,14 +49,20 @@ def stated_choice(source: Text, options: Options, budget: Budget) -> bool | None
     return None
 
 
-def are_legacy(output: Output, budget: Budget) -> bool:
-    """`output` must have kept its decorators. Raises `Rejected` if they are of both kinds."""
+def read_kind(output: Output, budget: Budget) -> tuple[bool, bool]:
+    """Whether the decorators are legacy ones, and whether that is known of each of them.
+
+    `output` must have kept its decorators. Raises `Rejected` if they are of both kinds.
+    """
     reader = _Reader(output, budget)
     outline = reader.outline
     first: dict[bool, int] = {}
+    is_known = True
     for at in outline.span(1, len(outline.words)):
         if outline.words[at - 1] == "@":
-            for is_legacy in reader.verdicts(at):
+            verdicts = reader.verdicts(at)
+            is_known &= bool(verdicts)
+            for is_legacy in verdicts or ([True] if reader.wraps_legacy(at) else []):
                 first.setdefault(is_legacy, at)
     if len(first) == 2:
         legacy, standard = (outline.words[first[is_legacy]][:100] for is_legacy in (True, False))
@@ -66,7 +71,7 @@ def are_legacy(output: Output, budget: Budget) -> bool:
             'only one kind. If that is mistaken, add a line "// @experimentalDecorators: true" or "false"'
         )
         raise Rejected([Problem(message, reader.source_offset(max(first.values())))])
-    return True in first
+    return True in first, is_known
 
 
 def guard(output: Output) -> list[Edit]:
@@ -85,14 +90,24 @@ class _Reader:
         self.outline = Outline(output.code.value, budget)
         self._output = output
         self._check = budget.check_progress
-        self._verdicts: dict[tuple[int, Steps], bool | None] = {}
+        self._read_operands: set[int] = set()
+        self._verdicts: dict[Lead, bool | None] = {}
 
     def verdicts(self, decorator: int) -> set[bool]:
-        outline = self.outline
-        if found := {self._verdict(*lead) for lead in outline.follow(decorator)} - {None}:
-            return {bool(verdict) for verdict in found}
-        # One that says nothing of itself may only pass its arguments on, as in `@compose(first, second)`.
-        return {True for given in self._arguments(decorator) if self._takes_descriptor(given)}
+        verdicts = (self._verdict(*lead) for lead in self.outline.follow(decorator))
+        return {verdict for verdict in verdicts if verdict is not None}
+
+    def wraps_legacy(self, decorator: int) -> bool:
+        """For one that is made in a way that cannot be followed, as in `@compose(first, second)`."""
+        outline, operands = self.outline, set()
+        for at, steps in outline.follow(decorator):
+            if (parameters := outline.parameters_at(at)) is None:
+                operands.add(at)
+            elif not steps and outline.words[parameters + 1] != ".":
+                return False  # it names its own parameters, so those have the say
+        unread = operands - self._read_operands  # the others have had their say
+        self._read_operands |= unread
+        return any(self._may_give_legacy(at) for operand in unread for at in outline.operand(operand))
 
     def source_offset(self, at: int) -> int:
         return self._output.source_offset(self.outline.starts[at], self._check)
@@ -121,6 +136,7 @@ class _Reader:
         name, has_third = words[names[1]], len(names) > 2 and words[names[2]] != "."
         written = self._written(names[1], names[2] if has_third else body.start)
         is_context = any(word.endswith("DecoratorContext") for word in written)
+        is_context |= has_third and re.fullmatch(_CONTEXT_NAME, name) is not None
         is_key = has_third or bool(_KEY_TYPES & {*written[2:4]} and name != "{")
         for at in self.outline.span(body.start, body.stop):
             if words[at] == name and name != "{" and words[at - 1] != ".":
@@ -130,16 +146,12 @@ class _Reader:
             return None if is_key and is_context else is_key  # some take both
         return False if re.fullmatch(_CONTEXT_NAME, name) else True if re.fullmatch(_KEY_NAME, name) else None
 
-    def _arguments(self, decorator: int) -> Iterator[int]:
-        """What the calls on the way from a decorator are given."""
+    def _may_give_legacy(self, token: int) -> bool:
+        """Whether it is a function that takes a descriptor, or names one, or names what makes one."""
         outline = self.outline
-        for value, _ in outline.follow(decorator):
-            for at, step in outline.suffixes(value):
-                yield from outline.items(at) if step == CALL else ()
-
-    def _takes_descriptor(self, operand: int) -> bool:
-        outline = self.outline
-        functions = (outline.parameters_at(at) for at, steps in outline.follow(operand) if not steps)
+        named = (value for calls in range(3) for value in outline.variable(token, (CALL,) * calls))
+        leads = (lead for value in [(token, ()), *named] for lead in outline.follow(*value))
+        functions = (outline.parameters_at(at) for at, steps in leads if not steps)
         thirds = (third for parameters in functions if parameters for third in outline.items(parameters)[2:3])
         return any(outline.words[third].lstrip("_").startswith("desc") for third in thirds)
 

@@ -14,9 +14,10 @@ from secure_exec_cli.limits import Budget
 CALL = "()"
 # What is done to a value: each step is the name of a member, or `CALL`.
 Steps = tuple[str, ...]
+Lead = tuple[int, Steps]  # a value, and the steps that are still to be taken from it
 
 _MOST_STEPS = 8
-_BYTES_PER_TOKEN = 64
+_BYTES_PER_TOKEN, _BYTES_PER_LEAD = 64, 512
 _TOKENS_PER_CHECK = 4096
 _ENDS = frozenset({",", ";", ")", "]", "}"})
 
@@ -29,24 +30,38 @@ class Outline:
         self.words, self.starts = ["{"], array("I", [0])
         self.after, self._scopes = array("I", [0]), array("I", [0])
         self._classes: dict[int, int] = {}  # the body of each, by its keyword
+        self._known_leads: dict[Lead, list[Lead]] = {}
         self._read(code)
         # Where each value is, by its scope and its variable, or by its object and its member.
-        self._values: dict[tuple[int | str, str], list[tuple[int, Steps]]] = defaultdict(list)
+        self._values: dict[tuple[int | str, str], list[Lead]] = defaultdict(list)
         bodies = set(self._classes.values())
         for at in self.span(1, self.after[0]):
             if self._scopes[at] not in bodies:
                 self._note_value(at)
 
-    def follow(self, at: int, steps: Steps = ()) -> Iterator[tuple[int, Steps]]:
-        """Each value that the operand at `at` leads to, with the steps that are still to be taken from it."""
-        seen: set[tuple[int, Steps]] = set()
+    def follow(self, at: int, steps: Steps = ()) -> Iterator[Lead]:
+        """Each value that the operand at `at` leads to."""
+        seen: set[Lead] = set()
         waiting = [(at, steps)]
         while waiting:
             self._budget.check_progress()
+            self._budget.check_room(len(self._known_leads) * _BYTES_PER_LEAD, "the outline of its source")
             if (lead := waiting.pop()) not in seen and len(lead[1]) <= _MOST_STEPS:
                 seen.add(lead)
                 yield lead
-                waiting += self._leads(*lead)
+                if lead not in self._known_leads:
+                    self._known_leads[lead] = list(self._leads(*lead))
+                waiting += self._known_leads[lead]
+
+    def variable(self, at: int, steps: Steps) -> Iterator[Lead]:
+        """The values that the name at `at` is given."""
+        name, scope = self.words[at], self._scopes[at]
+        while scope and (scope, name) not in self._values:
+            scope = self._scopes[scope]
+        for value, taken in self._values.get((scope, name), ()):
+            yield from self._branches(value, taken + steps)
+        for value, _ in self._values.get((_unnumbered(name), steps[0]), ()) if steps else ():
+            yield from self._branches(value, steps[1:])
 
     def parameters_at(self, at: int) -> int | None:
         """Where the parameters start, if a function or the rest of a method is at `at`."""
@@ -65,7 +80,11 @@ class Outline:
         """Where each of the things that a bracket lists starts."""
         return [at for at in self._children(bracket) if at == bracket + 1 or self.words[at - 1] == ","]
 
-    def suffixes(self, at: int) -> Iterator[tuple[int, str]]:
+    def operand(self, at: int) -> Iterator[int]:
+        """Every token of the operand at `at`, with its member accesses and its calls."""
+        return self.span(at, self.after[max((last for last, _ in self._suffixes(at)), default=at)])
+
+    def _suffixes(self, at: int) -> Iterator[tuple[int, str]]:
         """Each member access and call that follows the token at `at`."""
         while self.words[at := self.after[at]] in (".", "?.", "("):
             at += self.words[at] != "("
@@ -112,19 +131,25 @@ class Outline:
         elif word == "{":
             for key in self.items(at):
                 self._values[scope, words[key + 2 * (words[key + 1] == ":")]].append((value, (words[key],)))
+        elif word == "[":
+            for item in self.items(at):
+                self._values[scope, words[item]].append((value, ("[]",)))
         else:
             self._values[scope, word].append((value, ()))
 
-    def _leads(self, at: int, steps: Steps) -> Iterator[tuple[int, Steps]]:
+    def _leads(self, at: int, steps: Steps) -> Iterator[Lead]:
         word = self.words[at]
         if parameters := self.parameters_at(at):
             if steps[:1] == (CALL,):
                 for result in self._results(parameters):
                     yield from self._branches(result, steps[1:])
+            elif not steps and self.words[parameters + 1] == ".":
+                for callee in self._given_all(parameters):
+                    yield from self.variable(callee, ())
             return
         if word == "new":  # members of the class and of its instances are not told apart
             at, word = at + 1, self.words[at + 1]
-        taken = tuple(step for _, step in self.suffixes(at))[self.words[at - 1] == "new" :]
+        taken = tuple(step for _, step in self._suffixes(at))[self.words[at - 1] == "new" :]
         steps = taken + steps
         if word == "(":
             yield from self._branches(at + 1, steps)
@@ -133,24 +158,15 @@ class Outline:
         elif word in ("{", "class"):
             yield from self._members(self._classes.get(at, at), steps)
         else:
-            yield from self._variable(at, steps)
+            yield from self.variable(at, steps)
 
-    def _variable(self, at: int, steps: Steps) -> Iterator[tuple[int, Steps]]:
-        name, scope = self.words[at], self._scopes[at]
-        while scope and (scope, name) not in self._values:
-            scope = self._scopes[scope]
-        for value, taken in self._values.get((scope, name), ()):
-            yield from self._branches(value, taken + steps)
-        for value, _ in self._values.get((_unnumbered(name), steps[0]), ()) if steps else ():
-            yield from self._branches(value, steps[1:])
-
-    def _members(self, brace: int, steps: Steps) -> Iterator[tuple[int, Steps]]:
+    def _members(self, brace: int, steps: Steps) -> Iterator[Lead]:
         for at in self._children(brace) if steps else ():
             if self.words[at] == steps[0] and self.words[at - 1] in ("{", "}", ",", ";", "static", "async"):
                 joint = self.words[at + 1]
                 yield at + 2 if joint in (":", "=") else at + 1 if joint == "(" else at, steps[1:]
 
-    def _branches(self, at: int, steps: Steps) -> Iterator[tuple[int, Steps]]:
+    def _branches(self, at: int, steps: Steps) -> Iterator[Lead]:
         """The operands that may be the value of the expression at `at`. A declaration is its own."""
         yield at, steps
         for operator in self._siblings(at) if self.words[at] not in ("function", "class") else ():
@@ -172,6 +188,17 @@ class Outline:
                 yield at + 1
             elif self.parameters_at(at) == at and self.words[at - 1] not in CONTROL_WORDS:
                 resume = self.body(at).stop
+
+    def _given_all(self, parameters: int) -> Iterator[int]:
+        """What a function of `(...all)` hands its arguments on to."""
+        rest = self.words[parameters : parameters + len("(...a)")]
+        ends = (rest, [".", "apply", "(", "this", ",", *rest[-2:]])
+        body = self.body(parameters)
+        for at in self.span(body.start, body.stop):
+            if self.words[at - 1] != "." and any(
+                self.words[at + 1 : at + 1 + len(end)] == end for end in ends
+            ):
+                yield at
 
     def _siblings(self, at: int) -> Iterator[int]:
         """The outermost tokens of the expression that starts at `at`."""

@@ -29,6 +29,8 @@ def decorated(declarations, use="d"):
         ("let d; d = $", "d"),
         ("const inner = $, d = inner", "d"),
         ("", "($)"),
+        ("const old = $; function d(...all) { return old(...all) }", "d"),
+        ("const old = $; function d(...all) { return old.apply(this, all) }", "d"),
         ("const d = (size: number) => $", "d(1)"),
         ("function d() { const helper = (a, b, c) => { return 1 }; if (helper) { return $ } }", "d()"),
         ("function d() { const made = $; return made }", "d()"),
@@ -61,6 +63,7 @@ def test_what_the_name_leads_to_decides(declarations, use, noise):
         ("function d(target, name) { name.addInitializer(f) }", False),
         ("function d(target, key) { const { kind } = key; }", False),
         ("function d(value, { kind, name }) {}", False),
+        ("function d(value, context, options = {}) {}", False),
         ("function d(...all) {}", False),
         ("function d(value) { return () => get(value, 1) } function get(target, key) {}", False),
         ("function d(a, b /* : string */) {}", False),
@@ -77,6 +80,10 @@ def test_what_the_name_leads_to_decides(declarations, use, noise):
         ("const d = make(); function make(): PropertyDecorator { return (a, b) => {} }", True),
         ("const make = (): MethodDecorator => (...all) => {}, d = make()", True),
         ("const all = (...ds) => (...a) => ds.map((d) => d(...a)), d = all((t, k, descriptor) => {})", True),
+        ("const make = (verb) => (t, k, descriptor) => {}, [d] = ['GET'].map(make)", True),
+        ("function old(target, key, descriptor) {} const d = old.bind(null)", True),
+        ("function d(...all) { define(all[0], 1, 2) } function define(target, key, descriptor) {}", False),
+        ("const adapt = (f) => (method) => {}, d = adapt((target, key, descriptor) => {})", False),
         ("class B { constructor(@d a) {} }", True),
         ("// @experimentalDecorators", True),
         ("1\r  // @experimentalDecorators: true\r", True),
@@ -100,6 +107,11 @@ def test_text_has_no_say(text, place):
 def test_an_unrelated_function_changes_no_answer():
     source = "function get(target, key) {}\nconst twice = (m) => () => 2 * m();\n"
     assert evaluate(source + "class A { @twice m() { return 2 } } new A().m()").value == 4
+
+
+def test_a_type_outweighs_a_name_while_the_file_runs_too():
+    result = evaluate(decorated("function d(value, name: DecoratorContext) { console.log(name) }"))
+    assert (result.error, "kind: 'method'" in result.stdout) == (None, True)
 
 
 def test_both_kinds_in_one_file_are_an_error():
@@ -134,6 +146,7 @@ def importing(tmp_path):
         "(a, b) => { seen.push(b) }",
         "(a, b) => { seen.push(JSON.stringify(b)) }",
         "(...all) => { seen[all[1]] = 1 }",
+        "(...all) => { seen.push(all[1]) }",
     ],
 )
 def test_an_imported_legacy_decorator_asks_for_the_comment(importing, function):
@@ -148,7 +161,7 @@ def test_an_imported_legacy_decorator_asks_for_the_comment(importing, function):
         "(m) => () => 'standard'",
         "(m, c) => () => c.name && 'standard'",
         "(m, name) => () => name.kind && 'standard'",
-        "(...all) => (seen.push(all), () => 'standard')",
+        "(...all) => (seen.push(all.length), () => 'standard')",
         "(a, b, c) => typeof b === 'object' ? () => 'standard' : c",
         "(a, b, c) => ((given) => given.kind)(b) ? () => 'standard' : c",
     ],

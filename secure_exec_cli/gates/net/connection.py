@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.net import tls
-from secure_exec_cli.gates.net.messages import Headers
+from secure_exec_cli.gates.net.holding import Holding
+from secure_exec_cli.gates.net.messages import Headers, HttpRequest, wire_headers
 from secure_exec_cli.gates.net.proxy import WANTS_CREDENTIALS, blaming, refusal
 from secure_exec_cli.gates.net.response import Response, cut_short
 from secure_exec_cli.policy.network import CheckedUrl
@@ -27,10 +28,10 @@ class Connection:
         self._response: Response | None = None
         self._is_spent = False
 
-    def start_tls(self, ca_file: str | None, check: Check) -> None:
+    def start_tls(self, ca_file: str | None, holding: Holding, check: Check) -> None:
         if self._proxy:
             check()
-            self._open_tunnel()
+            self._open_tunnel(holding)
         with self._translated_errors():
             self._sock = secure = tls.context(ca_file).wrap_socket(
                 self._sock, server_hostname=self._url.host, do_handshake_on_connect=False
@@ -39,18 +40,19 @@ class Connection:
             secure.do_handshake()
             tls.check_name(secure, self._url.host)
 
-    def send(self, checked: CheckedUrl, headers: Headers, body: bytes | None, decompress: bool) -> Response:
-        url = checked.url
+    def send(self, checked: CheckedUrl, request: HttpRequest, holding: Holding) -> Response:
+        """The method and the target are those that were checked, whatever `request` says."""
+        url, headers = checked.url, wire_headers(request)
         assert url.origin == self.origin
         self._is_spent |= ("Connection", "close") in headers
         with blaming(self._proxy), self._translated_errors():
             try:
                 self._write_head(checked.method, url.href if self._proxy else url.path + url.query, headers)
-                if body:
-                    self._sock.sendall(body)
+                if request.body:
+                    self._sock.sendall(request.body)
             except (BrokenPipeError, ConnectionResetError, ssl.SSLEOFError):
                 self._is_spent = True  # the server may have answered without reading the whole body
-            self._response = Response(self._sock, checked.method, decompress=decompress)
+            self._response = Response(self._sock, checked.method, holding, decompress=request.decompress)
             if self._proxy and self._response.status == WANTS_CREDENTIALS:
                 raise refusal(WANTS_CREDENTIALS, url)
         return self._response
@@ -82,11 +84,11 @@ class Connection:
     def close(self) -> None:
         self._sock.close()
 
-    def _open_tunnel(self) -> None:
+    def _open_tunnel(self, holding: Holding) -> None:
         target = f"{self._url.bracketed_host}:{self._url.port}"
         with blaming(self._proxy), self._translated_errors():
             self._write_head("CONNECT", target, [("Host", target)])
-            answer = Response(self._sock, "CONNECT", decompress=False)
+            answer = Response(self._sock, "CONNECT", holding, decompress=False)
             answer.close()
             if not 200 <= answer.status < 300:
                 raise refusal(answer.status, self._url)

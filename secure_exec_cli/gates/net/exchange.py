@@ -8,6 +8,7 @@ from typing import TypeVar
 from secure_exec_cli.errors import AccessDenied, OpError
 from secure_exec_cli.gates.net import messages, sockets
 from secure_exec_cli.gates.net.connection import Connection
+from secure_exec_cli.gates.net.holding import Holding
 from secure_exec_cli.gates.net.messages import HttpRequest, ResponseHead
 from secure_exec_cli.gates.net.pool import ConnectionPool
 from secure_exec_cli.gates.net.proxy import blaming
@@ -22,13 +23,14 @@ from secure_exec_cli.policy.urls import Url
 
 T = TypeVar("T")
 
+# A thread's stack, a socket with its buffer, and for https the state of TLS, as measured by RSS.
+_CONNECTION_BYTES = {"http": 32 << 10, "https": 128 << 10}
+
 
 class Exchange:
     """The guest's thread starts each step and may abort it. One worker at a time does the waiting."""
 
     def __init__(self, run: RunContext, pool: ConnectionPool, lookups: threading.Semaphore) -> None:
-        self.is_released = False
-        self.held_bytes = 0
         self._run = run
         self._pool = pool
         self._lookups = lookups
@@ -39,13 +41,25 @@ class Exchange:
         self._redactor: Redactor | None = None
         self._has_ended = False
         self._received_bytes = 0
+        self._holding = Holding(run.budget)
+        self._ticket = 0  # of the last step
+        self._is_released = False
         self._is_working = False
         self._is_aborted = False
         self._lock = threading.RLock()
 
+    @property
+    def is_over(self) -> bool:
+        """Whether it has let go of its connection, and the guest has taken its last answer."""
+        return self._is_released and not self._run.tasks.is_open(self._ticket)
+
+    @property
+    def unsent_bytes(self) -> int:
+        return self._holding.size_of("body")
+
     def send(self, request: HttpRequest) -> Task[ResponseHead]:
         checked = self._admit(request)
-        self.held_bytes = len(request.body or b"")
+        self._holding.resize("body", len(request.body or b""))
         return self._start(lambda: self._follow(request, checked))
 
     def read(self) -> Task[bytes]:
@@ -104,16 +118,19 @@ class Exchange:
         raise OpError("ERR_TOO_MANY_REDIRECTS", "redirect count exceeded")
 
     def _send_hop(self, checked: CheckedUrl, request: HttpRequest) -> Response:
+        head_bytes = messages.size_of(request.headers) + len(request.url.href)
+        self._holding.resize("request", _CONNECTION_BYTES[request.url.scheme] + head_bytes)
         connection = self._connect(checked)
         self._check_alive()
         self._redactor = self._secrets.redactor_for(request.url)
         if self._redactor:
             self._secrets.check_addresses(request.url, self._carried, connection.addresses)
             request = self._secrets.for_wire(request, self._carried)
-        return connection.send(checked, messages.wire_headers(request), request.body, request.decompress)
+        return connection.send(checked, request, self._holding)
 
     def _conclude(self, url: Url, response: Response, *, is_redirected: bool) -> ResponseHead:
-        self.held_bytes = 0
+        self._holding.resize("body", 0)
+        self._holding.resize("answer", messages.size_of(response.headers) + len(response.reason))
         if response.has_ended:
             self._release()
         elif self._redactor and not response.is_searchable:
@@ -147,7 +164,7 @@ class Exchange:
             sock, address = sockets.connect_first(addresses, self._check_alive)
         self._connection = connection = Connection(sock, url, answers if proxy else [address], proxy)
         if url.scheme == "https":
-            connection.start_tls(network.ca_file, self._check_alive)
+            connection.start_tls(network.ca_file, self._holding, self._check_alive)
         return connection
 
     def _check_addresses(self, checked: CheckedUrl, answers: Sequence[str]) -> CheckedAddresses:
@@ -167,6 +184,8 @@ class Exchange:
             self._has_ended = not chunk
             if self._redactor:
                 chunk = self._redactor.feed(chunk, is_last=self._has_ended)
+                self._holding.resize("redactor", self._redactor.held_bytes)
+        self._holding.resize("answer", len(chunk))
         if not chunk:
             self._release()
         return chunk
@@ -183,12 +202,13 @@ class Exchange:
 
     def _start(self, step: Callable[[], T]) -> Task[T]:
         with self._lock:
-            if self.is_released:
+            if self._is_released:
                 raise OpError("EBADF", "That request is not open")
-            if self._is_working:
+            if self._is_working or self._run.tasks.is_open(self._ticket):
                 raise OpError("EBUSY", "That request is already being waited for")
+            self._holding.resize("answer", 0)
             task = self._run.tasks.start(lambda: self._perform(step))
-            self._is_working = True
+            self._is_working, self._ticket = True, task.ticket
             return task
 
     def _perform(self, step: Callable[[], T]) -> T:
@@ -212,8 +232,11 @@ class Exchange:
                 raise OpError("ABORT_ERR", "The request was aborted")
 
     def _release(self) -> None:
-        self._drop_connection()
-        self.is_released = True
+        with self._lock:
+            self._drop_connection()
+            self._redactor = None
+            self._is_released = True
+            self._holding.release(but=None if self.is_over else "answer")
 
     def _drop_connection(self) -> None:
         with self._lock:

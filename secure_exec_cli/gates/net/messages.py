@@ -15,6 +15,7 @@ MAX_HEADER_BYTES = 64 << 10
 MAX_REDIRECTS = 20
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 
+_BYTES_PER_HEADER = 220  # two strings and a pair
 _MAX_METHOD_CHARS = 64
 _SET_BY_HOST = ("host", "content-length")
 _HOP_BY_HOP = (
@@ -73,6 +74,11 @@ def parse_request(
         _check_header(name, value)
     target = _parse_target(url, None)
     return HttpRequest(method, target, without(headers, _SET_BY_HOST), body, redirect, decompress)
+
+
+def size_of(headers: Headers) -> int:
+    """The memory that they take."""
+    return sum(_BYTES_PER_HEADER + len(name) + len(value) for name, value in headers)
 
 
 def check_header_size(size: int, remark: str = "") -> None:

@@ -67,16 +67,21 @@ class NetworkGate(Capability):
         self._lookups = threading.Semaphore(MAX_OPEN_REQUESTS)
 
     def send(self, handle: int, request: HttpRequest) -> Task[ResponseHead]:
-        self.open = {key: exchange for key, exchange in self.open.items() if not exchange.is_released}
+        for over in [key for key, exchange in self.open.items() if exchange.is_over]:
+            self.open.pop(over).abort()
         if handle in self.open:
             raise OpError("EEXIST", "That request is already open")
         if len(self.open) >= MAX_OPEN_REQUESTS:
             raise OpError("EAGAIN", f"More than {MAX_OPEN_REQUESTS} requests are open")
-        held_bytes = sum(exchange.held_bytes for exchange in self.open.values())
-        if held_bytes + len(request.body or b"") > MAX_BODY_BYTES:
+        unsent_bytes = sum(exchange.unsent_bytes for exchange in self.open.values())
+        if unsent_bytes + len(request.body or b"") > MAX_BODY_BYTES:
             raise OpError("EAGAIN", f"More than {format_size(MAX_BODY_BYTES)} are waiting to be sent")
         exchange = self._exchange_class(self.run, self._pool, self._lookups)
-        task = exchange.send(request)
+        try:
+            task = exchange.send(request)
+        except BaseException:
+            exchange.abort()
+            raise
         self.open[handle] = exchange
         return task
 

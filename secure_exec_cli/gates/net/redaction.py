@@ -20,6 +20,7 @@ _SLICE_BYTES = 4 << 10
 # How much may wait for a match to end: far more than any encoder makes of the longest secret.
 _MAX_WAITING_BYTES = 256 << 10
 _COST_OF_WAITING_BYTE = 100  # at worst it has a state or a match of its own
+_COST_OF_NEEDLE_BYTE = 16  # a bit for each character that it might be
 
 
 def spellings(value: str) -> list[bytes]:
@@ -42,6 +43,7 @@ class Needles:
     def __init__(self, replacements: Mapping[bytes, bytes]) -> None:
         texts = [fold(text) for text in replacements]
         row = "".join(f"\0{text}" for text in texts)  # the bit of a NUL stands for nothing matched yet
+        self.held_bytes = len(row) * _COST_OF_NEEDLE_BYTE
         self.bits_of = {char: _bits_of(char, row) for char in set(row)}
         self.starts = self.bits_of.pop("\0")
         self.ends = (self.starts >> 1) | (1 << (len(row) - 1))

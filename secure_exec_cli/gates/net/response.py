@@ -7,10 +7,12 @@ and h11 refuses a doubled `Transfer-Encoding`, which Node takes.
 import re
 import socket
 from collections.abc import Generator, Iterator
+from functools import partial
 
 from secure_exec_cli.errors import OpError, Unsupported
 from secure_exec_cli.gates.net.codings import DECODED_CODINGS, MAX_CODINGS, decoded
-from secure_exec_cli.gates.net.messages import Headers
+from secure_exec_cli.gates.net.holding import Holding
+from secure_exec_cli.gates.net.messages import Headers, size_of
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.network_rules import HTTP_TOKEN
 
@@ -34,11 +36,13 @@ _BLANKS = " \t"
 class Response:
     """Making one reads the head. Any step may raise `OSError`."""
 
-    def __init__(self, sock: socket.socket, method: str, *, decompress: bool) -> None:
+    def __init__(self, sock: socket.socket, method: str, holding: Holding, *, decompress: bool) -> None:
         self._file = sock.makefile("rb")
+        self._holding = holding
         self._allowance = _HEAD_ALLOWANCE_BYTES
         try:
             self._read_head()
+            holding.resize("response head", size_of(self.headers) + len(self.reason))
             self._pieces = self._choose_framing(method)
         except BaseException:
             self._file.close()
@@ -132,9 +136,14 @@ class Response:
         if self.is_decoded:
             if len(self.codings) > MAX_CODINGS:
                 raise OpError("Z_DATA_ERROR", f"The response has more than {MAX_CODINGS} content codings")
-            for coding in reversed(self.codings):
-                pieces = decoded(map(self._spend, pieces), coding)
+            for layer, coding in enumerate(reversed(self.codings)):
+                hold = partial(self._holding.resize, ("decoder", layer))
+                pieces = decoded(map(partial(self._hand_on, layer), pieces), coding, hold)
         yield from pieces
+
+    def _hand_on(self, layer: int, piece: bytes) -> bytes:
+        self._holding.resize(("packed", layer), len(piece))
+        return self._spend(piece)
 
     def _read_chunks(self) -> Generator[bytes]:
         while size := int(_parse(_CHUNK_SIZE, self._read_line())[1], 16):

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from secure_exec_cli.errors import AccessDenied, OpError
 from secure_exec_cli.gates.basics.vault import Vault
 from secure_exec_cli.gates.net import messages
+from secure_exec_cli.gates.net.holding import Holding
 from secure_exec_cli.gates.net.messages import HttpRequest
 from secure_exec_cli.gates.net.redaction import Needles, Redactor, spellings
 from secure_exec_cli.gates.net.response import Response
@@ -44,6 +45,7 @@ class SecretGate(Capability):
             for text in spellings(self._values[secret.name])
         ]
         self._needles: dict[frozenset[str], Needles] = {}
+        self._holding = Holding(run.budget)
         self._credentials: set[bytes] = set()
         self._given_to: dict[str, Secret] = {}
         self._lock = threading.Lock()
@@ -99,6 +101,7 @@ class SecretGate(Capability):
                 self._needles[names] = Needles(
                     {old: new for name, old, new in self._telltales if name in names}
                 )
+                self._holding.resize(names, self._needles[names].held_bytes)
             return self._needles[names]
 
     def _rule_for(self, secret: Secret, method: str, url: Url) -> str:

@@ -3,7 +3,9 @@
 import gzip
 import itertools
 import json
+import random
 import socket
+import struct
 import threading
 import zlib
 
@@ -12,6 +14,7 @@ import pytest
 
 from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.net import messages
+from secure_exec_cli.gates.net.codings import decoded
 from secure_exec_cli.gates.net.ops import MAX_OPEN_REQUESTS
 from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.ops.access import AccessLog
@@ -23,10 +26,14 @@ PATIENCE_S = 20
 
 
 class Guest:
-    def __init__(self, *allow):
-        policy = Policy.from_dict({"network": {"allow": list(allow)}})
+    def __init__(self, *allow, **limits):
+        policy = Policy.from_dict({"network": {"allow": list(allow)}, "limits": limits})
         self.run = RunContext(policy, Budget(policy.limits), AccessLog())
         self._handles = itertools.count()
+
+    @property
+    def held_bytes(self):
+        return self.run.budget.ledger.host_bytes
 
     def call(self, name, *arguments):
         return find_op(name)(self.run, arguments)
@@ -238,3 +245,103 @@ def test_the_real_connector_reports_a_refusal():
     ):
         port = own.getsockname()[1]  # ours for as long as it is open, and not listening
         assert code_of(Guest(f"127.0.0.1:{port}").fetch, f"http://127.0.0.1:{port}/") == "ECONNREFUSED"
+
+
+def test_bodies_that_wait_to_be_sent_count_against_memory(server):
+    guest = Guest(server.authority, memory="8MiB")
+    for count in (1, 2, 3):
+        guest.start(f"{server.url}/hang", "POST", body=bytes(5 * MIB))
+        assert guest.held_bytes >= count * 5 * MIB
+    with pytest.raises(RunStopped, match="memory limit of 8MiB with its network requests"):
+        guest.start(server.url, "POST", body=bytes(5 * MIB))
+    guest.run.close()
+
+
+@pytest.mark.parametrize("coding", ["identity", "gzip", "br"])
+def test_a_response_is_charged_while_it_is_read_and_not_after(guest, server, coding):
+    body = {"identity": bytes, "gzip": gzip.compress, "br": brotli.compress}[coding](bytes(MIB))
+    server.routes["/"] = lambda handler: handler.reply(body, headers=[("Content-Encoding", coding)])
+    guest.wait(guest.start(server.url, "POST", body=bytes(MIB)))
+    assert 0 < guest.held_bytes < MIB // 8
+    assert len(guest.read()) < guest.held_bytes
+    list(iter(guest.read, b""))
+    assert guest.held_bytes == 0
+
+
+def test_the_windows_of_brotli_bombs_count_against_memory(server):
+    bomb = brotli.compress(bytes(16 * MIB), quality=2, lgwin=24)
+    server.routes["/"] = lambda handler: handler.reply(bomb, headers=[("Content-Encoding", "br")])
+    guest = Guest(server.authority, memory="20MiB")
+    for _ in range(2):
+        guest.wait(guest.start(server.url))
+        guest.read()
+    guest.wait(guest.start(server.url))
+    assert code_of(guest.read) == "ERR_MEMORY_LIMIT"
+    guest.run.close()
+
+
+def test_small_brotli_responses_are_charged_little(guest, server):
+    body = brotli.compress(b"text", lgwin=24)
+    server.routes["/"] = lambda handler: handler.reply(body, headers=[("Content-Encoding", "br")])
+    guest.wait(guest.start(server.url))
+    assert guest.read() == b"text"
+    assert guest.held_bytes < MIB // 4
+
+
+def test_a_chunk_that_the_guest_leaves_on_the_host_stays_charged(guest, server):
+    guest.wait(guest.start(f"{server.url}/stall"))
+    task = guest.call("net.read", guest.handle)
+    assert guest.run.tasks.wait(PATIENCE_S) == task.ticket
+    assert code_of(guest.read) == "EBUSY"
+    guest.call("net.close", guest.handle)
+    assert guest.held_bytes == len(b"first")
+    guest.run.tasks.collect(task.ticket)
+    guest.fetch(server.url)
+    assert guest.held_bytes == 0
+
+
+def test_empty_blocks_inside_another_coding_are_bounded_too(guest, server):
+    body = gzip.compress(gzip.compress(b"\x78\x01" + b"\0\0\0\xff\xff" * 1_000_000))
+    server.routes["/"] = lambda handler: handler.reply(
+        body, headers=[("Content-Encoding", "deflate,gzip,gzip")]
+    )
+    assert code_of(guest.fetch, server.url) == "UND_ERR_HEADERS_OVERFLOW"
+
+
+def test_compressed_bodies_are_read_whole_however_they_are_cut():
+    rng = random.Random(1)
+    for _ in range(150):
+        text = rng.randbytes(rng.randint(1, 300)) * rng.choice([1, 3, 2000])
+        coding, packed = rng.choice(
+            [
+                ("gzip", gzip.compress(text[:9]) + gzip.compress(text[9:])),
+                ("deflate", zlib.compress(text, wbits=rng.choice([15, -15]))),
+                ("br", brotli.compress(text, quality=2)),
+            ]
+        )
+        size = rng.choice([1, 7, 1000])
+        pieces = (packed[at : at + size] for at in range(0, len(packed), size))
+        output = list(decoded(pieces, coding, lambda size: None))
+        assert all(output) and b"".join(output) == text
+
+
+def test_a_reset_is_an_error_and_an_early_answer_is_not(guest, server):
+    def reset(sock, *_):
+        sock.recv(1)
+        sock.sendall(answer)
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+    server.RequestHandlerClass, answer = reset, b""
+    assert code_of(guest.fetch, server.url) == "ECONNRESET"
+    answer = b"HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n"
+    assert guest.fetch(server.url, method="POST", body=bytes(32 * MIB))[0]["status"] == 413
+
+
+def test_only_so_many_idle_connections_are_kept(server):
+    guest, everyone = Guest(server.authority), threading.Barrier(20)
+    server.routes["/"] = lambda handler: (everyone.wait(PATIENCE_S), handler.reply())
+    for _ in range(2):
+        tasks = [guest.start(server.url) for _ in range(20)]
+        assert all(guest.run.tasks.collect(guest.run.tasks.wait(PATIENCE_S)) for _ in tasks)
+    guest.run.close()
+    assert len({request.client_port for request in server.received}) == 24

@@ -43,6 +43,8 @@ class HTTPParser {
     const connection = headers.find(([name]) => name.toLowerCase() === "connection")?.[1] ?? "";
     const keepsAlive = minor === 0 ? /keep-alive/i.test(connection) : !/close/i.test(connection);
     this[HTTPParser.kOnHeadersComplete](major, minor, headers.flat(), null, "", status, statusText, false, keepsAlive);
+    // Node's client lets go of its parser straight after this head, so the end cannot come as a part of its own.
+    if (status === 304) this[HTTPParser.kOnMessageComplete]();
   }
 
   // It has nothing to release.

@@ -129,6 +129,15 @@ def test_a_python_with_no_authorities_takes_the_systems(attempt, fence, monkeypa
     assert attempt("https://a.example/", allow=["a.example"]) == 200
 
 
+@pytest.mark.usefixtures("python_without_authorities")
+def test_but_not_against_the_choice_in_its_variables(value_of, fence, monkeypatch, tmp_path):
+    secure = fence.serve("a.example", certificate_for="a.example")
+    monkeypatch.setattr(tls, "_SYSTEM_BUNDLES", (secure.ca_file,))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    code = "await fetch('https://a.example').catch((error) => error.cause.message)"
+    assert "has no certificate authorities" in value_of(code, allow=["a.example"])
+
+
 def test_with_none_at_all_the_error_blames_this_machine(cli, fence, tmp_path):
     secure = fence.serve(certificate_for="127.0.0.1")
     nowhere = {"SSL_CERT_FILE": str(tmp_path / "missing.pem"), "SSL_CERT_DIR": str(tmp_path)}
@@ -147,3 +156,8 @@ def test_a_ca_file_that_holds_no_certificate(attempt, fence, tmp_path):
 def test_a_server_that_does_not_speak_tls(attempt, server):
     server.RequestHandlerClass = lambda sock, *_: (sock.recv(9999), sock.sendall(b"HTTP/1.1 400 No\r\n\r\n"))
     assert attempt(f"https://{server.authority}/").startswith("ERR_SSL_")
+
+
+def test_a_server_that_hangs_up_in_the_handshake(attempt, server):
+    server.RequestHandlerClass = lambda sock, *_: sock.recv(9999)
+    assert attempt(f"https://{server.authority}/") == "UND_ERR_SOCKET"

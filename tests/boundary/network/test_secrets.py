@@ -156,6 +156,13 @@ def test_https_carries_it_to_a_named_host(run, fence):
     assert [api.received[0].header(name) for name in ("key", "accept-encoding")] == [VALUE, "gzip, deflate"]
 
 
+def test_plain_http_to_a_localhost_that_is_elsewhere_is_denied(run, fence):
+    elsewhere = fence.serve("localhost")
+    result = run("await get('http://localhost', { key: token })", hosts=["localhost"], allow=["localhost"])
+    assert "does not resolve to a loopback address" in result.error.message
+    assert elsewhere.received == []
+
+
 def test_redirects_are_judged_hop_by_hop(run, server, fence):
     other = fence.serve()
     server.routes["/leak"] = lambda handler: handler.reply(b"", 302, [("Location", f"{other.url}/?{VALUE}")])

@@ -260,6 +260,17 @@ def test_bad_deny_rules(rule):
         policy(deny=[rule])
 
 
+def test_a_path_that_is_encoded_over_and_over_is_in_doubt():
+    url = "http://a.example/v1/%2525252541"
+    assert not allows(policy(["a.example/v1"]), url)
+    assert not allows(policy(["a.example"], ["a.example/admin"]), url)
+
+
+def test_a_rule_is_written_back_with_its_conditions():
+    written = {"url": "a.example", "methods": ["GET"], "private": True}
+    assert policy([written]).allow[0].as_written() == written
+
+
 def test_a_policy_survives_pickling():
     gate = policy([{"url": "https://a.example/v1", "methods": ["GET"]}], ["10.0.0.0/8"])
     assert pickle.loads(pickle.dumps(gate)) == gate

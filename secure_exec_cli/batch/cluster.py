@@ -68,7 +68,7 @@ class _Cluster(Executor):
             if self._ended.is_set() or self._client.status != "running":
                 raise self._lost()
             self._pending.add(future)
-        future.add_done_callback(self._forget)
+        future.add_done_callback(self._pending.discard)
         self._dask.submit(pickle.loads, task).add_done_callback(functools.partial(self._settle, future))
         return future
 
@@ -77,10 +77,6 @@ class _Cluster(Executor):
         self._end()
         with contextlib.suppress(OSError):
             self._client.close(timeout=_CONNECT_TIMEOUT_S)
-
-    def _forget(self, future: Future[Any]) -> None:
-        with self._lock:
-            self._pending.discard(future)
 
     def _settle(self, future: Future[Any], remote: Future[bytes]) -> None:
         from distributed import KilledWorker

@@ -2,7 +2,6 @@
 
 import json
 import os
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -20,6 +19,7 @@ from secure_exec_cli.gates.functions.interface import Collection
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import to_request
 from secure_exec_cli.runtime.run import Run
+from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.wording import quote
 
 # Past either, a worker hands back the rest of its chunk, for any worker to take.
@@ -131,7 +131,7 @@ class _FileSource(bytes):
 _lent: dict[tuple[int, str], Grader] = {}
 _graders: dict[tuple[int, str], Grader] = {}
 _users: dict[tuple[int, str], int] = {}  # of each of `_graders`, the most recently used last
-_lock = threading.Lock()
+_lock = ProcessLock()
 
 
 def lend(grader: Grader) -> Callable[[], object]:

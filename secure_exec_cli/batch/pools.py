@@ -6,7 +6,6 @@ import queue
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
-from typing import Protocol
 
 from secure_exec_cli.batch.grader import Graded, Grader, grade_chunk, lend
 from secure_exec_cli.batch.jobs import Entry, size_of
@@ -19,13 +18,6 @@ CHUNK_BYTES = 1 << 20
 _MOST_REFUSALS = 3  # in a row, of the only worker: the system may be slow to take back what others had
 
 _start_worker = ThreadPool(most_idle=0).start  # one that leaves must give its thread back to the system
-
-
-class WorkerPool(Protocol):
-    largest_chunk: int
-
-    def submit(self, entries: Sequence[Entry]) -> Future[Graded]: ...
-    def close(self) -> None: ...
 
 
 def usable_cores() -> int:

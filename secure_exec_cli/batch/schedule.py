@@ -13,7 +13,7 @@ from secure_exec_cli.arguments import check_cancel, check_items, check_path, che
 from secure_exec_cli.batch.grader import GivenFunctions, Graded, Grader, Recipe, Reloadable
 from secure_exec_cli.batch.intake import Intake
 from secure_exec_cli.batch.jobs import Entry, parse, size_of
-from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, WorkerPool, usable_cores
+from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, usable_cores
 from secure_exec_cli.batch.results import JobResult, errored
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import SecureExecError, Starved, UsageError
@@ -114,7 +114,7 @@ class _Schedule:
             if future := self._events.get():
                 self._receive(future)
 
-    def _open_pool(self) -> WorkerPool:
+    def _open_pool(self) -> ExecutorPool | OwnPool:
         if self._executor is not None:
             return ExecutorPool(self._grader, self._executor)
         # Functions in memory are called here, where their state is.

@@ -31,7 +31,7 @@ def run_and_report(invocation: Invocation) -> int:
 
     sandbox = make_sandbox(policy, invocation.flags)
     start = sandbox.evaluate if invocation.command == "eval" else sandbox.execute
-    with sandbox, signals.CancelOnSignals(cancel):
+    with sandbox, signals.cancel_on_signals(cancel):
         result = start(
             source,
             args=[os.fsencode(arg).decode(errors="replace") for arg in invocation.args],

@@ -4,13 +4,14 @@ Either way the process unwinds normally, which ends its children, and exits with
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+from secure_exec_cli.cancel import Cancel
 
 if TYPE_CHECKING:
     import signal
-
-    from secure_exec_cli import Cancel
 else:
     import _signal as signal  # the public module only adds enums, which take a millisecond to build
 
@@ -19,16 +20,13 @@ def exit_on_signals() -> None:
     _on_signals(sys.exit)
 
 
-class CancelOnSignals:
+@contextmanager
+def cancel_on_signals(cancel: Cancel) -> Iterator[None]:
     """Inside this block a signal cancels the run, so that it still has a result."""
-
-    def __init__(self, cancel: "Cancel") -> None:
-        self._cancel = cancel
-
-    def __enter__(self) -> None:
-        _on_signals(lambda exit_code: self._cancel.cancel(exit_code=exit_code))
-
-    def __exit__(self, *error: object) -> None:
+    _on_signals(lambda exit_code: cancel.cancel(exit_code=exit_code))
+    try:
+        yield
+    finally:
         exit_on_signals()
 
 

@@ -1,12 +1,28 @@
 """`secure-exec batch`."""
 
+import os
+from collections import Counter
+from contextlib import ExitStack, closing
 from typing import Annotated, Any
 
 import typer
 
-from secure_exec_cli.cli.batch.runner import BatchOptions, run_batch
+from secure_exec_cli import Cancel
+from secure_exec_cli.batch.cluster import connect
+from secure_exec_cli.cli import signals
+from secure_exec_cli.cli.batch.grades import to_grade
+from secure_exec_cli.cli.batch.junit import JunitReport
+from secure_exec_cli.cli.batch.lines import JobsFile
+from secure_exec_cli.cli.batch.output import EXIT_OUTPUT_CLOSED, Document, OutputFile, StandardOutput
+from secure_exec_cli.cli.batch.terminal import Terminal
 from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.options import given, policy_options, takes
+from secure_exec_cli.cli.report import print_host_errors
+from secure_exec_cli.cli.runner import load_policy, make_sandbox
+from secure_exec_cli.cli.streams import STDERR, STDOUT
+from secure_exec_cli.cli.written_files import check_written_files
+from secure_exec_cli.errors import UsageError
+from secure_exec_cli.result import EXIT_CODES
 
 _EXAMPLES = """Examples:
 
@@ -16,6 +32,7 @@ secure-exec batch jobs.jsonl --output results.jsonl --resume --junit report.xml
 
 Exit codes: 0 every job passed, 1 some did not, 2 bad usage or no jobs.
 """
+_MOST_HOST_ERRORS = 10
 
 app = typer.Typer()
 
@@ -23,7 +40,7 @@ app = typer.Typer()
 @app.command(epilog=_EXAMPLES)
 @takes(policy_options)
 def batch(
-    jobs: Annotated[
+    path: Annotated[
         str,
         typer.Argument(
             metavar="JOBS.jsonl",
@@ -39,17 +56,99 @@ def batch(
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on the Dask scheduler at ADDRESS.")
     ] = None,
-    output: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Write the results to a new FILE, not to stdout.")
+    output_path: Annotated[
+        str | None,
+        typer.Option("--output", metavar="FILE", help="Write the results to a new FILE, not to stdout."),
     ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Keep the results in --output, and run only the other jobs.")
     ] = False,
-    junit: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Also write a JUnit XML report to FILE, atomically.")
+    junit_path: Annotated[
+        str | None,
+        typer.Option("--junit", metavar="FILE", help="Also write a JUnit XML report to FILE, atomically."),
     ] = None,
     **options: Any,
 ) -> None:
     """Run many jobs, each in a fresh VM, and print one result a line in the same order."""
     flags = PolicyFlags(**given(**options))
-    raise typer.Exit(run_batch(jobs, flags, BatchOptions(seed, workers, cluster, output, resume, junit)))
+    cancel = Cancel()
+    jobs = JobsFile(path, cancel)
+    if resume and output_path is None:
+        raise UsageError("--resume needs --output FILE, which holds the results so far")
+    if output_path in ("", "-"):
+        raise UsageError("--output needs a file name")
+    if jobs.is_regular and os.path.samestat(jobs.status, os.fstat(STDOUT)):
+        raise UsageError("Stdout is the jobs file: send the results somewhere else")
+    # A job must rewrite neither the verdicts so far nor the expectations to come.
+    policy = load_policy(flags, output_path, junit_path, None if path == "-" else path)
+    written = {"--output": output_path, "--junit": junit_path}
+    check_written_files(written, [(path, "the jobs file")], flags.functions, policy)
+    junit = None if junit_path is None else JunitReport(junit_path, os.path.basename(jobs.name))
+    has_bar = output_path is not None or not os.isatty(STDOUT)  # results that scroll past would tear it
+    tally = _Tally(Terminal(jobs.count(), has_bar=has_bar) if os.isatty(STDERR) else None, junit)
+    lines = jobs.lines()
+    host_errors: list[BaseException] = []
+
+    with ExitStack() as stack:
+        output: OutputFile | StandardOutput
+        if output_path is None:
+            output = StandardOutput(cancel)
+        else:
+            output = stack.enter_context(closing(OutputFile(output_path, resume=resume)))
+            for document in output.earlier(lines):
+                tally.add(document)
+            lines = output.awaiting(lines)
+        sandbox = stack.enter_context(make_sandbox(policy, flags))
+        executor = None if cluster is None else stack.enter_context(connect(cluster))
+        stack.enter_context(signals.cancel_on_signals(cancel))
+        if tally.terminal:
+            stack.enter_context(tally.terminal.progress)
+        results = sandbox.map(
+            lines,
+            executor=executor,
+            workers=workers,
+            base=jobs.folder,
+            seed=seed,
+            cancel=cancel,
+        )
+        stack.callback(results.close)
+        for result in results:
+            if cancel.cancelled:  # whatever failed from here on may have failed because of that
+                break
+            document = result._document()
+            try:
+                output.write(document)
+            except BrokenPipeError:
+                cancel.cancel(exit_code=EXIT_OUTPUT_CLOSED)
+                break
+            tally.add(document)
+            host_errors += result.host_errors[: _MOST_HOST_ERRORS - len(host_errors)]
+        stopped_with = cancel._reason.exit_code if cancel._reason else None
+
+    if not tally.counts and stopped_with is None:
+        raise UsageError(f"There are no jobs in {jobs.name}")
+    if tally.terminal and stopped_with != EXIT_OUTPUT_CLOSED:
+        print_host_errors(host_errors)
+        tally.terminal.print_summary(tally.counts, is_complete=stopped_with is None)
+    if stopped_with is not None:
+        raise typer.Exit(stopped_with)
+    if tally.junit and not tally.junit.save():
+        raise typer.Exit(EXIT_CODES["errored"])
+    raise typer.Exit(0 if tally.counts.keys() == {"passed"} else 1)
+
+
+class _Tally:
+    """Takes every result, of this batch and of the one that it resumes."""
+
+    def __init__(self, terminal: Terminal | None, junit: JunitReport | None) -> None:
+        self.terminal = terminal
+        self.junit = junit
+        self.counts: Counter[str] = Counter()
+
+    def add(self, document: Document) -> None:
+        grade = to_grade(document)
+        self.counts[grade.kind] += 1
+        if self.terminal:
+            self.terminal.add(grade)
+        if self.junit:
+            self.junit.add(grade, document)

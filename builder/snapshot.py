@@ -68,6 +68,9 @@ class _BuildHost:
             f"The guest called {name}{tuple(arguments)!r:.300} while its snapshot was being made"
         )
 
+    def check_room(self, size: int) -> None:
+        pass
+
     def on_interrupt(self) -> None:
         pass
 

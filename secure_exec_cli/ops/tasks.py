@@ -21,6 +21,7 @@ class Task(Generic[T]):
 
     def __init__(self, ticket: int, finished: "SimpleQueue[int | None]") -> None:
         self.ticket = ticket
+        self.held_bytes = 0  # in the ledger for its answer, until that is collected
         self._finished = finished
         self._answer: list[T | BaseException] = []
 
@@ -91,6 +92,7 @@ class Tasks:
         value = self._open[ticket]
         if value._answer:
             del self._open[ticket]
+            self._budget.release(value.held_bytes)
         if self._finished.qsize() > 2 * MAX_OPEN_TASKS:
             self._forget_collected()
         return value.result()

@@ -1,16 +1,21 @@
 """Python values on their way into a VM, unchanged or not at all. guest/core/revive.ts is the other side.
 
-The form is JSON. If it holds stand-ins for what JSON lacks, a line follows with the path and kind of each.
+The form is JSON. If it holds stand-ins for what JSON lacks, a line follows with the kind and path of each.
+A path says how many steps it shares with the one before, or a long key would be written again and again.
 """
 
 import binascii
 import json
 import math
+import os
 import sys
+from collections import UserString
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from enum import Enum
 from typing import Any, NoReturn
+
+from secure_exec_cli.system.sizes import utf8_size
 
 LARGEST_SAFE_INTEGER = 2**53 - 1
 _LARGEST_BIGINT = 10**4000
@@ -20,7 +25,7 @@ _to_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_cir
 
 
 class CannotCross(ValueError):
-    """The message has the path to the value."""
+    """The message has the path to the value. If the value's own code raised, that is the cause."""
 
 
 class TooLarge(Exception):
@@ -32,11 +37,16 @@ def encode_value(value: object, name: str, max_bytes: float = math.inf, *, only_
     encoder = _Encoder(name, max_bytes, only_json)
     try:
         text = _to_json(encoder.plain(value))
+    except (CannotCross, TooLarge):
+        raise
     except RecursionError:
         raise CannotCross(f"{name} is nested too deeply") from None
+    except Exception as error:
+        place = format_path(name, encoder.path)
+        raise CannotCross(f"{place} is an object that raised {type(error).__name__} when read") from error
     if encoder.stand_ins:
         text += "\n" + _to_json(encoder.stand_ins)
-    if len(text) * 4 > max_bytes and len(text.encode(errors="surrogatepass")) > max_bytes:
+    if len(text) * 4 > max_bytes and utf8_size(text) > max_bytes:
         raise TooLarge
     return text
 
@@ -55,7 +65,8 @@ class _Encoder:
         self.stand_ins: list[list[str | int]] = []
         self._name = name
         self._room = max_bytes  # spent at less than the true rate, to give up early on a huge value
-        self._path: list[str | int] = []
+        self.path: list[str | int] = []
+        self._last_stand_in: list[str | int] = []
         self._ancestors: set[int] = set()
 
     def plain(self, value: Any) -> object:
@@ -73,11 +84,11 @@ class _Encoder:
         if kind is bytes:
             if self._only_json:
                 self._refuse("bytes, which JSON cannot hold")
-            self.stand_ins.append(["bytes", *self._path])
+            self._add_stand_in("bytes")
             self._room -= len(value)
             return binascii.b2a_base64(value, newline=False).decode()
 
-        path, identity = self._path, id(value)
+        path, identity = self.path, id(value)
         if identity in self._ancestors:
             self._refuse("a cycle")
         if len(path) > _DEEPEST:
@@ -90,6 +101,7 @@ class _Encoder:
                 text = key if type(key) is str else self._key(key)
                 if text in made:
                     self._refuse(f"a mapping with two keys that read {text[:80]!r}")
+                self._room -= len(text)
                 path.append(text)
                 made[text] = self.plain(member)
                 path.pop()
@@ -104,12 +116,21 @@ class _Encoder:
         self._ancestors.discard(identity)
         return made
 
+    def _add_stand_in(self, kind: str) -> None:
+        path, last = self.path, self._last_stand_in
+        shared = min(len(path), len(last))
+        while path[:shared] != last[:shared]:
+            shared -= 1
+        self.stand_ins.append([kind, shared, *path[shared:]])
+        self._last_stand_in = path.copy()
+
     def _bigint(self, value: int) -> int | str:
         if abs(value) >= _LARGEST_BIGINT:
             self._refuse("an integer of more than 4,000 digits")
         if self._only_json:
             return value
-        self.stand_ins.append(["bigint", *self._path])
+        self._add_stand_in("bigint")
+        self._room -= value.bit_length() // 4
         return str(value)
 
     def _key(self, key: object) -> str:
@@ -123,6 +144,10 @@ class _Encoder:
             return value.value
         if isinstance(value, str):
             return str.__str__(value)
+        if isinstance(value, UserString):  # as a sequence it would have no end
+            return value.data
+        if isinstance(value, os.PathLike):  # pydantic would replace what is not UTF-8
+            return os.fspath(value)
         if isinstance(value, bytes | bytearray | memoryview):
             return bytes(value)
         for number in (int, float):
@@ -153,13 +178,17 @@ class _Encoder:
         return list(value)
 
     def _text(self, value: object) -> object:
-        """Dates, durations, decimals, UUIDs, paths and URLs, as pydantic writes them."""
-        from pydantic_core import PydanticSerializationError, to_jsonable_python
+        """Dates, durations, decimals, UUIDs and URLs, as pydantic writes them."""
+        from pydantic_core import to_jsonable_python
 
         if not isinstance(value, Iterator):
-            with suppress(PydanticSerializationError):
+            with suppress(Exception):  # any kind, from what only claims to be a date, as pandas.NaT does
                 return to_jsonable_python(value)
-        return self._refuse(f"of type {type(value).__name__}")
+        kind = type(value)
+        package = kind.__module__.partition(".")[0]
+        return self._refuse(
+            f"of type {kind.__name__}" + ("" if package == "builtins" else f", from {package}")
+        )
 
     def _refuse(self, what: str) -> NoReturn:
-        raise CannotCross(f"{format_path(self._name, self._path)} is {what}") from None
+        raise CannotCross(f"{format_path(self._name, self.path)} is {what}") from None

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.limits import MIB
+from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.system.sizes import MOST_BYTES_PER_JSON_CHARACTER, parsed_size
+
+_PARSE_S_PER_ITEM, _PARSE_S_PER_CHARACTER = 150e-9, 2e-9
 
 
 def slices(run: RunContext, data: bytes) -> Iterator[memoryview]:
@@ -14,6 +17,20 @@ def slices(run: RunContext, data: bytes) -> Iterator[memoryview]:
         if start:
             run.budget.check_progress()
         yield view[start : start + MIB]
+
+
+def check_can_parse(budget: Budget, text: str, what: str) -> None:
+    """Stop the run unless it has the memory and the time to parse the JSON `text`."""
+    may_not_fit = len(text) * MOST_BYTES_PER_JSON_CHARACTER > budget.ledger.room_for_host()
+    if may_not_fit or len(text) * _PARSE_S_PER_ITEM > budget.remaining_s():
+        budget.check_room(measure_parsing(budget, text)[0], what)
+
+
+def measure_parsing(budget: Budget, text: str) -> tuple[int, int]:
+    """As `parsed_size`. A parser cannot be interrupted, so the run stops now if it lacks the time for it."""
+    size, items = parsed_size(text, budget.check)
+    budget.check_time_for(items * _PARSE_S_PER_ITEM + len(text) * _PARSE_S_PER_CHARACTER)
+    return size, items
 
 
 def check_range(what: str, value: int, least: int, most: int) -> None:

@@ -8,7 +8,9 @@ from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.errors import RunStopped, SourceSyntaxError
 from secure_exec_cli.gates.basics.lifecycle import Ending, Thrown
 from secure_exec_cli.gates.basics.sources import Sources
+from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.ops.work import check_can_parse
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, STOP_OUTCOMES, AccessKind, ErrorInfo, Outcome
 from secure_exec_cli.system.strict_json import is_deeper, read_json
 
@@ -68,15 +70,17 @@ def of_ending(ending: Ending, run: RunContext) -> Conclusion:
     conclusion["exited"] = ending.exited
     if ending.value_json is not None:
         try:
-            conclusion["value"] = _read_value(ending.value_json)
+            conclusion["value"] = _read_value(ending.value_json, run.budget)
         except ValueError as error:
             return of_crash("Error", f"The value cannot be read: {error}", "ERR_RESULT_NOT_JSON")
         conclusion["has_value"] = True
     return conclusion
 
 
-def _read_value(value_json: str) -> object:
+def _read_value(value_json: str, budget: Budget) -> object:
     """Only what a result document can hold."""
+    budget.hold(value_json.__sizeof__(), "the size of its value")
+    check_can_parse(budget, value_json, "the size of its value")
     value = read_json(value_json)
     if is_deeper(value, _DEEPEST_VALUE):
         raise ValueError(f"it is nested more than {_DEEPEST_VALUE} deep")

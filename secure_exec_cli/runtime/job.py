@@ -37,6 +37,9 @@ class Job(ABC):
             raise self._budget.stopped
         return answer.ticket if type(answer) is Task else answer
 
+    def check_room(self, size: int) -> None:
+        self._budget.check_room(size, "the size of what it handed to the host")
+
     def on_interrupt(self) -> None:
         self._collect_output()
         self._context.charge_thread_cpu()
@@ -75,8 +78,13 @@ class Job(ABC):
         self._context.charge_thread_cpu()
         self._budget.ledger.guests.pop(self._instance, None)
         announce_done()
+        self._free_instance()  # the caller need not wait for this
+
+    def _free_instance(self) -> None:
         if self._instance and not self._is_in_session:
-            vm.discard_instance(self._instance)  # the caller need not wait for this
+            instance, self._instance = self._instance, None
+            self._budget.ledger.guests.pop(instance, None)
+            vm.discard_instance(instance)
 
     def _run_guest(self, instance: vm.Instance, random_state: int) -> None:
         self._instance = instance

@@ -12,6 +12,7 @@ from secure_exec_cli.gates.basics.stdio import OutputCallback
 from secure_exec_cli.gates.basics.stream_reader import read_stream
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.result import Access
+from secure_exec_cli.system.sizes import utf8_size
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -53,9 +54,8 @@ def read_program(request: RunRequest, budget: Budget) -> str | bytes:
     source = request.source
     quota = "wasm" if request.filename.endswith(".wasm") else "source"
     if isinstance(source, str):
-        budget.check_size("source", len(source))
-        if not source.isascii():
-            budget.check_size("source", len(source.encode("utf-8", "surrogatepass")))
+        budget.check_size("source", len(source))  # at once, if it is huge
+        budget.check_size("source", utf8_size(source))
         return source
     try:
         if isinstance(source, bytes):

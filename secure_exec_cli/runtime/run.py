@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_LONG_VALUE_CHARACTERS = 1 << 16
+
 
 class Run(Job):
     _was_unwound = False  # by a trap, after which the VM cannot be called again
@@ -132,6 +134,9 @@ class Run(Job):
             return conclusion.of_crash("RangeError", "Maximum call stack size exceeded")
         if self._process.ending is None:
             raise vm.Trap("The guest returned without saying how it ended")
+        if len(self._process.ending.value_json or "") > _LONG_VALUE_CHARACTERS:
+            self._stdio.stop_collecting()
+            self._free_instance()  # which leaves its room to the value
         return conclusion.of_ending(self._process.ending, self._context)
 
     def _prepare(self) -> None:

@@ -7,9 +7,10 @@ import gc
 import marshal
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 _STEP = 1 << 16  # characters or bytes; the pieces of one step take a few MiB at most
+_SHORT_JSON = 256  # characters that are not worth measuring
 
 _SLOT_BYTES = 9  # a pointer, and its share of a list's spare room
 _NUMBER_BYTES = 32
@@ -17,7 +18,7 @@ _EMPTY_BYTES = 64  # a list or a dict
 _FIRST_ITEMS_BYTES, _FIRST_MEMBERS_BYTES, _MEMBER_BYTES = 32, 96, 24
 _NEW_KEY_BYTES = 64  # in the parser's table of keys, which makes equal keys one object
 _ROUNDING_BYTES = 8
-_DIGITS_PER_ITEM = 16
+_LONGEST_FLOAT, _DIGITS_PER_ITEM = 25, 5
 _WIDE_HEADER_BYTES = 80
 MOST_BYTES_PER_JSON_CHARACTER = 50  # "[[[[" comes closest
 
@@ -25,11 +26,6 @@ _SHARED_SCALARS = frozenset(("true", "false", "null", *map(str, range(-5, 257)))
 _PUNCTUATION_TO_SPACES = str.maketrans('[]{},:"', " " * 7)
 # From a byte of UTF-8 to the bytes that Python needs for the character that it begins.
 _WIDTHS = b"\1" * 0x80 + b"\0" * 0x40 + b"\1" * 4 + b"\2" * 0x2C + b"\4" * 0x10
-
-
-class ParsedSize(NamedTuple):
-    size: int  # in bytes
-    items: int  # a measure of the work
 
 
 def utf8_size(text: str) -> int:
@@ -59,8 +55,13 @@ def decoded_size(utf8: bytes | memoryview) -> int:
     return characters * width
 
 
-def parsed_size(text: str, check: Callable[[], object] = int) -> ParsedSize:
-    """What parsing the JSON `text` will make. It works in short steps, and calls `check` before each."""
+def parsed_size(text: str, check: Callable[[], object] = int) -> tuple[int, int]:
+    """The bytes that parsing the JSON `text` will take, and a count of its items, which measures the work.
+
+    It goes in short steps, and calls `check` before each.
+    """
+    if len(text) <= _SHORT_JSON:
+        return len(text) * MOST_BYTES_PER_JSON_CHARACTER, len(text)
     size = items = 0
     unclosed: _LongString | None = None
     for piece in _pieces(text):
@@ -73,10 +74,10 @@ def parsed_size(text: str, check: Callable[[], object] = int) -> ParsedSize:
             size, unclosed = size + unclosed.size(), None
         if len(parts) % 2 == 0:
             unclosed = _LongString(parts.pop())
-        structure = '"'.join(parts[::2])
-        size += _structure_size(structure) + _strings_size(parts[1::2], parts[2::2])
-        items += sum(map(structure.count, ",:[{")) + len(structure) // _DIGITS_PER_ITEM
-    return ParsedSize(size + (unclosed.size() if unclosed else 0), items)
+        structure_size, structure_items = _measure_structure('"'.join(parts[::2]))
+        size += structure_size + _strings_size(parts[1::2], parts[2::2])
+        items += structure_items
+    return size + (unclosed.size() if unclosed else 0), items
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -89,19 +90,23 @@ def _pieces(text: str) -> Iterator[str]:
         yield piece.replace('\\"', "_").replace("\\u00", "").replace("\\u", "\U00010000")
 
 
-def _structure_size(structure: str) -> int:
-    count = structure.count
+def _measure_structure(structure: str) -> tuple[int, int]:
+    """The size and the items of all that lies outside strings."""
+    lists, dicts, commas, colons = map(structure.count, "[{,:")
     scalars = structure.translate(_PUNCTUATION_TO_SPACES).split()
     numbers = len(scalars) - sum(map(_SHARED_SCALARS.__contains__, scalars))
-    return (
+    marks = lists + dicts + commas + colons
+    long_digits = max(0, len(structure) - (marks + 1) * _LONGEST_FLOAT)  # those of huge integers
+    size = (
         numbers * _NUMBER_BYTES
-        + len(structure) // 2  # for the digits of huge integers
-        + (count("[") + count("{")) * _EMPTY_BYTES
-        + (count("[") - count("[]")) * _FIRST_ITEMS_BYTES
-        + (count("{") - count("{}")) * _FIRST_MEMBERS_BYTES
-        + count(",") * _SLOT_BYTES
-        + count(":") * _MEMBER_BYTES
+        + long_digits // 2
+        + (lists + dicts) * _EMPTY_BYTES
+        + (lists - structure.count("[]")) * _FIRST_ITEMS_BYTES
+        + (dicts - structure.count("{}")) * _FIRST_MEMBERS_BYTES
+        + commas * _SLOT_BYTES
+        + colons * _MEMBER_BYTES
     )
+    return size, marks + long_digits // _DIGITS_PER_ITEM
 
 
 def _strings_size(strings: list[str], followers: list[str]) -> int:

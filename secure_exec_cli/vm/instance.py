@@ -22,6 +22,9 @@ class Host(Protocol):
 
     def call_op(self, name: str, arguments: list[Any]) -> object: ...
 
+    def check_room(self, size: int) -> None:
+        """Raise unless the arguments of an op may take `size` bytes."""
+
     def on_interrupt(self) -> None: ...
 
 
@@ -115,7 +118,7 @@ class Instance:
     def _answer(self, slots: int, count: int, inbox: int, inbox_size: int) -> None:
         memory = self.memory()
         try:
-            name, *arguments = wire.read_call(memory, slots, count)
+            name, *arguments = wire.read_call(memory, slots, count, self._host.check_room)
             kind, number, data = wire.encode_answer(self._host.call_op(name, arguments))
         except OpError as error:
             kind, number, data = wire.encode_answer(error)

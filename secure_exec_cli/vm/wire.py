@@ -5,9 +5,11 @@ Everything read here is hostile: counts, addresses, lengths and content.
 
 import io
 import struct
+from collections.abc import Callable
 from typing import Any
 
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.system.sizes import decoded_size, parsed_size
 from secure_exec_cli.system.strict_json import read_json
 
 NOTHING, BOOLEAN, NUMBER, TEXT, BYTES, JSON, FAILURE = range(7)
@@ -19,6 +21,7 @@ MAX_SLOTS = 12
 MAX_JSON_BYTES = 1 << 20
 # A copy holds the GIL, which the thread that keeps the time needs. So a long one goes in steps.
 STEP_BYTES = 1 << 20
+_SHORT_BYTES = 16 << 10
 _LARGEST_EXACT = 2**53
 
 
@@ -26,12 +29,12 @@ class BadCall(Exception):
     """The guest broke the protocol, which no snippet can do unless the VM is compromised."""
 
 
-def read_call(memory: memoryview, address: int, count: int) -> list[Any]:
-    """The op's name, then its arguments."""
+def read_call(memory: memoryview, address: int, count: int, check_room: Callable[[int], object]) -> list[Any]:
+    """The op's name, then its arguments. `check_room` is told what the long ones will take."""
     if not 0 < count <= MAX_SLOTS or address + count * SLOT.size > len(memory):
         raise BadCall("its slots are out of bounds")
     values: list[Any] = []
-    room = len(memory)
+    room, taken = len(memory), 0
     for kind, length, number in SLOT.iter_unpack(memory[address : address + count * SLOT.size]):
         if kind == NUMBER:
             values.append(int(number) if number.is_integer() and abs(number) <= _LARGEST_EXACT else number)
@@ -44,7 +47,10 @@ def read_call(memory: memoryview, address: int, count: int) -> list[Any]:
         elif (room := room - length) < -len(memory):
             raise OpError("ERR_OUT_OF_RANGE", "The arguments of an op are too large", name="RangeError")
         else:
-            values.append(_decode(kind, memory[int(number) : int(number) + length]))
+            data = memory[int(number) : int(number) + length]
+            if length > _SHORT_BYTES:
+                check_room(taken := taken + _size_on_host(kind, data))
+            values.append(_decode(kind, data))
     if type(values[0]) is not str:
         raise BadCall("it names no op")
     return values
@@ -70,11 +76,17 @@ def encode_answer(value: object) -> tuple[int, float, bytes]:
     return JSON, 0, json.dumps(value).encode()
 
 
+def _size_on_host(kind: int, data: memoryview) -> int:
+    if kind != JSON:
+        return decoded_size(data) if kind == TEXT else len(data)
+    if len(data) > MAX_JSON_BYTES:
+        raise OpError("ERR_OUT_OF_RANGE", "An argument of an op is over 1 MiB of JSON", name="RangeError")
+    return parsed_size(str(data, "utf-8", "replace"))[0]
+
+
 def _decode(kind: int, data: memoryview) -> object:
     if kind == BYTES:
         return bytes(data) if len(data) <= STEP_BYTES else _copy_in_steps(data)
-    if kind == JSON and len(data) > MAX_JSON_BYTES:
-        raise OpError("ERR_OUT_OF_RANGE", "An argument of an op is over 1 MiB of JSON", name="RangeError")
     try:
         if kind == TEXT:
             return str(data, "utf-8", "surrogatepass")

@@ -5,16 +5,14 @@ from typing import Literal, NamedTuple, NoReturn, TypedDict
 
 from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.basics.sources import Sources
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
 from secure_exec_cli.system.scarcity import is_system_tighter, system_limits
+from secure_exec_cli.system.sizes import utf8_size
 from secure_exec_cli.vm.engine import WASM_STACK_BYTES
 
 ADDRESS_SPACE_BYTES = 1 << 32
 
-_CONTAINER_BYTES, _MEMBER_BYTES, _PARSE_S_PER_ITEM = 120, 32, 150e-9
-_PARSE_S_PER_CHARACTER = 2e-9
 _UTC_NAMES = ("", "UTC", "UTC0", "UCT", "GMT", "GMT0", "Universal", "Zulu")
 
 ValueMode = Literal["none", "declared", "last_expression", "last_expression_if_json"]
@@ -112,8 +110,7 @@ def memory_limit(run: RunContext) -> int:
 def finish(run: RunContext, exit_code: int, value_json: str | None) -> None:
     """The event loop has run dry."""
     if value_json is not None:
-        run.budget.charge("output", len(value_json))
-        check_parse_cost(run.budget, value_json, "its value")
+        run.budget.charge("output", utf8_size(value_json))
     run.get(Lifecycle).end(Ending(exit_code & 0xFF, value_json=value_json))
 
 
@@ -150,12 +147,3 @@ def _time_zone_refusal(name: str) -> str | None:
     if name.removeprefix(":").removeprefix("Etc/") in _UTC_NAMES:
         return None
     return f"TZ={name[:80]} is not supported by secure-exec: local time is UTC. Pass a timeZone to Intl"
-
-
-def check_parse_cost(budget: Budget, value_json: str, what: str) -> None:
-    """Python's parser cannot be interrupted, and its objects outweigh their text, so both are paid first."""
-    containers, members = value_json.count("[") + value_json.count("{"), value_json.count(",")
-    budget.check_room(containers * _CONTAINER_BYTES + members * _MEMBER_BYTES, f"the size of {what}")
-    budget.check_time_for(
-        (containers + members) * _PARSE_S_PER_ITEM + len(value_json) * _PARSE_S_PER_CHARACTER
-    )

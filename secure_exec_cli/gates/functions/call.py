@@ -23,15 +23,15 @@ class HostErrors:
     """The exceptions that a snippet was not shown. A snippet decides how many there are, so few are kept."""
 
     MOST = 10_000
-    _MOST_INPUT_CHARS = 32 << 20  # an exception may hold on to the input of its call
+    _MOST_INPUT_BYTES = 16 << 20  # an exception may hold on to the input of its call
 
     def __init__(self) -> None:
         self.kept: list[BaseException] = []
-        self._input_chars = 0
+        self._input_bytes = 0
 
-    def add(self, error: BaseException, input_chars: int) -> None:
-        if len(self.kept) < self.MOST and self._input_chars < self._MOST_INPUT_CHARS:
-            self._input_chars += input_chars
+    def add(self, error: BaseException, input_bytes: int) -> None:
+        if len(self.kept) < self.MOST and self._input_bytes < self._MOST_INPUT_BYTES:
+            self._input_bytes += input_bytes
             self.kept.append(error)
 
 
@@ -42,7 +42,7 @@ class Call:
         self,
         run: RunContext,
         name: str,
-        input_chars: int,
+        input_bytes: int,
         task: Task[str],
         errors: HostErrors,
         loop: "AbstractEventLoop | None",
@@ -52,7 +52,7 @@ class Call:
         self.name = name  # as in "orders.list"
         self.variables = variables
         self._budget = run.budget
-        self._input_chars = input_chars
+        self._input_bytes = input_bytes
         self._task = task
         self._errors = errors
         self._loop = loop
@@ -72,16 +72,15 @@ class Call:
     def succeed(self, value: object) -> None:
         """Answer with any value that `ops.values` can encode."""
         try:
-            text = encode_value(value, "result", self._budget.remaining("payload"))
-        except TooLarge:
-            self._exceed_payload()
+            self._answer_with(value)
+        except RunStopped as reason:
+            reason.__traceback__ = reason.__context__ = None  # its frames hold the value
         except CannotCross as error:
-            message = f"{self.name} returned what cannot enter the sandbox: {error}"
-            self.settle(OpError("ERR_FUNCTION_RESULT", message, name="TypeError"), TypeError(message))
-        except Exception as error:  # from the value's own code, such as a serializer
-            self.fail(error)
-        else:
-            self.settle(text)
+            if error.__cause__:  # from the value's own code, such as a serializer
+                self.fail(error.__cause__)
+            else:
+                message = f"{self.name} returned what cannot enter the sandbox: {error}"
+                self.settle(OpError("ERR_FUNCTION_RESULT", message, name="TypeError"), TypeError(message))
 
     def fail(self, error: BaseException) -> None:
         """The snippet sees a `FunctionError` or an `OpError`. Anything else is for the caller alone."""
@@ -103,7 +102,11 @@ class Call:
             self._stoppers.clear()
         if hidden is not None:
             traceback.clear_frames(hidden.__traceback__)  # it still prints, but holds no locals
-            self._errors.add(hidden, self._input_chars)
+            self._errors.add(hidden, self._input_bytes)
+        self._budget.release(self._input_bytes)
+        if isinstance(answer, str):
+            self._budget.hold(answer.__sizeof__(), f"the result of {self.name}")
+            self._task.held_bytes = answer.__sizeof__()
         self._task.settle(answer)
 
     def on_abandon(self, stop: Callable[[], object]) -> None:
@@ -152,9 +155,11 @@ class Call:
             if isinstance(error, GeneratorExit | KeyboardInterrupt) and self._loop:
                 raise
 
-    def _exceed_payload(self) -> None:
-        if not self.is_over:
-            try:
+    def _answer_with(self, value: object) -> None:
+        try:
+            text = encode_value(value, "result", self._budget.remaining("payload"))
+        except TooLarge:
+            if not self.is_over:
                 self._budget.exceed("payload", f" with the result of {self.name}")
-            except RunStopped as reason:
-                reason.__traceback__ = reason.__context__ = None  # its frames hold the value
+        else:
+            self.settle(text)

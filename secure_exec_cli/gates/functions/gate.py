@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from secure_exec_cli.errors import OpError, RunStopped
-from secure_exec_cli.gates.basics.lifecycle import check_parse_cost
 from secure_exec_cli.gates.functions.call import Call, HostErrors
 from secure_exec_cli.gates.functions.interface import Collection, HostFunction
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.tasks import MAX_OPEN_TASKS, Task
+from secure_exec_cli.ops.work import measure_parsing
+from secure_exec_cli.system.sizes import utf8_size
 from secure_exec_cli.system.strict_json import read_json
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _WAITING = " while waiting for "
 _MOST_CONCURRENT = MAX_OPEN_TASKS // 2  # the rest are left for requests
+_VALIDATOR_BYTES_PER_ITEM = 32  # pydantic reads JSON into a tree of its own before it makes objects
 
 
 class FunctionGate(Capability):
@@ -47,10 +49,11 @@ class FunctionGate(Capability):
         function = self.members(collection).get(name)
         if function is None:
             raise no_such(target)
-        self._admit(target, input_json)
+        input_bytes = self._admit(target, input_json)
         run.access.record("function", "call", target, allowed=True, rule=function.rule)
         task: Task[str] = run.tasks.create()
-        call = Call(run, target, len(input_json), task, self.errors, self._loop, self._variables.copy())
+        call = Call(run, target, input_bytes, task, self.errors, self._loop, self._variables.copy())
+        run.budget.hold(input_bytes, f"the size of the input of {target}")
         self._calls[task.ticket] = call
         try:
             _check_well_formed(target, input_json)
@@ -77,17 +80,21 @@ class FunctionGate(Capability):
     def _begin(self, function: HostFunction, call: Call, arguments: object) -> None:
         function.start(call, arguments)
 
-    def _admit(self, target: str, input_json: str) -> None:
+    def _admit(self, target: str, input_json: str) -> int:
+        """Returns the bytes that the input will take while the call lasts."""
         budget, is_open = self.run.budget, self.run.tasks.is_open
         # A call counts until its answer is collected, which bounds the answers that wait on the host too.
         self._calls = {ticket: call for ticket, call in self._calls.items() if is_open(ticket)}
         if len(self._calls) >= self.concurrency:
             raise OpError("EAGAIN", "Too many calls are under way (limits.concurrent_calls)")
         budget.charge("calls", 1)
-        size = len(input_json) if input_json.isascii() else len(input_json.encode(errors="surrogatepass"))
-        if size > budget.remaining("payload"):
+        if utf8_size(input_json) > budget.remaining("payload"):
             budget.exceed("payload", f" with the input of {target}")
-        check_parse_cost(budget, input_json, f"the input of {target}")
+        size, items = measure_parsing(budget, input_json)
+        budget.hold(size, what := f"the size of the input of {target}")
+        budget.check_room(items * _VALIDATOR_BYTES_PER_ITEM + input_json.__sizeof__(), what)
+        budget.release(size)
+        return size
 
 
 def no_such(name: str) -> OpError:

@@ -18,7 +18,9 @@ def test_arbitrary_slots_are_read_or_refused():
                 memory, slot * 16, generator.randrange(8), length, generator.choice([128, *numbers])
             )
         try:
-            values = wire.read_call(memoryview(memory), generator.choice([0, 0, 0, 250, 2**32 - 1]), count)
+            values = wire.read_call(
+                memoryview(memory), generator.choice([0, 0, 0, 250, 2**32 - 1]), count, int
+            )
         except (wire.BadCall, OpError) as error:
             outcomes.add(type(error))
         else:

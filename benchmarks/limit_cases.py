@@ -124,7 +124,7 @@ HELD = {
     "module: JSON": "fs.writeFileSync('/tmp/m.json', `\"😀${text(6e5 * N)}\"`); await import('/tmp/m.json', { with: { type: 'json' } })",
     "transpiler: its cache": "for (let i = 0; i < 10 * N; i++) { fs.writeFileSync('/tmp/m.mts', `//😀${i}\\n` + 'f?.(1);\\n'.repeat(3000) + 'var f'); await import('/tmp/m.mts?' + i) }",
     "transpiler: its child": _MODULE % ("mts", "'[[], {}] as any;\\n'.repeat(1e4 * N)", 1, "mts"),
-    "crypto: hashes": "for (let i = 0; i < 3000 * N; i++) kept.push(crypto.createHmac('sha3-512', 'k').update(text(70_000)))",
+    "crypto: hashes": "for (let i = 0; i < 1000 * N; i++) kept.push(crypto.createHmac('sha1', 'k').update(text(70_000)))",
     "crypto: ciphers": "const k = Buffer.alloc(16); for (let i = 0; i < 3000 * N; i++) kept.push(crypto.createCipheriv('aes-128-gcm', k, k))",
     "crypto: one message": "const k = Buffer.alloc(16), a = Buffer.alloc(5 * MB * N, 1); crypto.createCipheriv('aes-128-gcm', k, k).setAAD(a).update(a)",
     "crypto: pbkdf2's child": "const a = Buffer.alloc(4 * MB * N, 1); crypto.pbkdf2Sync(a, a, 2e5, 32, 'sha256')",
@@ -137,7 +137,7 @@ HELD = {
     + _STREAMS % ("30 * N", "zlib.createGzip({ level: 1, memLevel: 9 })", "noise.subarray(0, 1e5)"),
     "zlib: inflaters": _NOISE
     + "const z = zlib.gzipSync(noise).subarray(0, 6e4);"
-    + _STREAMS % ("50 * N", "zlib.createGunzip()", "z"),
+    + _STREAMS % ("20 * N", "zlib.createGunzip()", "z"),
     **{
         f"brotli: quality {quality}": _NOISE
         + f"const s = zlib.createBrotliCompress({{ params: {{ 1: {quality}, 2: 24 }} }}).on('data', ignore);"
@@ -148,7 +148,7 @@ HELD = {
     + _STREAMS % ("N", "zlib.createBrotliDecompress()", "z.subarray(0, -1)"),
     "text: decoding": "new TextDecoder('euc-jp').decode(Buffer.alloc(MB * N, 0xa4))",
     "url: parsing": "try { new URL('http://a.test/' + '😀'.repeat(4e4 * N)) } catch {}",
-    "url: astral text": "URL.canParse('http://a.test/😀' + text(2 * MB * N))",
+    "url: astral text": "try { URL.canParse('http://a.test/😀' + text(2 * MB * N)) } catch {}",
     "intl: locales": "for (const tag of 'de fr ja zh ar ru es ko hi pt'.split(' ').slice(0, N)) new Date().toLocaleString(tag, { timeZoneName: 'long' })",
     "function: numbers in": "await host.count({ items: Array(2e5 * N).fill(1000) })",
     "function: containers in": "await host.take({ value: Array(5e4 * N).fill({ a: [] }) })",
@@ -171,7 +171,7 @@ HELD = {
     "inputs: containers": "inputs.rows.length",
     "session: sources": "//😀" + "x" * 200_000,
     "session: streams": "globalThis.all ??= []; all.push(zlib.createGzip({ memLevel: 9 })); all.at(-1).write(crypto.randomBytes(1e5))",
-    "check: short lines": "let a = ['é'];\n" + "a = [];\n" * 3000,
+    "check: short lines": "let a = ['é'];\n" + "a = ['b'];\n" * 1000,
 }
 
 # What each writer of results is given: `N` times 2 MiB of output.

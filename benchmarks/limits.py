@@ -8,6 +8,7 @@ writers  what each writer of results holds, as a multiple of the output
 
 import argparse
 import contextlib
+import functools
 import json
 import multiprocessing
 import os
@@ -114,6 +115,7 @@ def size(data: bytes) -> int:
     return len(data)
 
 
+@functools.cache  # so that only our copies are measured
 def wide(size: int) -> str:
     return "😀" + "x" * size
 
@@ -212,6 +214,8 @@ def flood(scene: Scene, name: str, seconds: int) -> tuple[Result, float]:
 def ledger(scene: Scene, name: str) -> tuple[str, bool]:
     """The larger size runs second, since a process's peak never falls."""
     prepare(scene, "", {})()
+    if name.startswith("check:"):
+        Sandbox().check("let a = []")  # the type checker's image is shared, and no part of a run
     idle_mb, idle_children_mb = psutil.Process().memory_info().rss / 1e6, children_mb(os.getpid())
     row, holds = "", True
     for scale in SCALES:
@@ -250,7 +254,9 @@ def watch_ledger() -> Iterator[list[int]]:
         peak[0] = max(peak[0], budget.ledger.guest_bytes() + budget.ledger.host_bytes + size)
         check_room(budget, size, what)
 
-    with mock.patch.object(Budget, "check_room", watched):
+    # JSON is measured only when it might not fit.
+    always_measured = mock.patch("secure_exec_cli.ops.work.MOST_BYTES_PER_JSON_CHARACTER", 1 << 40)
+    with mock.patch.object(Budget, "check_room", watched), always_measured:
         yield peak
 
 
@@ -259,7 +265,7 @@ def watch(measure: Callable[[], float]) -> Iterator[list[float]]:
     samples, done = [0.0], threading.Event()
 
     def sample() -> None:
-        while not done.wait(0.01):
+        while not done.wait(0.05):
             samples.append(measure())
 
     threading.Thread(target=sample, daemon=True).start()

@@ -156,4 +156,4 @@ def _inputs_json(inputs: Mapping[str, Any] | None) -> str:
     try:
         return encode_value(inputs, "inputs")
     except CannotCross as error:
-        raise UsageError(f"inputs must be JSON values: {error}") from None
+        raise UsageError(f"inputs must be JSON values: {error}") from error.__cause__

@@ -24,6 +24,7 @@ class EditedText(Text):
     def __init__(self, before: Text, edits: Iterable[Edit], check: Check) -> None:
         self.before = before
         self._edits = sorted(edits)
+        self.edit_count = len(self._edits)
         self._new_starts: list[int] = []
         parts: list[str] = []
         copied = growth = 0

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from secure_exec_cli.compiler.text import Check, Text
+from secure_exec_cli.compiler.text import Check, Text, size_of_texts
 
 Language = Literal["ts", "tsx", "js", "jsx"]
 # "detect" is tried as CommonJS and then as a module, as Node does.
@@ -15,12 +15,20 @@ class Program:
     """JavaScript for the VM, with the source that it came from."""
 
     def __init__(
-        self, code: str, format: Format, source: str, filename: str, locate: Locator | None = None
+        self,
+        code: str,
+        format: Format,
+        source: str,
+        filename: str,
+        locate: Locator | None = None,
+        size: int = 0,
     ) -> None:
+        """`size` is the bytes that it holds, if `code` and `locate` hold more than the source."""
         self.code, self.code_text = code, Text(code)
         self.source, self.source_text = source, Text(source)
         self.format = format
         self.filename = filename
+        self.size = size or size_of_texts(source)
         self._locate = locate
 
     def original_position(self, line: int, column: int, check: Check = lambda: None) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from secure_exec_cli.compiler.text import Check
 _DIGITS = {
     char: n for n, char in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
 }
+_DECODED_BYTES = 24  # for each character of a chunk
 _LONGEST_SEGMENT = 35  # five 32-bit fields
 # A lookup decodes one chunk, once the chunks before it have been passed over.
 _CHUNK = 1024
@@ -26,6 +27,11 @@ class SourceMap:
         # Where each chunk starts, after the mapping before it. Threads that race here write the same.
         self._chunks: list[tuple[_Mapping, int]] = [((1, 1, 1, 1, 0, False), 0)]
         self._latest: tuple[int, list[_Mapping]] = (-1, [])
+
+    def size(self) -> int:
+        """The most that it comes to hold: the document, its mappings apart, and one decoded chunk."""
+        length = len(self.document)
+        return self.document.__sizeof__() + length + length // 8 + min(length, _CHUNK) * _DECODED_BYTES
 
     def lookup(self, line: int, column: int, check: Check) -> tuple[int, int]:
         """The source position of the last mapping at or before a generated position."""

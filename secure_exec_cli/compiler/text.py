@@ -14,6 +14,7 @@ Check = Callable[[], object]  # called between steps of long work, and raises to
 
 LINE_BREAK = "\r\n?|[\n\u2028\u2029]"
 _BLOCK = 1024
+_TALLIES_BYTES = 160  # for each block
 _NOT_ASTRAL_LEADS = bytes(range(0xF0))
 
 
@@ -76,6 +77,12 @@ class Text:
     @cached_property
     def _bytes(self) -> "_Tally":
         return _Tally(self.value, lambda text, start, end: len(_utf8(text[start:end])))
+
+
+def size_of_texts(*values: str) -> int:
+    """The most that they hold as `Text`, with their tallies. An object that is given twice counts once."""
+    distinct = {id(value): value for value in values}.values()
+    return sum(value.__sizeof__() + len(value) * _TALLIES_BYTES // _BLOCK for value in distinct)
 
 
 class _Tally:

@@ -10,7 +10,7 @@ from secure_exec_cli.compiler.esbuild.transform import Options, Output, Problem,
 from secure_exec_cli.compiler.fixups import decorators, names, returns
 from secure_exec_cli.compiler.fixups.statements import find_statements
 from secure_exec_cli.compiler.program import Format, Language, Program
-from secure_exec_cli.compiler.text import Check, Text
+from secure_exec_cli.compiler.text import Check, Text, size_of_texts
 from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.system.lru import Lru
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from secure_exec_cli.compiler.fixups.completion import Completion
 
 _LONGEST_MESSAGE = 500
+_EDIT_BYTES = 200
 _MAY_IMPORT_VALUE = r"import\b(?!\s*+[(.]|\s++type\s*+[{*])"
 
 
@@ -42,8 +43,13 @@ class _Transpiled(NamedTuple):
         offset = self.code.offset_before(self.code.offset(line, column))
         return self.source.position(self.output.source_offset(offset, check))
 
+    def size(self) -> int:
+        texts = (self.source, self.output.input, self.output.code, self.code)
+        edits = self.output.input.edit_count + self.code.edit_count
+        return size_of_texts(*(text.value for text in texts)) + self.output.map.size() + edits * _EDIT_BYTES
 
-_cache: Lru[TranspileRequest, _Transpiled] = Lru(most_entries=256, most_size=4 * MIB)
+
+_cache: Lru[TranspileRequest, _Transpiled] = Lru(most_entries=256, most_size=8 * MIB)
 _cache_lock = ProcessLock()
 
 
@@ -55,7 +61,8 @@ def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Progr
         position = Text(request.source).position(offset)
         raise SourceSyntaxError(message[:_LONGEST_MESSAGE], filename, *position) from None
     budget.check()
-    return Program(done.code.value, done.format, request.source, filename, done.locate)
+    source = done.source.value  # equal to the request's, and shared with the cache
+    return Program(done.code.value, done.format, source, filename, done.locate, done.size())
 
 
 def has_legacy_decorators(source: str, language: Language, budget: Budget) -> bool:
@@ -71,9 +78,8 @@ def _transpile(request: TranspileRequest, budget: Budget) -> _Transpiled:
         done = _cache.get(request)
     if done is None:
         done = _Job(request, budget).run()
-        size = len(request.source) + len(done.code.value) + len(done.output.map.document)
         with _cache_lock:
-            _cache.put(request, done, size)
+            _cache.put(request, done, done.size())
     return done
 
 

@@ -11,9 +11,13 @@ from secure_exec_cli.system.python_child import ChildDied, PythonChild
 
 T = TypeVar("T")
 
+_COPIES_OF_ARGUMENTS = 5  # ours, their pickle, the pipe's queue, and two in the child
+
 
 def in_child(run: RunContext, function: Callable[..., T], *arguments: object) -> T:
     """`function(*arguments)`, for an op. The caller checks the memory that it will need."""
+    size = sum(len(each) for each in arguments if isinstance(each, bytes))
+    run.budget.check_room(size * _COPIES_OF_ARGUMENTS, "the size of a key, password or salt")
     try:
         return call_in_child(run.budget, None, function, *arguments)
     except ChildDied:

@@ -3,11 +3,12 @@
 import struct
 import zlib
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import brotli
 
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.handles import Handles
 from secure_exec_cli.ops.table import op
@@ -26,12 +27,18 @@ _TRAILER = struct.Struct("<BI")
 _BROTLI_FLUSH, _BROTLI_FINISH = 1, 2
 # At its best qualities brotli saves up megabytes, and then works on them for seconds in one call.
 _BROTLI_SLOW_QUALITY, _BROTLI_SLOW_BLOCK_BYTES = 10, 128 << 10
+_BROTLI_LEAST_BYTES = 2 * MIB
+_BROTLI_DECODER_BYTES = 3 * MIB  # its tables at their largest
 
 
 class _Stream:
     def write(self, data: bytes, flush: int) -> tuple[bytes, int, int]:
         """The output, the state, and the number of bytes left unused."""
         raise NotImplementedError
+
+    def size_after(self, data: bytes) -> int:
+        """For a stream that grows: the bytes that it may take once it has been given `data`."""
+        return 0
 
 
 class _Deflater(_Stream):
@@ -84,14 +91,29 @@ class _Inflater(_Stream):
 
 
 class _BrotliEncoder(_Stream):
-    def __init__(self, engine: Any, is_slow: bool) -> None:
-        self._engine = engine
-        self._is_slow = is_slow
-        self._saved_bytes = 0
+    def __init__(self, mode: int, quality: int, window_bits: int) -> None:
+        self._engine = brotli.Compressor(mode, quality, window_bits)
+        self._quality = quality
+        self._window_bytes = 1 << max(window_bits, 16)
+        self._is_slow = quality >= _BROTLI_SLOW_QUALITY
+        self._saved_bytes = self._given_bytes = 0
+
+    def size_after(self, data: bytes) -> int:
+        """It touches its buffers and tables only as input comes. benchmarks/limits.py measures this."""
+        given, window = self._given_bytes + len(data), self._window_bytes
+        if self._quality < 2:
+            return _BROTLI_LEAST_BYTES
+        ring = min(given, 2 * window)
+        if self._is_slow:
+            work = 8 * min(given, window) + 80 * min(given, _BROTLI_SLOW_BLOCK_BYTES)
+        else:
+            work = min(512 * given, MIB << max(self._quality - 4, 0)) + 4 * min(ring, 16 * MIB)
+        return _BROTLI_LEAST_BYTES + ring + work
 
     def write(self, data: bytes, flush: int) -> tuple[bytes, int, int]:
         output = self._engine.process(data)
         self._saved_bytes += len(data)
+        self._given_bytes += len(data)
         if flush == _BROTLI_FINISH:
             return output + self._engine.finish(), _ENDED, 0
         if flush == _BROTLI_FLUSH or (self._is_slow and self._saved_bytes >= _BROTLI_SLOW_BLOCK_BYTES):
@@ -103,6 +125,13 @@ class _BrotliEncoder(_Stream):
 class _BrotliDecoder(_Stream):
     def __init__(self) -> None:
         self._engine = brotli.Decompressor()
+        self._window_bytes = 0
+
+    def size_after(self, data: bytes) -> int:
+        """The first byte of a stream gives its window (RFC 7932, section 9.1)."""
+        if data and not self._window_bytes:
+            self._window_bytes = 1 << (17 + (data[0] >> 1 & 7) if data[0] & 1 else 16)
+        return _BROTLI_DECODER_BYTES + self._window_bytes
 
     def write(self, data: bytes, flush: int) -> tuple[bytes, int, int]:
         try:
@@ -143,14 +172,12 @@ def inflater(run: RunContext, window_bits: int, dictionary: bytes) -> int:
 def brotli_encoder(run: RunContext, mode: Literal[0, 1, 2], quality: int, window_bits: int) -> int:
     check_range("Brotli's quality", quality, 0, 11)
     check_range("Brotli's window", window_bits, 10, 24)
-    engine = brotli.Compressor(mode, quality, window_bits)
-    size = (4 << 20) + ((10 if quality >= 9 else 5) << window_bits)
-    return run.get(Handles).add(_BrotliEncoder(engine, quality >= _BROTLI_SLOW_QUALITY), size)
+    return run.get(Handles).add(_BrotliEncoder(mode, quality, window_bits), _BROTLI_LEAST_BYTES)
 
 
 @op("zlib.brotli_decoder")
 def brotli_decoder(run: RunContext) -> int:
-    return run.get(Handles).add(_BrotliDecoder(), 20 << 20)  # the stream may ask for a window of 16 MiB
+    return run.get(Handles).add(_BrotliDecoder(), _BROTLI_DECODER_BYTES)
 
 
 @op("zlib.write")
@@ -158,8 +185,10 @@ def write(run: RunContext, handle: int, data: bytes, flush: Literal[0, 1, 2, 3, 
     """The output and then a trailer. A stream that has ended is released."""
     check_range("The length of a chunk", len(data), 0, MAX_INPUT_BYTES)
     held = run.get(Handles)
+    stream = held.find(handle, _Stream)
+    held.grow(handle, stream.size_after(data))
     try:
-        output, state, unused = held.find(handle, _Stream).write(data, flush)
+        output, state, unused = stream.write(data, flush)
     except zlib.error as error:
         raise _as_node_error(str(error)) from None
     if state == _ENDED:

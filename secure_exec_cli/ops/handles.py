@@ -18,11 +18,18 @@ class Handles(Capability):
         self._last_handle = 0
 
     def add(self, value: object, size: int) -> int:
-        """Hold `value`, which grows to at most `size` bytes, and give its handle."""
+        """Hold `value`, which takes at most `size` bytes, and give its handle."""
         self.run.budget.hold(size, _WHAT)
         self._last_handle += 1
         self._objects[self._last_handle] = value, size
         return self._last_handle
+
+    def grow(self, handle: int, size: int) -> None:
+        """Before a step after which the object may take `size` bytes."""
+        value, before = self._objects[handle]
+        if size > before:
+            self.run.budget.hold(size - before, _WHAT)
+            self._objects[handle] = value, size
 
     def find(self, handle: int, kind: type[T]) -> T:
         value, _ = self._objects.get(handle, (None, 0))

@@ -18,6 +18,7 @@ class Sources(Capability):
         self.entry_path = ""
         self._programs: dict[str, Program] = {}
         self._size = 0
+        self._held: dict[str, int] = {}  # in this run's ledger
 
     def add_entry(self, program: Program, path: str | None = None) -> None:
         # By default, only the last part of its name: the guest never learns a host path.
@@ -26,8 +27,14 @@ class Sources(Capability):
 
     def add(self, path: str, program: Program) -> None:
         self._forget(path)
-        self._programs[path] = program
-        self._size += _size_of(path, program)
+        self.run.budget.hold(size := _size_of(path, program), "its modules")
+        self._programs[path], self._held[path] = program, size
+        self._size += size
+
+    def move_to(self, run: RunContext) -> None:
+        """A call is not charged for the sources of earlier ones, which `forget_oldest` bounds."""
+        super().move_to(run)
+        self._held.clear()
 
     def forget_oldest(self, most_bytes: int) -> None:
         while self._size > most_bytes:
@@ -54,10 +61,11 @@ class Sources(Capability):
     def _forget(self, path: str) -> None:
         if program := self._programs.pop(path, None):
             self._size -= _size_of(path, program)
+            self.run.budget.release(self._held.pop(path, 0))
 
 
 def _size_of(path: str, program: Program) -> int:
-    return _RECORD_BYTES + len(path) + len(program.source) + 2 * len(program.code)  # with its source map
+    return _RECORD_BYTES + path.__sizeof__() + program.filename.__sizeof__() + program.size
 
 
 @op("program.source_line")

@@ -13,8 +13,6 @@ from secure_exec_cli.gates.modules.resolver import ImportMode, Resolver, is_path
 from secure_exec_cli.gates.modules.tree import SOURCE_ENDINGS, OutsideRoots, SecretFile, Tree
 from secure_exec_cli.ops.context import Capability, RunContext
 
-_RECORD_BYTES = 1024  # what the host holds for a file, besides its text
-
 
 class ModuleGate(Capability):
     def __init__(self, run: RunContext, entry_file: str | None = None) -> None:
@@ -44,7 +42,6 @@ class ModuleGate(Capability):
             raise not_found(path, self.run.get(Sources).entry_path, mode)
         path = found.path
         self.check_importable(path, mode)
-        self.run.budget.hold(_RECORD_BYTES + len(name), "its modules")
         source = self.tree.read(path)
         if path.endswith(".json"):
             return "json", source
@@ -57,10 +54,8 @@ class ModuleGate(Capability):
             position = error.line, error.column
             programs.add(name, Program("", "detect", source, filename, lambda *_: position))
             raise
-        if program.code is not program.source:
-            self.run.budget.hold(2 * len(program.code), "its modules")  # with its source map
-            if program.format == "detect" and not program.code.strip():
-                program.format = "module"  # only types: as CommonJS it would add a name to an `export *`
+        if program.code is not program.source and program.format == "detect" and not program.code.strip():
+            program.format = "module"  # only types: as CommonJS it would add a name to an `export *`
         program.filename = filename
         programs.add(name, program)
         heeds_package = program.format == "detect" and (is_source or mode == "import")

@@ -1,7 +1,6 @@
 """From a specifier to a file: Node's algorithm, with the endings that tsx also tries. It needs no VM."""
 
 import posixpath
-import sys
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -9,11 +8,11 @@ from secure_exec_cli.compiler.program import Format
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.modules.package import Package, path_of_url
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, TYPESCRIPT_ENDINGS, OutsideRoots, Tree
+from secure_exec_cli.ops.work import check_can_parse
+from secure_exec_cli.system.sizes import size_of_value
 
 ImportMode = Literal["import", "require"]
 
-_JSON_VALUE_BYTES = 100  # about what Python holds for each, besides its text
-_PATH_CHARACTER_BYTES = 8  # at most 4, and a package's path is held twice
 _NODE_ENDINGS = (".js", ".json", ".node")
 _TSX_ENDINGS = (".ts", ".tsx", ".jsx", *_NODE_ENDINGS)
 _COMPILED_FROM = {".js": (".ts", ".tsx"), ".jsx": (".tsx", ".ts"), ".mjs": (".mts",), ".cjs": (".cts",)}
@@ -196,10 +195,10 @@ class Resolver:
             return None
         if path not in self._packages:
             text = self._tree.read(path)
-            values = 1 + sum(map(text.count, ",:[{"))
-            size = sys.getsizeof(text) + _JSON_VALUE_BYTES * values + _PATH_CHARACTER_BYTES * len(path)
-            self._tree.budget.hold(size, "its modules")
-            self._packages[path] = Package.parse(folder, text)
+            check_can_parse(self._tree.budget, text, "its modules")
+            parsed = Package.parse(folder, text)
+            self._tree.budget.hold(size_of_value([path, *parsed]), "its modules")
+            self._packages[path] = parsed
         package = self._packages[path]
         return package if package.folder == folder else package._replace(folder=folder)
 

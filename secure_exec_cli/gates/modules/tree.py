@@ -2,7 +2,6 @@
 
 import os
 import stat
-import sys
 from typing import TYPE_CHECKING, NamedTuple
 
 from secure_exec_cli.compiler.compile import decode_source
@@ -65,9 +64,7 @@ class Tree:
             self.budget.check_size("source", len(node.content))
         data = bytes(node.content) if node else self._read_from_root(path)
         self.budget.check_room(decoded_size(data), "its modules")
-        text = decode_source(data, path)
-        self.budget.hold(sys.getsizeof(text), "its modules")
-        return text
+        return decode_source(data, path)
 
     def is_written(self, path: str) -> bool:
         return self._written(path) is not None

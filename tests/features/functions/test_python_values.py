@@ -1,6 +1,8 @@
+import collections.abc
 import datetime
 import decimal
 import enum
+import pathlib
 import random
 import sqlite3
 import uuid
@@ -155,6 +157,12 @@ def test_a_function_takes_one_object(arguments):
             "v[0] === '0.10' && v[1][8] + v[2] === '-red'",
         ),
         (Point(2**60, datetime.date(2024, 1, 2)), "v.x === 2n ** 60n && v.day === '2024-01-02'"),
+        (collections.UserString("ab"), "v === 'ab'"),
+        (pathlib.PurePosixPath("a\udcff"), r"v === 'a\udcff'"),
+        (
+            {"a": [b"", [2**60, {"b": b"1"}], 2**60], "c": b"2"},
+            "v.a[0].length + v.a[1][1].b[0] + v.c[0] === 99 && v.a[1][0] + v.a[2] === 2n ** 61n",
+        ),
         (Upload(data=b"\xff"), "v.data[0] === 255 && v.size === 0"),
         ({1: (None, {2})}, "JSON.stringify(v) === '{\"1\":[null,[2]]}'"),
     ],
@@ -175,12 +183,63 @@ CYCLE = []
 CYCLE.append(CYCLE)
 
 
+class NaTType(datetime.datetime):
+    """As `pandas.NaT`: a datetime whose fields are NaN."""
+
+    year = month = day = float("nan")
+
+    def isoformat(self, *arguments):
+        return "NaT"
+
+    def utcoffset(self):
+        raise ValueError("NaTType does not support utcoffset")
+
+
+class Array:
+    """As numpy's: it has a length and items, but is no `Sequence`, and has no truth."""
+
+    __module__ = "numpy"
+
+    def __len__(self):
+        return 2
+
+    def __getitem__(self, index):
+        return [1, 2][index]
+
+    def __bool__(self):
+        raise ValueError("The truth value of an array is ambiguous")
+
+
+class Moody(collections.abc.Mapping):
+    def __iter__(self):
+        return iter("a")
+
+    def __len__(self):
+        return 1
+
+    def __getitem__(self, key):
+        raise LookupError("hunter2")
+
+
+@pytest.mark.parametrize(
+    "value", [Moody(), range(10**30), {10**5000: 1}], ids=lambda each: type(each).__name__
+)
+def test_a_value_whose_own_code_raises(value):
+    with pytest.raises(UsageError, match=r"inputs\.v\[0\] is an object that raised \w+Error") as refusal:
+        evaluate("1", inputs={"v": [value]})
+    result = Sandbox(functions={"host": {"f": lambda: value}}).evaluate("await host.f()")
+    assert result.error.message == "host.f failed on the host"
+    assert type(*result.host_errors) is type(refusal.value.__cause__)
+
+
 @pytest.mark.parametrize(
     ("value", "rest"),
     [
         ({"a b": [float("nan")]}, '["a b"][0] is nan'),
         (Upload(data=b"", size=float("inf")), ".size is inf"),
         ([object()], "[0] is of type object"),
+        ([NaTType(1, 1, 1, tzinfo=datetime.tzinfo())], "[0] is of type NaTType"),
+        ({"a": Array()}, ".a is of type Array, from numpy"),
         (iter([1]), " is of type list_iterator"),
         ({1: 0, "1": 0}, " is a mapping with two keys"),
         ({None: 0}, " is a mapping with a key of type NoneType"),

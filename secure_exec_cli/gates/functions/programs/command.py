@@ -6,6 +6,7 @@ import time
 from secure_exec_cli.gates.functions.call import Call
 from secure_exec_cli.gates.functions.interface import Signature
 from secure_exec_cli.gates.functions.programs.host_program import HostProgram, ProgramError, too_slow
+from secure_exec_cli.ops.work import check_can_parse
 from secure_exec_cli.policy.commands import CommandFunction
 from secure_exec_cli.system.strict_json import read_json
 
@@ -30,7 +31,7 @@ class CommandCall:
                 self._exchange(call, child, request)
             finally:
                 child.close()
-            return _read_reply(child)
+            return _read_reply(call, child)
         except ProgramError as error:
             error.reject(call, "its command")
             return None
@@ -47,11 +48,13 @@ class CommandCall:
                 budget.exceed("payload", f" with the result of {call.name}")
 
 
-def _read_reply(child: HostProgram) -> object:
+def _read_reply(call: Call, child: HostProgram) -> object:
     reply = child.received
     if child.status != 0:
         raise child.failure(child.describe_exit())
     try:
-        return read_json(reply.decode("utf-8-sig")) if reply.strip() else None
+        text = reply.decode("utf-8-sig")
+        check_can_parse(call.run.budget, text, f"the result of {call.name}")
+        return read_json(text) if reply.strip() else None
     except ValueError:
         raise child.failure("did not print one JSON value") from None

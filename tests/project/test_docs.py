@@ -35,7 +35,7 @@ from secure_exec_cli import Policy
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(str(page.relative_to(ROOT)) for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 NOT_RUN = {"README.md": 2, "docs/guide/batches.md": 1, "docs/guide/tools.md": 1}
-AWAITED = {"audit.md", "engine.md"}
+AWAITED = {"audit.md"}
 
 FENCE = re.compile(r"^(<!-- not run: .+? -->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
 MANUAL_PORT = "18000"  # as wide as the free port that replaces it, so that tables line up
@@ -212,7 +212,7 @@ def test_the_pages_that_other_files_name_exist():
     files = [file for folder in folders for file in (ROOT / folder).rglob("*")]
     texts = [file.read_text("utf-8") for file in files if file.suffix in (".py", ".toml", ".c", ".h")]
     named = set(re.findall(r"(?<![\w/])docs/[\w/-]+\.md", "\n".join(texts)))
-    assert named and named <= {*PAGES, "docs/internals/engine.md"}
+    assert named and named <= set(PAGES)
 
 
 def test_the_generated_tables_are_current():

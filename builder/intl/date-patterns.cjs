@@ -2,21 +2,8 @@
 //
 // A pattern is text with fields in it: `{day:2}` is a number of two digits, and `{month:#3}` a name from list 3.
 
-/** Keep in step with guest/intl/date-options.ts. A key has a digit for each: 0 if absent, or 1 + its place here. */
-const TEXT = ["narrow", "short", "long"];
-const NUMBER = ["numeric", "2-digit"];
-const COMPONENTS = {
-  weekday: TEXT,
-  era: TEXT,
-  year: NUMBER,
-  month: [...NUMBER, ...TEXT],
-  day: NUMBER,
-  dayPeriod: TEXT,
-  hour: NUMBER,
-  minute: NUMBER,
-  second: NUMBER,
-  timeZoneName: ["short", "long", "shortOffset", "longOffset", "shortGeneric", "longGeneric"],
-};
+const { COMPONENTS } = require("../../guest/intl/date-components.ts");
+
 const STYLES = [undefined, "full", "long", "medium", "short"];
 const DAY = 86_400_000;
 

@@ -2,6 +2,7 @@
 
 import { unsupported } from "../core/errors.ts";
 import { loadData, supportedValues } from "./data.ts";
+import { COMPONENTS } from "./date-components.ts";
 import { canonicalizeLocaleList, numberingSystemRule, resolveLocale } from "./negotiation.ts";
 import { Options } from "./options.ts";
 import { TimeZone } from "./time-zones.ts";
@@ -31,21 +32,7 @@ export interface Purpose {
 
 export type Settings = ReturnType<typeof readSettings>;
 
-const TEXT = ["narrow", "short", "long"];
-const NUMBER = ["numeric", "2-digit"];
-/** Keep in step with builder/intl/date-patterns.cjs. */
-const COMPONENTS = Object.entries({
-  weekday: TEXT,
-  era: TEXT,
-  year: NUMBER,
-  month: [...NUMBER, ...TEXT],
-  day: NUMBER,
-  dayPeriod: TEXT,
-  hour: NUMBER,
-  minute: NUMBER,
-  second: NUMBER,
-  timeZoneName: ["short", "long", "shortOffset", "longOffset", "shortGeneric", "longGeneric"],
-});
+const FIELDS = Object.entries(COMPONENTS);
 const STYLES = ["full", "long", "medium", "short"];
 const CYCLES = ["h11", "h12", "h23", "h24"];
 const NONE = "00000";
@@ -72,7 +59,7 @@ export function readSettings(locales: unknown, source: unknown, purpose: Purpose
   const hourCycle = keywords.hc ?? data.hourCycles[hour12 === undefined ? "usual" : hour12 ? "twelve" : "twentyFour"];
   const zone = new TimeZone(options.string("timeZone"));
   const fields: Fields = {};
-  for (const [name, values] of COMPONENTS) fields[name] = options.choice(name, values);
+  for (const [name, values] of FIELDS) fields[name] = options.choice(name, values);
   const fractionDigits = options.integer("fractionalSecondDigits", 1, 3);
   options.choice("formatMatcher", ["best fit", "basic"]);
   const dateStyle = options.choice("dateStyle", STYLES);
@@ -138,12 +125,12 @@ function addDefaults(fields: Fields, fractionDigits: number | undefined, { requi
 }
 
 function keyOf(fields: Fields, hourCycle: string): string {
-  const digits = COMPONENTS.map(([name, values]) => values.indexOf(fields[name]!) + 1).join("");
+  const digits = FIELDS.map(([name, values]) => values.indexOf(fields[name]!) + 1).join("");
   return fields.hour ? digits + hourCycle : digits;
 }
 
 function fieldsOf(key: string): Fields {
-  return Object.fromEntries(COMPONENTS.map(([name, values], index) => [name, values[+key[index] - 1]]));
+  return Object.fromEntries(FIELDS.map(([name, values], index) => [name, values[+key[index] - 1]]));
 }
 
 /** As ICU does: one pattern for all the fields if there is one, and otherwise a date's joined to a time's. */

@@ -1,4 +1,5 @@
-// The ops of secure_exec_cli/checker/types.py. Nothing here comes from the main guest, whose edits would rebuild this one.
+// The ops of secure_exec_cli/advice/check/types.py.
+// Nothing here comes from the main guest, whose edits would rebuild this one.
 
 export interface Request {
   path: string;

@@ -21,9 +21,7 @@ STAND_INS = {
 # These change and contact nothing outside the run, but for writing to the caller's own streams.
 HARMLESS = {
     "CallFacts",
-    "CheckedEntry",
     "Clock",
-    "Findings",
     "GrantedVariables",
     "Handles",
     "Keys",
@@ -33,7 +31,6 @@ HARMLESS = {
     "Shared",
     "Sources",
     "Stdio",
-    "TypeSubject",
 }
 
 

@@ -51,7 +51,8 @@ class Op:
     def __init__(self, name: str, function: Callable[..., object]) -> None:
         self.name = name
         self.function = function
-        self.parameters = dict(list(function.__annotations__.items())[1:])
+        self.parameters = dict(function.__annotations__)
+        self.parameters.pop("run", None)  # a method has `self` instead, which is not annotated
         self.returns = self.parameters.pop("return")
         self._checks = [_check_for(annotation) for annotation in self.parameters.values()]
 

@@ -16,7 +16,7 @@ from secure_exec_cli.runtime.supervisor import supervise
 from secure_exec_cli.system.scarcity import explain_scarcity
 
 
-class Job(ABC):
+class VmJob(ABC):
     """A run, a call of a session, or a part of `check`. Its VM can call only the ops that `find_op` gives."""
 
     _context: RunContext  # each kind of job makes its own
@@ -28,6 +28,13 @@ class Job(ABC):
         self._collect_output: Callable[[], object] = int  # does nothing for a job that cannot print
         self._callers_errors: list[BaseException] = []
         self._instance: vm.Instance | None = None
+
+    def complete(self, cancel: Cancel | None) -> None:
+        """Wait until the job is done or its budget has stopped it. Raises only the caller's own errors."""
+        supervise(self._work, self._budget, cancel)
+        self._budget.forget_wakers()
+        if self._callers_errors:
+            raise self._callers_errors.pop(0)
 
     def call_op(self, name: str, arguments: list[Any]) -> object:
         self._collect_output()
@@ -49,13 +56,6 @@ class Job(ABC):
     @abstractmethod
     def _perform(self) -> None:
         """All of the job, on the guest thread."""
-
-    def _complete(self, cancel: Cancel | None) -> None:
-        """Wait until the job is done or its budget has stopped it. Raises only the caller's own errors."""
-        supervise(self._work, self._budget, cancel)
-        self._budget.forget_wakers()
-        if self._callers_errors:
-            raise self._callers_errors.pop(0)
 
     def _work(self, announce_done: Callable[[], None]) -> None:
         self._context.enter_thread()

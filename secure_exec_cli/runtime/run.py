@@ -21,7 +21,7 @@ from secure_exec_cli.ops.table import find_op
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Result, Usage
 from secure_exec_cli.runtime import conclusion
-from secure_exec_cli.runtime.job import Job
+from secure_exec_cli.runtime.job import VmJob
 from secure_exec_cli.runtime.request import RunRequest, read_program
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ T = TypeVar("T")
 _LONG_VALUE_CHARACTERS = 1 << 16
 
 
-class Run(Job):
+class Run(VmJob):
     _was_unwound = False  # by a trap, after which the VM cannot be called again
 
     def __init__(
@@ -69,7 +69,7 @@ class Run(Job):
 
     def to_result(self, cancel: Cancel | None) -> Result:
         try:
-            self._complete(cancel)
+            self.complete(cancel)
         finally:
             self._stdio.stop_collecting()  # a thread that was left behind must print no more
         stopped = self._budget.stopped

@@ -5,15 +5,13 @@ Imports go to the ops that a run uses, and URLs to the network policy. No name i
 
 import os
 import re
-from typing import Literal
 
-from secure_exec_cli.advice.check.inspection import Findings, Inspection, op_table
+from secure_exec_cli.advice.check.inspection import Inspection, InspectionOps
 from secure_exec_cli.compiler.compile import compile_source
 from secure_exec_cli.errors import SourceSyntaxError, UsageError
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH
-from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.network import NetworkPolicy
 from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.policy import Policy
@@ -26,105 +24,98 @@ _CODE = re.compile(r"ERR_[A-Z_]{1,60}")
 _LONGEST_URL = 1 << 16
 _LONGEST_METHOD = 64
 _LONGEST_MESSAGE = 1000
+_COMPUTED_IMPORT = "This import is computed: use run --dry-run to see what it loads"
+_COMPUTED_REQUEST = "This request's {} is computed: use run --dry-run to see if the policy allows it"
 
 
 class Analysis(Inspection):
+    image = "runtime"
+    ops = InspectionOps("module.code", "module.resolve", "url.parse", "url.update")
     source = ""  # empty until it has been read
     _is_compiled = False
 
     def __init__(self, request: RunRequest, policy: Policy) -> None:
-        self.host_path = os.fspath(request.source) if isinstance(request.source, os.PathLike) else None
-        super().__init__(OPS, policy, request.filename, self.host_path)
+        host_path = os.fspath(request.source) if isinstance(request.source, os.PathLike) else None
+        super().__init__(policy, request.filename, host_path)
         self._request = request
 
     @property
     def is_parsed(self) -> bool:
         """Whether it has no syntax error, and no limit was reached."""
-        is_wrong = any(found.code == "ERR_SYNTAX" for found in self._findings.diagnostics)
-        return self._is_compiled and not is_wrong and not self._budget.stopped
+        is_wrong = any(each.code == "ERR_SYNTAX" for each in self.found)
+        return self._is_compiled and not is_wrong and not self.budget.stopped
 
-    def _perform(self) -> None:
-        request, context = self._request, self._context
-        self._budget.check()
-        self.source = read_source(request, self._budget)
+    def prepare(self) -> bool:
+        self.source = read_source(self._request, self.budget)
         try:
-            program = compile_source(self.source, request.filename, self._budget, language=request.language)
-            context.get(ModuleGate).add_entry(program)
-        except SourceSyntaxError as error:
-            self._findings.add(error.code, error.message, error.line, error.column)
-        except UsageError as error:
-            self._findings.add("ERR_INVALID_PACKAGE_CONFIG", str(error))
-        else:
+            self._program = compile_source(
+                self.source, self.filename, self.budget, language=self._request.language
+            )
+            self.get(ModuleGate).add_entry(self._program)
             self._is_compiled = True
-            self._inspect_in("runtime")
+        except SourceSyntaxError as error:
+            self.add(error.code, error.message, (error.line, error.column))
+        except UsageError as error:
+            self.add("ERR_INVALID_PACKAGE_CONFIG", str(error))
+        return self._is_compiled
 
+    @ops.op("process.start")
+    def _start(self) -> str:
+        return "check"
 
-class CheckedEntry(Capability):
-    """The program that is checked."""
+    @ops.op("check.entry")
+    def _entry(self) -> tuple[str, str]:
+        return self.get(Sources).entry_path, self._program.format
 
-    def __init__(self, run: RunContext) -> None:
-        super().__init__(run)
-        self.path = run.get(Sources).entry_path
-        program = run.get(Sources).get(self.path)
-        assert program is not None
-        self.program = program
+    @ops.op("check.syntax_error")
+    def _syntax_error(self, message: str, line: int, byte_column: int) -> None:
+        sources = self.get(Sources)
+        position = sources.original_position(sources.entry_path, max(line, 1), max(byte_column, 1))
+        self.add("ERR_SYNTAX", message[:_LONGEST_MESSAGE], position)
 
-    def report(
-        self, offset: int, code: str, message: str, severity: Literal["error", "note"] = "error"
-    ) -> None:
+    @ops.op("check.importable")
+    def _importable(self, path: str) -> None:
+        self.get(ModuleGate).check_importable(path[-LONGEST_PATH:], "import")
+
+    @ops.op("check.finding")
+    def _finding(self, offset: int, code: str, message: str) -> None:
+        self._add_at(offset, code if _CODE.fullmatch(code) else "ERR_UNSUPPORTED", message)
+
+    @ops.op("check.computed_import")
+    def _computed_import(self, offset: int) -> None:
+        self._add_at(offset, "NOTE_COMPUTED_IMPORT", _COMPUTED_IMPORT)
+
+    @ops.op("check.request")
+    def _judge_request(self, offset: int, url: str | None, method: str | None, is_sent: bool) -> None:
+        """A URL that is only constructed matters only if it is denied."""
+        verdict = _verdict(self.policy.network, url, method)
+        if verdict and (is_sent or verdict[0] == "ERR_ACCESS_DENIED"):
+            self._add_at(offset, *verdict)
+
+    def _add_at(self, offset: int, code: str, message: str) -> None:
         """`offset` counts UTF-16 units of the compiled code."""
-        text = self.program.code_text
+        text = self._program.code_text
         line, column = text.position(text.offset_of_unit(offset))
-        position = self.program.original_position(line, column, self.run.budget.check_progress)
-        self.run.get(Findings).add(code, message[:_LONGEST_MESSAGE], *position, severity=severity)
+        position = self._program.original_position(line, column, self.budget.check_progress)
+        self.add(code, message[:_LONGEST_MESSAGE], position)
 
 
-def _start(run: RunContext) -> str:
-    return "check"
-
-
-def _entry(run: RunContext) -> tuple[str, str]:
-    return run.get(CheckedEntry).path, run.get(CheckedEntry).program.format
-
-
-def _syntax_error(run: RunContext, message: str, line: int, byte_column: int) -> None:
-    position = run.get(Sources).original_position(
-        run.get(CheckedEntry).path, max(line, 1), max(byte_column, 1)
-    )
-    run.get(Findings).add("ERR_SYNTAX", message[:_LONGEST_MESSAGE], *position)
-
-
-def _importable(run: RunContext, path: str) -> None:
-    run.get(ModuleGate).check_importable(path[-LONGEST_PATH:], "import")
-
-
-def _finding(run: RunContext, offset: int, code: str, message: str) -> None:
-    run.get(CheckedEntry).report(offset, code if _CODE.fullmatch(code) else "ERR_UNSUPPORTED", message)
-
-
-def _computed_import(run: RunContext, offset: int) -> None:
-    message = "This import is computed: use run --dry-run to see what it loads"
-    run.get(CheckedEntry).report(offset, "NOTE_COMPUTED_IMPORT", message, "note")
-
-
-def _request(run: RunContext, offset: int, url: str | None, method: str | None, is_sent: bool) -> None:
-    """`None` is what only a run can tell. With no method, every method must be denied to make a finding."""
-    entry, network = run.get(CheckedEntry), run.policy.network
+def _verdict(network: NetworkPolicy, url: str | None, method: str | None) -> tuple[str, str] | None:
+    """A code and a message. `None` is what only a run can tell: with no method, every one must be denied."""
     if url is None or len(url) > _LONGEST_URL:
-        return _note_computed(entry, offset, "URL") if is_sent else None
+        return "NOTE_COMPUTED_URL", _COMPUTED_REQUEST.format("URL")
     if not _HTTP.match(url):
         return None
     try:
         parsed = parse_url(url)
     except ValueError as error:
-        message = f"No request can be sent to this URL: {error}"
-        return entry.report(offset, "ERR_INVALID_URL", message) if is_sent else None
+        return "ERR_INVALID_URL", f"No request can be sent to this URL: {error}"
     named = (each for rule in network.allow for each in rule.methods or ())
     methods = [method[:_LONGEST_METHOD].upper()] if method else [*_METHODS, *named]
     denials = [_denial(network, each, parsed) for each in methods]
     if all(denials):
-        return entry.report(offset, "ERR_ACCESS_DENIED", denials[0])
-    return _note_computed(entry, offset, "method") if is_sent and any(denials) else None
+        return "ERR_ACCESS_DENIED", denials[0]
+    return ("NOTE_COMPUTED_URL", _COMPUTED_REQUEST.format("method")) if any(denials) else None
 
 
 def _denial(network: NetworkPolicy, method: str, url: Url) -> str:
@@ -135,29 +126,3 @@ def _denial(network: NetworkPolicy, method: str, url: Url) -> str:
     except NetworkDenied as denied:
         return denied.message
     return ""
-
-
-def _note_computed(entry: CheckedEntry, offset: int, what: str) -> None:
-    message = f"This request's {what} is computed: use run --dry-run to see if the policy allows it"
-    entry.report(offset, "NOTE_COMPUTED_URL", message, "note")
-
-
-OPS = op_table(
-    {
-        "process.start": _start,
-        "check.entry": _entry,
-        "check.syntax_error": _syntax_error,
-        "check.importable": _importable,
-        "check.finding": _finding,
-        "check.computed_import": _computed_import,
-        "check.request": _request,
-    },
-    shared=(
-        "module.code",
-        "module.resolve",
-        "url.parse",
-        "url.update",
-        "url.idna_to_ascii",
-        "url.idna_to_unicode",
-    ),
-)

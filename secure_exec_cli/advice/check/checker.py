@@ -26,16 +26,12 @@ def check_source(
 ) -> Checked:
     """A limit that is reached is a finding. A source that cannot be read raises `UsageError`."""
     analysis = Analysis(request, policy)
-    found = analysis.find(cancel)
+    found = analysis.inspect(cancel)
     if types and analysis.is_parsed:
+        source, host_path = analysis.source, analysis.host_path
         found += TypeCheck(
-            analysis.source,
-            request.filename,
-            policy,
-            language=request.language,
-            host_path=analysis.host_path,
-            declarations=declarations,
-        ).find(cancel)
+            source, request.filename, policy, request.language, host_path, declarations
+        ).inspect(cancel)
     return Checked(analysis.source, _shortlist(found, request.filename))
 
 

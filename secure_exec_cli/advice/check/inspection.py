@@ -1,76 +1,93 @@
 """What the parts of a check share. Each has a VM of its own, which is as hostile as its input."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Literal
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Literal, TypeVar
 
 from secure_exec_cli import vm
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
-from secure_exec_cli.ops.context import Capability, RunContext
+from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import Op, find_op
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Diagnostic
-from secure_exec_cli.runtime.job import Job
+from secure_exec_cli.runtime.job import VmJob
 
 _RECORD_BYTES = 512  # what the host holds for a diagnostic, besides its message
 _CHARACTER_BYTES = 4  # at most
 _ENGINE_OPS = ("clock.date", "clock.elapsed", "clock.origin", "process.crash", "process.out_of_memory")
 
+F = TypeVar("F", bound=Callable[..., object])
 
-class Findings(Capability):
-    def __init__(self, run: RunContext, filename: str) -> None:
-        super().__init__(run)
+
+class InspectionOps(dict[str, Op]):
+    """Of a run's ops, a check has only those that are `shared`, and those that the engine itself calls."""
+
+    def __init__(self, *shared: str) -> None:
+        super().__init__({name: find_op(name) for name in (*_ENGINE_OPS, *shared)})
+
+    def op(self, name: str) -> Callable[[F], F]:
+        def register(method: F) -> F:
+            self[name] = Op(name, method)
+            return method
+
+        return register
+
+
+class Inspection(RunContext, ABC):
+    """A dry run whose methods are its own ops. `host_path` is the file that its imports start from."""
+
+    image: str
+    ops: InspectionOps
+
+    def __init__(self, policy: Policy, filename: str, host_path: str | None) -> None:
+        super().__init__(policy, Budget(policy.limits), AccessLog(), is_dry=True)
         self.filename = filename
-        self.diagnostics: list[Diagnostic] = []
+        self.host_path = host_path
+        self.found: list[Diagnostic] = []
+        self.provide(ModuleGate(self, host_path))
+
+    def inspect(self, cancel: Cancel | None) -> list[Diagnostic]:
+        """A limit that is reached is a finding, and so is being cancelled."""
+        _InspectionJob(self).complete(cancel)
+        stop = self.budget.stopped
+        return self.found + (
+            [Diagnostic(code=stop.code, message=stop.message, file=self.filename)] if stop else []
+        )
+
+    @abstractmethod
+    def prepare(self) -> bool:
+        """The work that comes before the VM, on its thread. False if that leaves nothing to inspect."""
 
     def add(
         self,
         code: str,
         message: str,
-        line: int | None = None,
-        column: int | None = None,
-        *,
-        severity: Literal["error", "note"] = "error",
+        position: tuple[int, int] | tuple[None, None] = (None, None),
         file: str | None = None,
     ) -> None:
-        self.run.budget.hold(_RECORD_BYTES + _CHARACTER_BYTES * len(message), "its diagnostics")
-        file = file or self.filename
-        self.diagnostics.append(
-            Diagnostic(code=code, message=message, severity=severity, file=file, line=line, column=column)
-        )
+        self.budget.hold(_RECORD_BYTES + _CHARACTER_BYTES * len(message), "its diagnostics")
+        severity: Literal["note", "error"] = "note" if code.startswith("NOTE_") else "error"
+        place = {"file": file or self.filename, "line": position[0], "column": position[1]}
+        self.found.append(Diagnostic(code=code, message=message, severity=severity, **place))
 
     def add_too_deep(self) -> None:
         self.add("ERR_UNSUPPORTED", "The code or its types are nested too deeply to be checked")
 
 
-class Inspection(Job):
-    """It gets the policy's limits to itself. `host_path` is the file that its imports start from."""
+class _InspectionJob(VmJob):
+    _context: Inspection
 
-    def __init__(self, ops: Mapping[str, Op], policy: Policy, filename: str, host_path: str | None) -> None:
-        super().__init__(Budget(policy.limits), ops.__getitem__)
-        self._context = context = RunContext(policy, self._budget, AccessLog(), is_dry=True)
-        self._findings = Findings(context, filename)
-        context.provide(self._findings)
-        context.provide(ModuleGate(context, host_path))
+    def __init__(self, inspection: Inspection) -> None:
+        super().__init__(inspection.budget, inspection.ops.__getitem__)
+        self._context = inspection
 
-    def find(self, cancel: Cancel | None) -> list[Diagnostic]:
-        """A limit that is reached is a finding, and so is being cancelled."""
-        self._complete(cancel)
-        found = self._findings.diagnostics.copy()
-        if stop := self._budget.stopped:
-            found.append(Diagnostic(code=stop.code, message=stop.message, file=self._findings.filename))
-        return found
-
-    def _inspect_in(self, image: str) -> None:
+    def _perform(self) -> None:
+        self._budget.check()
         try:
-            self._run_guest(self._take_instance(vm.load_image(image)), 1)
+            if self._context.prepare():
+                self._run_guest(self._take_instance(vm.load_image(self._context.image)), 1)
         except vm.StackExhausted:
-            self._findings.add_too_deep()
-
-
-def op_table(own: Mapping[str, Callable[..., object]], shared: Iterable[str] = ()) -> dict[str, Op]:
-    """Of a run's ops, a check has only those that are `shared`, and those that the engine itself calls."""
-    table = {name: find_op(name) for name in (*_ENGINE_OPS, *shared)}
-    return table | {name: Op(name, function) for name, function in own.items()}
+            self._context.add_too_deep()

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from secure_exec_cli.advice.check.inspection import Findings, Inspection, op_table
+from secure_exec_cli.advice.check.inspection import Inspection, InspectionOps
 from secure_exec_cli.compiler.compile import kind_of
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.compiler.transpile import has_legacy_decorators
@@ -10,109 +10,81 @@ from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, SOURCE_ENDINGS, OutsideRoots
-from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.policy import Policy
+from secure_exec_cli.system.sizes import utf8_size
 
 _DECLARATIONS_NAME = "<declarations>"
 
 
-class TypeSubject(Capability):
-    def __init__(self, run: RunContext, source: str, language: Language, declarations: str) -> None:
-        super().__init__(run)
-        self.source = source.removeprefix("\ufeff")
-        self.language = language
-        self.declarations = declarations
-
-
 class TypeCheck(Inspection):
     """Finds the type errors in `source` and `declarations`."""
+
+    image = "typescript"
+    ops = InspectionOps()
 
     def __init__(
         self,
         source: str,
         filename: str,
         policy: Policy,
-        *,
         language: Language | None = None,
         host_path: str | None = None,
         declarations: str = "",
     ) -> None:
-        super().__init__(OPS, policy, filename, host_path)
-        self._subject = TypeSubject(self._context, source, language or kind_of(filename)[0], declarations)
-        self._context.provide(self._subject)
+        super().__init__(policy, filename, host_path)
+        self._source = source.removeprefix("\ufeff")
+        self._language = language or kind_of(filename)[0]
+        self._declarations = declarations
 
-    def _perform(self) -> None:
-        for text in (self._subject.source, self._subject.declarations):
-            self._budget.check_size("source", len(text))
-            self._budget.check_size("source", len(text.encode("utf-8", "surrogatepass")))
-        self._inspect_in("typescript")
+    def prepare(self) -> bool:
+        for text in (self._source, self._declarations):
+            self.budget.check_size("source", utf8_size(text))
+        return True
 
+    @ops.op("types.request")
+    def _request(self) -> dict[str, object]:
+        layout = self.get(ModuleGate).layout
+        path = layout.entry_path or f"{WORKSPACE}/{posixpath.basename(self.filename)}"
+        return {"path": path, "language": self._language, "packageFolders": layout.package_folders}
 
-def _request(run: RunContext) -> dict[str, object]:
-    layout = run.get(ModuleGate).layout
-    return {
-        "path": layout.entry_path or f"{WORKSPACE}/{posixpath.basename(run.get(Findings).filename)}",
-        "language": run.get(TypeSubject).language,
-        "packageFolders": layout.package_folders,
-    }
+    @ops.op("types.source")
+    def _give_source(self) -> str:
+        return self._source
 
+    @ops.op("types.declarations")
+    def _give_declarations(self) -> str:
+        return self._declarations
 
-def _source(run: RunContext) -> str:
-    return run.get(TypeSubject).source
+    @ops.op("types.has_legacy_decorators")
+    def _has_legacy_decorators(self) -> bool:
+        return has_legacy_decorators(self._source, self._language, self.budget)
 
+    @ops.op("types.find")
+    def _find_source(self, path: str) -> str | None:
+        """The real path of a file that a snippet could import."""
+        try:
+            found = self.get(ModuleGate).tree.find(posixpath.normpath(path))
+        except OutsideRoots:
+            return None
+        return found.path if found and not found.is_folder and found.path.endswith(SOURCE_ENDINGS) else None
 
-def _declarations(run: RunContext) -> str:
-    return run.get(TypeSubject).declarations
+    @ops.op("types.read")
+    def _read(self, path: str) -> str | None:
+        real_path = self._find_source(path)
+        try:
+            return real_path and self.get(ModuleGate).tree.read(real_path)
+        except (OpError, OutsideRoots):
+            return None
 
+    @ops.op("types.join")
+    def _join(self, folder: str, path: str) -> str:
+        is_too_long = len(folder) + len(path) > LONGEST_PATH
+        return path if is_too_long else self.get(ModuleGate).layout.join(folder, path)
 
-def _has_legacy_decorators(run: RunContext) -> bool:
-    subject = run.get(TypeSubject)
-    return has_legacy_decorators(subject.source, subject.language, run.budget)
+    @ops.op("types.report")
+    def _report(self, is_in_source: bool, code: int, message: str, line: int, column: int) -> None:
+        self.add(f"TS{code}", message, (line, column), None if is_in_source else _DECLARATIONS_NAME)
 
-
-def _find(run: RunContext, path: str) -> str | None:
-    """The real path of a file that a snippet could import."""
-    try:
-        found = run.get(ModuleGate).tree.find(posixpath.normpath(path))
-    except OutsideRoots:
-        return None
-    return found.path if found and not found.is_folder and found.path.endswith(SOURCE_ENDINGS) else None
-
-
-def _read(run: RunContext, path: str) -> str | None:
-    real_path = _find(run, path)
-    try:
-        return real_path and run.get(ModuleGate).tree.read(real_path)
-    except (OpError, OutsideRoots):
-        return None
-
-
-def _join(run: RunContext, folder: str, path: str) -> str:
-    if len(folder) + len(path) > LONGEST_PATH:
-        return path
-    return run.get(ModuleGate).layout.join(folder, path)
-
-
-def _report(run: RunContext, is_in_source: bool, code: int, message: str, line: int, column: int) -> None:
-    run.get(Findings).add(
-        f"TS{code}", message, line, column, file=None if is_in_source else _DECLARATIONS_NAME
-    )
-
-
-def _too_deep(run: RunContext) -> None:
-    run.get(Findings).add_too_deep()
-
-
-OPS = op_table(
-    {
-        "types.request": _request,
-        "types.source": _source,
-        "types.declarations": _declarations,
-        "types.has_legacy_decorators": _has_legacy_decorators,
-        "types.find": _find,
-        "types.read": _read,
-        "types.join": _join,
-        "types.report": _report,
-        "types.too_deep": _too_deep,
-    }
-)
+    @ops.op("types.too_deep")
+    def _too_deep(self) -> None:
+        self.add_too_deep()

@@ -13,6 +13,8 @@ from secure_exec_cli.gates.modules.resolver import ImportMode, Resolver, is_path
 from secure_exec_cli.gates.modules.tree import SOURCE_ENDINGS, OutsideRoots, SecretFile, Tree
 from secure_exec_cli.ops.context import Capability, RunContext
 
+_CURE = "Grant the folder that holds it with --modules DIR, or with roots under [modules] in the policy"
+
 
 class ModuleGate(Capability):
     def __init__(self, run: RunContext, entry_file: str | None = None) -> None:
@@ -65,16 +67,9 @@ class ModuleGate(Capability):
         self.run.access.record("module", mode, specifier, allowed=False, rule=None)
         if isinstance(cause, SecretFile):
             return AccessDenied(f'Cannot {mode} "{specifier}": that would read the file of a secret')
-        if not self.layout.roots:
-            reason = "no module root is granted"
-        else:
-            reason = (
-                "it lies outside the module roots" if is_path(specifier) else "it leaves the module roots"
-            )
-        cure = (
-            "Grant the folder that holds it with --modules DIR, or with roots under [modules] in the policy"
-        )
-        return AccessDenied(f'Cannot {mode} "{specifier}": {reason}. {cure}')
+        outside = "it lies outside the module roots" if is_path(specifier) else "it leaves the module roots"
+        reason = outside if self.layout.roots else "no module root is granted"
+        return AccessDenied(f'Cannot {mode} "{specifier}": {reason}. {_CURE}')
 
     def close(self) -> None:
         self.tree.close()

@@ -6,10 +6,7 @@ from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.modules.gate import ModuleGate
-from secure_exec_cli.gates.modules.resolver import (
-    BareTarget,
-    ImportMode,
-)
+from secure_exec_cli.gates.modules.resolver import ImportMode
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, OutsideRoots
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import op
@@ -21,8 +18,6 @@ def resolve(run: RunContext, specifier: str, importer: str, mode: ImportMode) ->
     modules = _started(run)
     try:
         return modules.resolver.resolve(specifier, importer, mode)
-    except BareTarget as target:
-        return target.specifier, target.importer
     except OutsideRoots as cause:
         raise modules.deny(mode, specifier, cause) from None
 

@@ -18,24 +18,17 @@ _TSX_ENDINGS = (".ts", ".tsx", ".jsx", *_NODE_ENDINGS)
 _COMPILED_FROM = {".js": (".ts", ".tsx"), ".jsx": (".tsx", ".ts"), ".mjs": (".mts",), ".cjs": (".cts",)}
 
 
-class BareTarget(Exception):
-    """`imports` maps the name to another bare specifier, which may be that of a built-in module."""
-
-    def __init__(self, specifier: str, importer: str) -> None:
-        self.specifier = specifier
-        self.importer = importer
-
-
 class Resolver:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._check = tree.budget.check
         self._packages: dict[str, Package] = {}
 
-    def resolve(self, specifier: str, importer: str, mode: ImportMode) -> str:
+    def resolve(self, specifier: str, importer: str, mode: ImportMode) -> str | tuple[str, str]:
         """The guest path of the file, with links resolved. `specifier` is a path or a bare name, not a URL.
 
-        Raises `OutsideRoots`, `BareTarget`, or an `OpError` with Node's code.
+        If `imports` maps it to a bare name, perhaps a built-in's, this gives that name and its importer.
+        Raises `OutsideRoots`, or an `OpError` with Node's code.
         """
         if not specifier or "\0" in specifier + importer or len(specifier) + len(importer) > LONGEST_PATH:
             raise _invalid(specifier[:200], "is not a valid path", importer[:200])
@@ -48,7 +41,7 @@ class Resolver:
         except _Missing as missing:
             if not self._tree.layout.roots:
                 raise OutsideRoots from None
-            raise not_found(specifier if mode == "require" else missing.name, importer, mode) from None
+            raise not_found(specifier if mode == "require" else missing.args[0], importer, mode) from None
 
     def format_of(self, path: str) -> Format:
         """What the nearest package.json says of a file whose ending does not decide."""
@@ -68,7 +61,7 @@ class Resolver:
             raise OutsideRoots
         raise not_found(specifier if mode == "require" else path, importer, mode)
 
-    def _resolve_private(self, specifier: str, importer: str, mode: ImportMode) -> str:
+    def _resolve_private(self, specifier: str, importer: str, mode: ImportMode) -> str | tuple[str, str]:
         if specifier == "#" or specifier.endswith("/"):
             raise _invalid(specifier, "is not a valid internal imports specifier name", importer)
         package = self._scope_of(importer)
@@ -84,7 +77,7 @@ class Resolver:
             return self._mapped_file(package, target, importer, mode)
         if target.startswith("#"):  # Node takes it for the name of a package
             raise _Missing(target)
-        raise BareTarget(target, f"{package.folder}/package.json")
+        return target, f"{package.folder}/package.json"
 
     def _resolve_bare(self, specifier: str, importer: str, mode: ImportMode) -> str:
         parts = specifier.split("/")
@@ -204,8 +197,7 @@ class Resolver:
 
 
 class _Missing(Exception):
-    def __init__(self, name: str) -> None:
-        self.name = name
+    """Its argument is the package, or the path in it, that is not there."""
 
 
 def is_path(specifier: str) -> bool:

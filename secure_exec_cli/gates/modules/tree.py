@@ -2,19 +2,17 @@
 
 import os
 import stat
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.vault import FileTest
 from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
+from secure_exec_cli.gates.files.scratch import Node, Scratch
 from secure_exec_cli.gates.modules.layout import Layout, Root
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.sizes import decoded_size
-
-if TYPE_CHECKING:
-    from secure_exec_cli.gates.files.scratch import Node, Scratch
 
 TYPESCRIPT_ENDINGS = (".ts", ".tsx", ".mts", ".cts")
 # All that a root gives. Node would also run `.env` or `id_rsa` as code, and its errors would quote them.
@@ -73,7 +71,7 @@ class Tree:
         while self._folders:
             self._folders.popitem()[1].close()
 
-    def _written(self, path: str) -> "Node | None":
+    def _written(self, path: str) -> Node | None:
         try:
             node = self.scratch.find(path) if self.scratch else None
         except OSError:

@@ -137,7 +137,7 @@ def test_a_changed_replay(world, rounds, monkeypatch, name):
 
 def test_the_ops_of_the_type_checker(world, rounds, monkeypatch):
     hints = {**world.hints, "folder": world.hints["path"]}
-    ops = [op for name, op in types.OPS.items() if name.startswith("types.")]
+    ops = [op for name, op in types.TypeCheck.ops.items() if name.startswith("types.")]
     for chance in rounds(10):
 
         def call(instance, export, host, *_, chance=chance):
@@ -150,5 +150,5 @@ def test_the_ops_of_the_type_checker(world, rounds, monkeypatch):
         monkeypatch.setattr(vm.Instance, "call", call)
         assert all(
             finding.code != "ERR_INTERNAL"
-            for finding in types.TypeCheck(SOURCE, "a.ts", world.policy).find(None)
+            for finding in types.TypeCheck(SOURCE, "a.ts", world.policy).inspect(None)
         )

@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from secure_exec_cli import Cancel, Policy, Sandbox, vm
-from secure_exec_cli.advice.check import analysis
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.runtime.job import VmJob
 
 NETWORK = {"allow": ["ok.test", {"url": "https://read.test", "methods": ["GET"]}]}
 SANDBOX = Sandbox(Policy.from_dict({"network": NETWORK}))
@@ -124,6 +124,20 @@ def test_each_name_is_its_own_declaration(source, expected, filename):
     assert codes(source, filename) == expected
 
 
+@pytest.mark.parametrize(
+    "specifier",
+    [
+        *("file://host/a.js", "file:///tmp/a.js", "file://[", "./a%2Fb.js", "./%.js", "./é?é", "//", "", "#"),
+        *("p/%", "blob:a", "NODE:fs", "node:", "node:fs?a", "\\ud800", "./\\ud800%20"),
+    ],
+)
+def test_an_odd_import_fails_as_it_does_in_a_run(specifier):
+    code = SANDBOX.evaluate(
+        f"import('{specifier}').catch((error) => error.code ?? null)", filename="a.js"
+    ).value
+    assert codes(f"import('{specifier}')") == [code or "ERR_INVALID_MODULE_SPECIFIER"]
+
+
 def test_a_function_in_a_block_is_hoisted_only_in_sloppy_code():
     source = f"{{ function fetch() {{}} }} fetch({NO})"
     assert (codes(source, "a.cjs"), codes(source, "a.mjs")) == ([], [DENIED])
@@ -228,14 +242,14 @@ def test_declarations_are_heeded_when_a_check_may_be_cancelled():
 
 @pytest.mark.parametrize(("types", "op"), [(False, "check.entry"), (True, "types.source")])
 def test_cancel_stops_a_vm_that_has_started(monkeypatch, types, op):
-    cancel, answer = Cancel(), analysis.Inspection.call_op
+    cancel, answer = Cancel(), VmJob.call_op
 
     def call_op(job, name, arguments):
         if name == op:
             cancel.cancel()
         return answer(job, name, arguments)
 
-    monkeypatch.setattr(analysis.Inspection, "call_op", call_op)
+    monkeypatch.setattr(VmJob, "call_op", call_op)
     source = "f(a);\n" * (20_000 if op == "check.entry" else 1) + f"let f, a, b: number = ''; fetch({OK})"
     assert [found.code for found in SANDBOX.check(source, types=types, cancel=cancel)] == ["ERR_CANCELLED"]
 

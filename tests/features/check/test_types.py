@@ -20,7 +20,7 @@ BOMB = "type D = 0|1|2|3|4|5|6|7|8|9;\n" + "".join(
 
 
 def check_types(*arguments, **options):
-    return TypeCheck(*arguments, **options).find(None)
+    return TypeCheck(*arguments, **options).inspect(None)
 
 
 def found(source, filename="a.ts", policy=None, **options):

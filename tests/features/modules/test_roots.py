@@ -9,7 +9,7 @@ import pytest
 from secure_exec_cli import Policy, Sandbox, UsageError, evaluate, execute
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.modules.layout import Layout
-from secure_exec_cli.gates.modules.resolver import BareTarget, Resolver
+from secure_exec_cli.gates.modules.resolver import Resolver
 from secure_exec_cli.gates.modules.tree import OutsideRoots, Tree
 from secure_exec_cli.limits import Budget, Limits
 
@@ -203,7 +203,7 @@ def test_no_specifier_resolves_to_a_file_outside(project):
         specifier = "/".join([start, *chance.choices(steps, k=chance.randrange(5))])
         try:
             path = resolver.resolve(specifier, "/workspace/a/main.js", chance.choice(["import", "require"]))
-        except (OpError, OutsideRoots, BareTarget):
+        except (OpError, OutsideRoots):
             continue
         found += 1
         assert tree.read(path) == "", specifier

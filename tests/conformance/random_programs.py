@@ -235,7 +235,7 @@ NUMBERS = {
 
 STRINGS = {
     "atom": choices(r"a b A Z 1 é ÿ š 😀 \s \S \d \w \W . [a-b] [^a] [é-š] [\s1] \n \xa0 \u2028 (a) (?:)"),
-    "repeat": ["", "", "", "*", "+", "?", "*?", "{0}", "{2}", "{0,2}"],
+    "repeat": ["", "", "", "", "", "*", "+", "?", "*?", "{0}", "{2}", "{0,2}"],
     "pattern": [
         "@atom@repeat",
         "@atom@repeat@atom@repeat",
@@ -251,7 +251,7 @@ STRINGS = {
     "needle": ["@text.slice(0, 1)", "text.substr(@position, @digit)", "text.slice(-2)", "'\\u0161'", "'\\0'"],
     "use": [
         *(f"text.{name}(@needle, @position)" for name in choices("indexOf lastIndexOf includes endsWith")),
-        *(f"text.{name}(@regex)" for name in choices("split split match search")),
+        *(f"text.{name}(@regex)" for name in choices("split split match match match search")),
         "text.split(@needle, @position)",
         "text.replaceAll(@needle, '<$&>')",
         "text.replace(@regex, '<$&$1>')",
@@ -260,7 +260,7 @@ STRINGS = {
         "[text.toUpperCase(), text.toLowerCase()]",
         "[text.slice(@digit, @position) + text.substr(@digit, 33), text.padStart(@digit + 60, @text)]",
     ],
-    "start": ["{ const text = @text + @text; return @use; }"],
+    "start": ["{ const text = @text + @text + @text; return @use; }"],
 }
 
 COLLECTIONS = {

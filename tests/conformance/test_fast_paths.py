@@ -11,7 +11,7 @@ from conformance.corpus import CASES, cases_in
 
 from builder.build import BUILT, build_plain_copy
 
-ATTEMPTS = 1500
+ATTEMPTS = 3000
 UNHURRIED = ("--timeout", "50s")
 # The limits cases race a clock. The rest print the same each time.
 FOLDERS = [folder.name for folder in sorted(CASES.iterdir()) if folder.name != "limits"]

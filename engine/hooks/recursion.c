@@ -9,11 +9,16 @@
 /* The parser must stop before the tokenizer would: when that fails during a look ahead, the error is lost. */
 #define ROOM_FOR_TOKENS 4096
 
+INLINE bool lacks_stack(JSRuntime *runtime, size_t wanted_bytes)
+{
+    return unlikely(js_get_stack_pointer() - wanted_bytes < runtime->stack_limit);
+}
+
 INLINE bool js_check_stack_overflow(JSRuntime *runtime, size_t wanted_bytes)
 {
     char ballast[LEAST_FRAME_BYTES];
     __asm__ volatile("" : : "r"(ballast));
-    return unlikely(js_get_stack_pointer() - wanted_bytes < runtime->stack_limit);
+    return lacks_stack(runtime, wanted_bytes);
 }
 
 INLINE bool throw_if_too_deep(JSContext *ctx)

@@ -26,7 +26,7 @@ class DryPathGate(PathGate):
             with super().judge(path, action, is_probe=is_probe) as checked:
                 yield checked
                 mount = checked.mount if action == "write" else None
-                if mount and self._open_mount(mount, is_writable=True).would_refuse(checked):
+                if mount and self._mounts().get(mount, is_writable=True).would_refuse(checked):
                     self._refuse(checked)
         else:
             if not is_probe:
@@ -49,13 +49,13 @@ class DryPathGate(PathGate):
                 self._stand_ins.make_way(checked.path)
             return Target(checked, self._stand_ins)
         if mount and action == "write" and mount not in self._overlays:
-            disk = self._open_mount(mount, is_writable=False)
+            disk = self._mounts().get(mount, is_writable=False)
             self._overlays[mount] = Overlay(disk, self._quota, self._scratch.inodes, self._refuse)
         return super()._target(checked, action)
 
     def _volume_of(self, mount: Mount) -> MountVolume:
         """The disk is read-only, whatever the policy says."""
-        return self._overlays.get(mount) or self._open_mount(mount, is_writable=False)
+        return self._overlays.get(mount) or self._mounts().get(mount, is_writable=False)
 
     def _refuse(self, path: CheckedPath) -> None:
         if path.action == "write":  # otherwise it is denied already

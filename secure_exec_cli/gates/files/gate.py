@@ -2,13 +2,11 @@
 
 import contextlib
 import errno
-import functools
 import stat
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from secure_exec_cli.errors import AccessDenied
-from secure_exec_cli.gates.basics.vault import secret_file_test
 from secure_exec_cli.gates.files.confined import (
     MAX_DEPTH,
     MAX_LINKS,
@@ -17,9 +15,6 @@ from secure_exec_cli.gates.files.confined import (
     os_error,
     split,
 )
-from secure_exec_cli.gates.files.disk import Disk
-from secure_exec_cli.gates.files.mounted import Mounted
-from secure_exec_cli.gates.files.protected import Protected, trusted_paths
 from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.gates.files.volume import FileQuota, MountVolume, Refused, Volume
 from secure_exec_cli.ops.context import RunContext
@@ -32,6 +27,9 @@ from secure_exec_cli.policy.mounts import (
     is_scratch,
     normalise,
 )
+
+if TYPE_CHECKING:
+    from secure_exec_cli.gates.files.open_mounts import OpenMounts
 
 MAX_PATH_BYTES = 4095
 MAX_NAME_BYTES = 255
@@ -49,8 +47,7 @@ class PathGate:
         self._policy = run.policy.mounts
         self._scratch = scratch
         self._quota = quota
-        self._mounted: dict[tuple[Mount, bool], Mounted] = {}
-        self._disk = Disk(quota)
+        self._open_mounts: OpenMounts | None = None
 
     @contextlib.contextmanager
     def reach(
@@ -98,9 +95,8 @@ class PathGate:
             raise AccessDenied(f"{'Reading' if action == 'read' else 'Writing'} {path} is denied: {reason}")
 
     def close(self) -> None:
-        self._disk.close()
-        while self._mounted:
-            self._mounted.popitem()[1].close()
+        if self._open_mounts:
+            self._open_mounts.close()
 
     def _record(self, action: Action, path: str, mount: Mount | None, *, allowed: bool) -> None:
         self._run.access.record("file", action, path, allowed=allowed, rule=mount.text if mount else None)
@@ -115,21 +111,15 @@ class PathGate:
         return Target(checked, volume)
 
     def _volume_of(self, mount: Mount) -> MountVolume:
-        return self._open_mount(mount, is_writable=mount.write)
+        return self._mounts().get(mount, is_writable=mount.write)
 
-    def _open_mount(self, mount: Mount, *, is_writable: bool) -> Mounted:
-        if (mount, is_writable) not in self._mounted:
-            if is_writable:
-                self._disk.guard_writes()
-            protected, is_secret = self._protected if is_writable else None, secret_file_test(self._run)
-            self._mounted[mount, is_writable] = Mounted(mount, self._disk, protected, is_secret)
-        return self._mounted[mount, is_writable]
+    def _mounts(self) -> "OpenMounts":
+        if self._open_mounts is None:
+            # Slow to import, and most runs use only scratch.
+            from secure_exec_cli.gates.files.open_mounts import OpenMounts
 
-    @functools.cached_property
-    def _protected(self) -> Protected:
-        protected = Protected(trusted_paths(self._policy), self._run.budget)
-        protected.guard_mounts(self._policy, [root.path for root in self._run.policy.module_roots])
-        return protected
+            self._open_mounts = OpenMounts(self._run, self._quota)
+        return self._open_mounts
 
     def _resolve(self, path: str, follow: bool) -> str:
         """`path` without dots or links. Its last part need not exist."""

@@ -232,7 +232,7 @@ class Mounted:
 
     def _check_place(self, path: CheckedPath, place: Place) -> None:
         if path.action != "write":
-            raise os_error(errno.EROFS)
+            raise TypeError("The path was checked only for reading")
         self._guard().check(self._folders_above(place), place.name, place.status)
 
     def _folders_above(self, place: Place) -> list[Identity]:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.gates.files.confined import os_error
-from secure_exec_cli.gates.files.disk import DiskDraft
-from secure_exec_cli.gates.files.scratch import DraftNode, Node
+from secure_exec_cli.gates.files.scratch import Node
 from secure_exec_cli.gates.files.volume import File, FileQuota, Flags, Status
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.mounts import CheckedPath
@@ -125,7 +124,7 @@ class FileHandle:
 
     def publish(self) -> None:
         """If the file is a draft, let it take effect. It can be written no more."""
-        if "write" in self._flags and isinstance(self.file, DiskDraft | DraftNode):
+        if "write" in self._flags and hasattr(self.file, "publish"):
             self._flags = ()
             self.file.publish()
 

@@ -13,6 +13,7 @@ import time
 import pytest
 
 from secure_exec_cli import Cancel, Policy, Sandbox, evaluate
+from secure_exec_cli.gates.files import disk
 from secure_exec_cli.system import replace
 
 SIZE = 1_100_000  # more than any piece that Node or the host writes at once
@@ -47,7 +48,7 @@ in_every_way = pytest.mark.parametrize(
     ("each_way", "code"),
     [
         *(("nameless draft", code) for code in REPLACING + APPENDING),
-        *((way, code) for way in ("named draft", "hard link") for code in REPLACING[::4]),
+        *((way, code) for way in ("named draft", "hard link", "other owner") for code in REPLACING[::4]),
     ],
     indirect=["each_way"],
 )
@@ -64,8 +65,17 @@ def write(data):
 def each_way(request, data, monkeypatch):
     if request.param == "named draft":
         monkeypatch.setattr(replace, "_open_nameless", lambda *_: None)
+    elif request.param == "other owner":
+        monkeypatch.setattr(disk, "_copy_traits", failing(errno.EPERM))
     elif request.param == "hard link":
         os.link(data / "file", data.parent / "twin")
+
+
+def failing(number):
+    def fail(*_, **__):
+        raise OSError(number, os.strerror(number))
+
+    return fail
 
 
 def wait_for(condition):
@@ -233,13 +243,37 @@ def test_cp_puts_a_new_file_in_the_place_of_a_link(write, data, cp, dry_run):
 
 
 def test_a_file_that_cannot_be_renamed_over_is_written_in_place(write, data, monkeypatch):
-    def busy(*_, **__):  # as for a file that is a bind mount
-        raise OSError(errno.EBUSY, "busy")
-
-    monkeypatch.setattr(os, "replace", busy)
+    monkeypatch.setattr(os, "replace", failing(errno.EBUSY))  # as for a file that is a bind mount
     assert write("fs.writeFileSync(path, text)").outcome == "succeeded"
     assert (data / "file").read_bytes() == NEW
     assert sorted(os.listdir(data)) == ["file", "sub"]
+
+
+@pytest.mark.parametrize(("number", "content"), [(errno.ENOSPC, "old"), (errno.EROFS, "new")])
+def test_without_a_draft_only_an_existing_file_is_written(write, data, monkeypatch, number, content):
+    monkeypatch.setattr(replace.Draft, "__init__", failing(number))
+    if sys.platform != "linux":
+        pytest.skip("elsewhere the stand-in is a draft too")
+    write("fs.writeFileSync(path, 'new')")
+    assert (data / "file").read_text() == content
+    assert write("fs.writeFileSync('/data/new', '')").error.message.startswith(errno.errorcode[number])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux's attributes are copied")
+@pytest.mark.parametrize("number", [errno.ENOTSUP, errno.EACCES])
+def test_a_file_whose_attributes_cannot_be_read_is_written_in_place(write, data, monkeypatch, number):
+    monkeypatch.setattr(os, "listxattr", failing(number))
+    inode = (data / "file").stat().st_ino
+    write("fs.writeFileSync(path, 'new')")
+    assert (data / "file").read_text() == "new"
+    assert ((data / "file").stat().st_ino == inode) == (number == errno.EACCES)
+
+
+def test_a_streamed_write_to_scratch_may_span_the_calls_of_a_session():
+    with Sandbox() as sandbox, sandbox.session() as session:
+        session.evaluate("const fs = require('fs'), stream = new (require('stream').PassThrough)()")
+        session.evaluate("const done = fs.promises.writeFile('f', stream); stream.write('a')")
+        assert session.evaluate("stream.end('b'); await done; fs.readFileSync('f', 'utf8')").value == "ab"
 
 
 @pytest.fixture

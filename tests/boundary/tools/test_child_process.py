@@ -32,6 +32,8 @@ def run(sandbox):
 
 
 CASES = {
+    "NUL": ('try { sync(["args", "a\\0"]) } catch (error) { error.code }', "ERR_INVALID_ARG_VALUE"),
+    "PWD": ('sync(["env", "PWD"], { cwd: "/tmp", env: { PWD: "/stale" } }).stdout', "/tmp"),
     "stdin": ('sync(["cat"], { input: "é".repeat(300000) }).stdout === "é".repeat(300000)', True),
     "exit code": (
         'const r = sync(["exit", "3"]); [r.status, r.signal, r.output]',
@@ -220,3 +222,13 @@ def test_a_session_kills_tools_between_calls(sandbox):
 def test_the_variables_that_a_tool_is_given_are_in_the_access_list(run, options, names):
     result = run(f'sync(["env", "A"], {options}).stdout', env={"set": {"A": "a", "B": "b"}})
     assert (result.value, [entry.target for entry in result.access if entry.kind == "env"]) == ("a", names)
+
+
+def test_a_dry_run_starts_a_granted_tool_and_pretends_for_any_other(sandbox):
+    code = 'const other = cp.spawnSync("git"); [sync(["args", "a"]).stdout, other.status]'
+    result = sandbox().evaluate(PRELUDE + code, dry_run=True)
+    assert result.value == ["[a]", 0]
+    assert [(entry.target, entry.allowed) for entry in result.access if entry.kind == "tool"] == [
+        ("git", False),
+        ("kit", True),
+    ]

@@ -112,3 +112,33 @@ def test_a_cache_made_during_the_run_is_not_writable(tmp_path, monkeypatch, home
         ].map((change) => {{ try {{ change(); return "done"; }} catch (error) {{ return error.code; }} }})
     """
     assert Sandbox(policy).evaluate(PRELUDE + code).value == [*["ERR_ACCESS_DENIED"] * 4, "done"]
+
+
+def test_pipes_count_as_memory_until_they_are_read(run):
+    fill = """(i32.store (i32.const 4) (i32.const 60000))
+        (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 8)))
+    """
+    code = "for (let i = 0; i < 20; i++) cp.spawn('t'); for (;;);"
+    error = run(code, fill * 4, memory="2MiB").error
+    assert error.code == "ERR_MEMORY_LIMIT" and "pipes" in error.message
+    code = "for (let i = 0; i < 30; i++) cp.spawnSync('t', { stdio: 'ignore' })"
+    assert run(code, fill * 4, memory="2MiB").error is None
+
+
+@pytest.mark.parametrize(("size", "what"), [(2_200_000, "the module"), (2_090_000, "the machine code")])
+def test_a_module_and_its_machine_code_count_as_memory(run, size, what):
+    error = run("await start()", tables=f'(data "{"x" * size}")', memory="2MiB").error
+    assert error.code == "ERR_MEMORY_LIMIT" and what in error.message
+
+
+def test_a_module_that_has_gone_is_named(tmp_path):
+    (tmp_path / "t.wasm").write_bytes(wat2wasm("(module)"))
+    policy = Policy.from_dict({"tools": {"t": {"wasm": tmp_path / "t.wasm"}}})
+    (tmp_path / "t.wasm").unlink()
+    result = Sandbox(policy).evaluate(PRELUDE + "cp.execFileSync('t')")
+    assert "[tools.t] cannot be read" in result.error.message
+
+
+def test_a_fault_of_the_host_in_a_tools_thread_ends_the_run(run, monkeypatch):
+    monkeypatch.setattr(_Host, "call_import", lambda *_: 1 / 0)
+    assert run("await start()").error.code == "ERR_INTERNAL"

@@ -33,7 +33,8 @@ def test_no_module_imports_itself_by_any_way_round():
     """Imports inside functions count, and so do those for type checking."""
 
     def target(statement, name):
-        candidates = (f"{statement.module}.{name}", statement.module, f"{statement.module}.__init__")
+        modules = (f"{statement.module}.{name}", statement.module)
+        candidates = [each + ending for each in modules for ending in ("", ".__init__")]
         return next(filter(TREES.__contains__, candidates))
 
     graph = {

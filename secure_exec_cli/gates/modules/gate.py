@@ -10,7 +10,7 @@ from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.vault import secret_file_test
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.resolver import ImportMode, Resolver, is_path, not_found
-from secure_exec_cli.gates.modules.tree import SOURCE_ENDINGS, OutsideRoots, SecretFile, Tree
+from secure_exec_cli.gates.modules.tree import SOURCE_ENDINGS, OutsideRoots, SecretFile, Tree, is_importable
 from secure_exec_cli.ops.context import Capability, RunContext
 
 _CURE = "Grant the folder that holds it with --modules DIR, or with roots under [modules] in the policy"
@@ -76,7 +76,7 @@ class ModuleGate(Capability):
 
     def check_importable(self, path: str, mode: ImportMode) -> None:
         """A root gives only source files. What the snippet wrote, it may load whenever Node would."""
-        is_source, is_written = path.endswith(SOURCE_ENDINGS), self.tree.is_written(path)
+        is_source, is_written = is_importable(path), self.tree.is_written(path)
         if not is_written and (place := self.layout.place_of(path)):
             target, rule = (_package_or_file(path), place[0].rule) if is_source else (path, None)
             self.run.access.record("module", "import", target, allowed=is_source, rule=rule)
@@ -86,7 +86,10 @@ class ModuleGate(Capability):
         if not is_source and not (is_written and (mode == "require" or not ending)):
             message = f'Unknown file extension "{ending}" for {path}'
             if not is_written:
-                message += f". A module root gives only the files that end in {', '.join(SOURCE_ENDINGS)}"
+                endings = ", ".join(SOURCE_ENDINGS)
+                message += (
+                    f". A module root gives only files that end in {endings}, and a package's with no ending"
+                )
             raise OpError("ERR_UNKNOWN_FILE_EXTENSION", message, name="TypeError")
 
     def _reported_name(self, path: str) -> str:

@@ -98,7 +98,7 @@ class Tree:
 
     def _read_from_root(self, path: str) -> bytes:
         place = self.layout.place_of(path)
-        if place is None or not path.endswith(SOURCE_ENDINGS):
+        if place is None or not is_importable(path):
             raise OutsideRoots
         try:
             # With no link followed, the name that was checked is the name of the file that is read.
@@ -129,3 +129,11 @@ class Tree:
         if root not in self._folders:
             self._folders[root] = ConfinedFolder(root.host)
         return self._folders[root]
+
+
+def is_importable(path: str) -> bool:
+    """Whether a root gives this file. Outside a package, a name with no ending is often a key."""
+    in_package = path.rpartition("/node_modules/")[2] if "/node_modules/" in path else ""
+    is_hidden = in_package.startswith(".") or "/." in in_package
+    has_no_ending = "/" in in_package and "." not in in_package.rpartition("/")[2]
+    return path.endswith(SOURCE_ENDINGS) or (has_no_ending and not is_hidden)

@@ -56,6 +56,23 @@ def test_the_refusal_of_a_file_with_no_ending_says_what_a_root_gives(project):
     assert message.startswith('Unknown file extension "" for /workspace/tool. A module root gives only')
 
 
+def test_a_package_may_have_files_with_no_ending(project):
+    files = {
+        "node_modules/a/package.json": '{"exports": {"./a": "./a"}}',
+        "node_modules/a/a": "module.exports = 1",
+        "node_modules/b/package.json": '{"type": "module", "main": "bin/b"}',
+        "node_modules/b/bin/b": "#!/usr/bin/env node\nexport default 2",
+        "main.cjs": "import('b').then((b) => console.log(require('a/a'), b.default))",
+    }
+    assert project.run({"main.cjs": files.pop("main.cjs"), **files}).stdout == "1 2\n"
+
+
+@pytest.mark.parametrize("path", ["key", ".env", "a/.npmrc", "a/.git/HEAD", ".cache/key", "a/key.pem"])
+def test_no_other_file_of_node_modules_can_be_read(project, path):
+    result = project.run({"main.cjs": f"require('./node_modules/{path}')", f"node_modules/{path}": DECOY})
+    assert "Unknown file extension" in result.error.message and DECOY not in repr(result)
+
+
 def test_a_written_file_that_is_gone_does_not_uncover_the_roots_own(project):
     """A tool's thread can remove it between the gate's check and the read."""
     project.write({"id_rsa": DECOY})

@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from secure_exec_cli.batch.expect import find_mismatches
-from secure_exec_cli.batch.jobs import BadJob, Entry, Job, parse
+from secure_exec_cli.batch.jobs import BadJob, Job, JobEntry, parse
 from secure_exec_cli.batch.results import JobResult, errored, weight_of
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import SecureExecError, UsageError
@@ -62,7 +62,7 @@ class Grader:
         for collection in self._collections.values():
             collection.close()
 
-    def grade_chunk(self, entries: Sequence[Entry]) -> Graded:
+    def grade_chunk(self, entries: Sequence[JobEntry]) -> Graded:
         """The results of the first entries: at least one."""
         graded: Graded = []
         deadline, room = time.monotonic() + _CHUNK_MOST_S, _CHUNK_MOST_BYTES
@@ -73,7 +73,7 @@ class Grader:
                 break
         return graded
 
-    def with_file(self, entry: Entry) -> Job | BadJob:
+    def with_file(self, entry: JobEntry) -> Job | BadJob:
         """The job with its file read, so that it can run on a machine that lacks the file."""
         job = parse(entry)
         if isinstance(job, BadJob) or job.file is None or job.file_content is not None:
@@ -140,7 +140,7 @@ def lend(grader: Grader) -> Callable[[], object]:
     return lambda: _lent.pop(key, None)
 
 
-def grade_chunk(recipe: Recipe, entries: Sequence[Entry], attempt: int) -> Graded:
+def grade_chunk(recipe: Recipe, entries: Sequence[JobEntry], attempt: int) -> Graded:
     """What an executor is given. `attempt` keeps one that remembers calls, as Dask does, from reusing one."""
     key = (os.getpid(), recipe.token)
     if lent := _lent.get(key):

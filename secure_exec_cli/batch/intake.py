@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 
-from secure_exec_cli.batch.jobs import Entry, size_of, to_entry
+from secure_exec_cli.batch.jobs import JobEntry, size_of, to_entry
 from secure_exec_cli.system.scarcity import starvation
 from secure_exec_cli.system.threads import start_thread
 
@@ -16,7 +16,7 @@ class Intake:
         self._most_jobs = most_jobs
         self._wake = wake
         self._changed = threading.Condition()
-        self._fresh: list[Entry] = []
+        self._fresh: list[JobEntry] = []
         self._held_jobs = self._held_bytes = 0
         self._has_ended = False
         try:
@@ -24,13 +24,13 @@ class Intake:
         except RuntimeError:
             raise starvation() from None
 
-    def take(self) -> tuple[list[Entry], bool]:
+    def take(self) -> tuple[list[JobEntry], bool]:
         """What was read since the last call, and whether that is all."""
         with self._changed:
             fresh, self._fresh = self._fresh, []
             return fresh, self._has_ended
 
-    def release(self, entry: Entry) -> None:
+    def release(self, entry: JobEntry) -> None:
         """Its result has been handed over, which makes room."""
         with self._changed:
             self._held_jobs -= 1

@@ -57,14 +57,14 @@ class BadJob(NamedTuple):
     problem: str
 
 
-Entry = Line | Job | BadJob
+JobEntry = Line | Job | BadJob
 
 
 class _Invalid(Exception):
     pass
 
 
-def to_entry(given: object, number: int) -> Entry:
+def to_entry(given: object, number: int) -> JobEntry:
     """The form in which the caller's job travels. A line is left for the worker to parse."""
     if isinstance(given, Line):
         if len(given.data) > MAX_LINE_BYTES:  # its reader kept only the start
@@ -77,11 +77,11 @@ def to_entry(given: object, number: int) -> Entry:
     return _from_fields(given, number, f"Job {number}")
 
 
-def size_of(entry: Entry) -> int:
+def size_of(entry: JobEntry) -> int:
     return sum(len(field) for field in entry if isinstance(field, str | bytes))
 
 
-def parse(entry: Entry) -> Job | BadJob:
+def parse(entry: JobEntry) -> Job | BadJob:
     if not isinstance(entry, Line):
         return entry
     place = f"Line {entry.number}"

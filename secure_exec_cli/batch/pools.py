@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 
 from secure_exec_cli.batch.grader import Graded, Grader, grade_chunk, lend
-from secure_exec_cli.batch.jobs import Entry, size_of
+from secure_exec_cli.batch.jobs import JobEntry, size_of
 from secure_exec_cli.batch.worker_process import CANCEL_SIGNAL, GRACE_S, WorkerProcess
 from secure_exec_cli.system.python_child import ChildDied
 from secure_exec_cli.system.scarcity import is_thread_shortage, starvation
@@ -33,8 +33,8 @@ class ExecutorPool:
         self._attempts = itertools.count()
         self._take_back = lend(grader)
 
-    def submit(self, entries: Sequence[Entry]) -> Future[Graded]:
-        jobs: list[Entry] = []
+    def submit(self, entries: Sequence[JobEntry]) -> Future[Graded]:
+        jobs: list[JobEntry] = []
         room = CHUNK_BYTES
         for entry in entries:
             jobs.append(job := self._grader.with_file(entry))
@@ -58,13 +58,13 @@ class OwnPool:
         self._grader = grader
         self._workers = workers
         self._use_processes = use_processes
-        self._queue: queue.SimpleQueue[tuple[Future[Graded], Sequence[Entry]] | None] = queue.SimpleQueue()
+        self._queue: queue.SimpleQueue[tuple[Future[Graded], Sequence[JobEntry]] | None] = queue.SimpleQueue()
         self._threads = 0
         self._children: set[WorkerProcess] = set()
         self._lock = threading.Lock()
         self._is_closed = False
 
-    def submit(self, entries: Sequence[Entry]) -> Future[Graded]:
+    def submit(self, entries: Sequence[JobEntry]) -> Future[Graded]:
         future: Future[Graded] = Future()
         self._queue.put((future, entries))
         with self._lock:

@@ -12,7 +12,7 @@ from functools import partial
 from secure_exec_cli.arguments import check_cancel, check_items, check_path, check_seed, refuse
 from secure_exec_cli.batch.grader import GivenFunctions, Graded, Grader, Recipe, Reloadable
 from secure_exec_cli.batch.intake import Intake
-from secure_exec_cli.batch.jobs import Entry, parse, size_of
+from secure_exec_cli.batch.jobs import JobEntry, parse, size_of
 from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, usable_cores
 from secure_exec_cli.batch.results import JobResult, errored
 from secure_exec_cli.cancel import Cancel
@@ -64,7 +64,7 @@ class _Schedule:
         )
         self._workers: int = self._count_workers()
         self._events: queue.SimpleQueue[Future[Graded] | None] = queue.SimpleQueue()
-        self._entries: dict[int, Entry] = {}  # from `_next` on, with no gap
+        self._entries: dict[int, JobEntry] = {}  # from `_next` on, with no gap
         self._next = 0
         self._unsent: list[int] = []  # a heap
         self._sent: dict[Future[Graded], list[int]] = {}

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Sequence
 
 from secure_exec_cli.batch.grader import Graded, Grader, Recipe
-from secure_exec_cli.batch.jobs import Entry
+from secure_exec_cli.batch.jobs import JobEntry
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.system.python_child import PythonChild
 
@@ -22,12 +22,12 @@ class WorkerProcess(PythonChild):
         self._unsent_recipe = pickle.dumps(recipe)
         super().__init__(is_isolated=False)
 
-    def grade_chunk(self, entries: Sequence[Entry]) -> Graded:
+    def grade_chunk(self, entries: Sequence[JobEntry]) -> Graded:
         recipe, self._unsent_recipe = self._unsent_recipe, b""
         return self.call(lambda: None, _grade_chunk, recipe, entries)
 
 
-def _grade_chunk(recipe: bytes, entries: Sequence[Entry]) -> Graded:
+def _grade_chunk(recipe: bytes, entries: Sequence[JobEntry]) -> Graded:
     global _grader
     if recipe:
         try:

@@ -5,7 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from secure_exec_cli.compiler.text import Check, Text
+from secure_exec_cli.compiler.text import Text
+from secure_exec_cli.system.waiting import Check
 
 _WINDOW = 1 << 16
 _LONGEST_MATCH = 1 << 12

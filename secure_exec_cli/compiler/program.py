@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Literal
 
-from secure_exec_cli.compiler.text import Check, Text, size_of_texts
+from secure_exec_cli.compiler.text import Text, size_of_texts
+from secure_exec_cli.system.waiting import Check
 
 Language = Literal["ts", "tsx", "js", "jsx"]
 # "detect" is tried as CommonJS and then as a module, as Node does.

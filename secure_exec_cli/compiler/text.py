@@ -10,8 +10,6 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate, islice
 
-Check = Callable[[], object]  # called between steps of long work, and raises to end it
-
 LINE_BREAK = "\r\n?|[\n\u2028\u2029]"
 _BLOCK = 1024
 _TALLIES_BYTES = 160  # for each block

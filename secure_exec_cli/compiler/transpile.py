@@ -10,11 +10,12 @@ from secure_exec_cli.compiler.esbuild.transform import Options, Output, Problem,
 from secure_exec_cli.compiler.fixups import decorators, names, returns
 from secure_exec_cli.compiler.fixups.statements import find_statements
 from secure_exec_cli.compiler.program import Format, Language, Program
-from secure_exec_cli.compiler.text import Check, Text, size_of_texts
+from secure_exec_cli.compiler.text import Text, size_of_texts
 from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.threads import ProcessLock
+from secure_exec_cli.system.waiting import Check
 
 if TYPE_CHECKING:
     from secure_exec_cli.compiler.fixups.completion import Completion

@@ -14,7 +14,7 @@ from secure_exec_cli.limits import Limits
 if TYPE_CHECKING:  # each is imported only by a policy that grants it
     from secure_exec_cli.policy.commands import CommandFunction, McpServer
     from secure_exec_cli.policy.grants import Roots, Tool
-    from secure_exec_cli.policy.load.draft import Draft
+    from secure_exec_cli.policy.load.draft import PolicyDraft
     from secure_exec_cli.policy.mounts import MountPolicy
     from secure_exec_cli.policy.network import NetworkPolicy
     from secure_exec_cli.policy.secrets import Secrets
@@ -138,15 +138,17 @@ class Policy:
         return f"<Policy from {', '.join(self._files)}>" if self._files else "<Policy>"
 
     @classmethod
-    def _of(cls, draft: "Draft") -> Self:
+    def _of(cls, draft: "PolicyDraft") -> Self:
         policy = cls.__new__(cls)
         policy.__dict__.update(_values=draft.finish(), _files=draft.files)
         return policy
 
-    def _draft(self) -> "Draft":
-        from secure_exec_cli.policy.load.draft import Draft  # a run with no policy and no flags needs none
+    def _draft(self) -> "PolicyDraft":
+        from secure_exec_cli.policy.load.draft import (
+            PolicyDraft,  # a run with no policy and no flags needs none
+        )
 
-        return Draft(self._values, self._files)
+        return PolicyDraft(self._values, self._files)
 
     def _get(self, section: str) -> Any:
         return self._values[section] if section in self._values else self._draft().value_of(section)

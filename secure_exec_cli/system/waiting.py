@@ -10,7 +10,7 @@ TICK_S = 0.005
 # For any other wait. A signal that lands on another thread is handled only when the step ends.
 SLOW_TICK_S = 0.1
 
-Check = Callable[[], object]
+Check = Callable[[], object]  # called between the steps of long work, and raises to end it
 
 
 def wait_until(attempt: Callable[[float], object], check: Check, tick_s: float = TICK_S) -> None:

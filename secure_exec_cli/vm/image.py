@@ -7,7 +7,7 @@ from secure_exec_cli.system.assets import asset_path
 from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.vm import capi
 from secure_exec_cli.vm.engine import ENGINE, precompile
-from secure_exec_cli.vm.instance import IMPORTS
+from secure_exec_cli.vm.imports import IMPORTS
 
 
 class Image:

@@ -1,16 +1,14 @@
 """One VM: a copy-on-write instance of an image, with its memory limit."""
 
-import threading
 from ctypes import byref, c_char, c_int64, c_uint8, c_uint64, c_void_p
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.system.scarcity import most_vm_bytes
 from secure_exec_cli.vm import capi, traps, wire
 from secure_exec_cli.vm.engine import ENGINE
-
-if TYPE_CHECKING:
-    from secure_exec_cli.vm.image import Image
+from secure_exec_cli.vm.image import Image
+from secure_exec_cli.vm.imports import on_epoch, running
 
 AddressSpace = c_char * (1 << 32)
 _WASM_PAGE_BYTES = 1 << 16
@@ -39,14 +37,14 @@ class StackExhausted(Trap):
 class Instance:
     """Use it from one thread at a time, and call it only on a thread from `start_on_guest_thread`."""
 
-    def __init__(self, image: "Image") -> None:
+    def __init__(self, image: Image) -> None:
         self.image = image
         self._store = capi.store_new(ENGINE, None, None)
         self._context = capi.store_context(self._store)
         self._handle = capi.InstanceHandle()
         self._undelivered = b""
         self._ending: BaseException | None = None
-        capi.store_on_epoch(self._store, _on_epoch, None, None)
+        capi.store_on_epoch(self._store, on_epoch, None, None)
         try:
             trap = c_void_p()
             capi.check(capi.instantiate(image.handle, self._context, self._handle, byref(trap)))
@@ -73,14 +71,14 @@ class Instance:
         if export not in self._exports:
             self._exports[export] = self._export(export)
         self._host = host
-        _running.instance = self
+        running.instance = self
         capi.context_set_epoch_deadline(self._context, 1)
         traps.enter_guest()
         try:
             error = capi.func_call(self._context, self._exports[export], values, len(arguments), byref(trap))
         finally:
             traps.leave_guest()
-            _running.instance = None
+            running.instance = None
             self._undelivered = b""
             del self._host
             self.memory()
@@ -168,40 +166,3 @@ def _write(memory: memoryview, address: int, data: bytes) -> None:
         memory[address : address + wire.STEP_BYTES] = rest[: wire.STEP_BYTES]
         address, rest = address + wire.STEP_BYTES, rest[wire.STEP_BYTES :]
     memory[address : address + len(rest)] = rest
-
-
-# No exception may leave a callback: ctypes would print it and let the guest go on.
-
-_running = threading.local()
-
-
-def _on_call(environment: int, caller: int, words: Any, count: int) -> Any:
-    try:
-        _running.instance._answer(words[0], words[4], words[8], words[12])
-    except BaseException as error:
-        _running.instance._ending = error
-        return capi.trap_new(b"", 0)
-
-
-def _on_take(environment: int, caller: int, words: Any, count: int) -> Any:
-    try:
-        _running.instance._deliver(words[0])
-    except BaseException as error:
-        _running.instance._ending = error
-        return capi.trap_new(b"", 0)
-
-
-def _check_in(context: int, environment: int, ticks: Any, kind: int) -> Any:
-    try:
-        ticks[0] = 1
-        _running.instance.memory()
-        _running.instance._host.on_interrupt()
-    except BaseException as error:
-        _running.instance._ending = error
-        return capi.error_new(b"")
-
-
-_on_epoch = capi.EpochCallback(_check_in)
-
-# All that a VM can import: each name with its number of 32-bit parameters.
-IMPORTS = {"call": (4, capi.ImportCallback(_on_call)), "take": (1, capi.ImportCallback(_on_take))}

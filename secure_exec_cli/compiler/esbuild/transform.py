@@ -9,8 +9,9 @@ from secure_exec_cli.compiler.esbuild import service
 from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.compiler.sourcemap import SourceMap
-from secure_exec_cli.compiler.text import Check, Text
+from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.limits import Budget
+from secure_exec_cli.system.waiting import Check
 
 # Indentation grows with the square of the depth: 40 kB of nested braces took 6 GB.
 _DEEPEST_INDENTED = 200

@@ -16,7 +16,7 @@ from secure_exec_cli.compiler.edits import Edit, find_all
 from secure_exec_cli.compiler.esbuild.transform import Output, Rejected
 from secure_exec_cli.compiler.fixups.statements import Statement, find_statements
 from secure_exec_cli.compiler.fixups.tokens import tokenize
-from secure_exec_cli.compiler.text import Check
+from secure_exec_cli.system.waiting import Check
 
 _CONSTANT_WORDS = frozenset(
     {"undefined", "null", "true", "false", "NaN", "Infinity", "this", "typeof", "void", "delete"}

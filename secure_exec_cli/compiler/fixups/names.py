@@ -13,7 +13,7 @@ from collections.abc import Callable, Container, Iterator
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild.transform import Output
 from secure_exec_cli.compiler.fixups.tokens import tokenize
-from secure_exec_cli.compiler.text import Check
+from secure_exec_cli.system.waiting import Check
 
 # Reading a larger map would take much of the run's time.
 _LARGEST_MAP = 1 << 20

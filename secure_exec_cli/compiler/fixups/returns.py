@@ -2,7 +2,7 @@
 
 from secure_exec_cli.compiler.edits import Edit
 from secure_exec_cli.compiler.fixups.tokens import tokenize
-from secure_exec_cli.compiler.text import Check
+from secure_exec_cli.system.waiting import Check
 
 ERROR = "Top-level return cannot be used inside an ECMAScript module"
 # The operand stays, so that a line break which esbuild puts after the comma cannot end the statement.

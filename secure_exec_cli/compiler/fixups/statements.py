@@ -5,7 +5,7 @@ from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
 from secure_exec_cli.compiler.fixups.tokens import CONTROL_WORDS, Token, tokenize
-from secure_exec_cli.compiler.text import Check
+from secure_exec_cli.system.waiting import Check
 
 # A "declaration" ends with its body. A "type" cannot go on with `(` or `-` on the next line. A "clause"
 # is what stands before a nested statement: `if (x)`, `else`, `case 1:`, a label, a block's braces.

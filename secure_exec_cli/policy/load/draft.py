@@ -33,7 +33,7 @@ SECTIONS = {
 _TOP_KEYS = ("version", "extends", *SECTIONS)
 
 
-class Draft:
+class PolicyDraft:
     """A policy that is being read. A file that is reached twice counts once, at its first place."""
 
     def __init__(self, values: Mapping[str, Any], files: tuple[str, ...]) -> None:

@@ -230,7 +230,7 @@ class FileSystem(Capability):
     @contextmanager
     def _writing(self, target: Target, flags: Flags, mode: int) -> Iterator[FileHandle]:
         """A run that is stopped waits for the block, so it leaves neither half an append nor a draft."""
-        waited_for = nullcontext() if target.checked.path in DEVICES else self.quota.uninterrupted()
+        waited_for = self.quota.uninterrupted() if target.checked.mount else nullcontext()
         with waited_for, closing(self._draft(target, flags, mode)) as handle:
             yield handle
             handle.publish()

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from secure_exec_cli.gates.files.confined import os_error, split
 from secure_exec_cli.gates.files.volume import Entry, FileQuota, Flags, Status
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.mounts import CheckedPath, is_within
 
 MAX_FILE_BYTES = 1 << 31  # matters only when the `files` limit is lifted
@@ -46,7 +47,9 @@ class Node:
             raise os_error(errno.EFBIG)
         if position > len(self.content):
             self.resize(position)
-        self.content[position : position + len(data)] = data
+        for start in range(0, len(data), MIB):  # in steps, so that the thread that keeps the time can run
+            piece = memoryview(data)[start : start + MIB]
+            self.content[position + start : position + start + len(piece)] = piece
         self.touch()
 
     def resize(self, size: int) -> None:

@@ -17,6 +17,7 @@ _PIECE_BYTES = 128 << 10
 _GZIP, _ZLIB, _RAW = 31, 15, -15
 _ZLIB_STATE_BYTES = 40 << 10
 _BROTLI_TABLE_BYTES = 128 << 10
+_BROTLI_SLICE_BYTES = 2 << 10
 
 Hold = Callable[[int], None]
 
@@ -52,17 +53,34 @@ def _inflate(pieces: Iterator[bytes], hold: Hold, *, is_gzip: bool) -> Iterator[
 
 
 def _unbrotli(pieces: Iterator[bytes], hold: Hold) -> Iterator[bytes]:
+    """The decoder fills its window with all that its input stands for, however little it may give out.
+
+    So it gets small slices. While each gives less than a piece, the output shows how full the window is.
+    """
     engine, window, filled = brotli.Decompressor(), 0, 0
     for data in pieces:
         window = window or (1 << (17 + (data[0] >> 1 & 7) if data[0] & 1 else 16))  # at most, by RFC 7932
-        state, output = _BROTLI_TABLE_BYTES + len(data), b""
-        while data or output:
-            # One call may fill the whole window, and has then more output than it may give.
+        state, ready = _BROTLI_TABLE_BYTES + len(data), b""
+        for start in range(0, len(data), _BROTLI_SLICE_BYTES):
+            end = start + _BROTLI_SLICE_BYTES
             hold(state + window)
-            output, data = engine.process(data, output_buffer_limit=_PIECE_BYTES), b""
-            filled = window if len(output) >= _PIECE_BYTES else min(filled + len(output), window)
-            hold(state + filled)
-            if output:
-                yield output
-        if engine.is_finished():
-            return
+            output = _fill_piece(engine, data[start:end])
+            while len(output) >= _PIECE_BYTES:
+                yield ready + output
+                ready, output, filled = b"", _fill_piece(engine, b""), window
+            ready, filled = ready + output, min(filled + len(output), window)
+            if len(ready) >= _PIECE_BYTES or end >= len(data) or engine.is_finished():
+                hold(state + filled)
+                if ready:
+                    yield ready
+                ready = b""
+            if engine.is_finished():
+                return
+
+
+def _fill_piece(engine: brotli.Decompressor, data: bytes) -> bytes:
+    """A decoder that has run out of input gives only 32 KiB at a time, however much it has ready."""
+    piece = b""
+    while len(piece) < _PIECE_BYTES and (more := engine.process(data, output_buffer_limit=32 << 10)):
+        piece, data = piece + more, b""
+    return piece

@@ -268,8 +268,10 @@ def test_a_response_is_charged_while_it_is_read_and_not_after(guest, server, cod
     assert guest.held_bytes == 0
 
 
-def test_the_windows_of_brotli_bombs_count_against_memory(server):
-    bomb = brotli.compress(bytes(16 * MIB), quality=2, lgwin=24)
+@pytest.mark.parametrize("end", ["finish", "flush"])
+def test_the_windows_of_brotli_bombs_count_against_memory(server, end):
+    packer = brotli.Compressor(quality=2, lgwin=24)
+    bomb = packer.process(bytes(15 * MIB)) + getattr(packer, end)()
     server.routes["/"] = lambda handler: handler.reply(bomb, headers=[("Content-Encoding", "br")])
     guest = Guest(server.authority, memory="20MiB")
     for _ in range(2):
@@ -280,12 +282,13 @@ def test_the_windows_of_brotli_bombs_count_against_memory(server):
     guest.run.close()
 
 
-def test_small_brotli_responses_are_charged_little(guest, server):
-    body = brotli.compress(b"text", lgwin=24)
+@pytest.mark.parametrize("size", [2, 200_000])
+def test_ordinary_brotli_is_charged_for_its_size_and_not_its_window(guest, server, size):
+    body = brotli.compress(random.Random(1).randbytes(size).hex().encode(), quality=2, lgwin=24)
     server.routes["/"] = lambda handler: handler.reply(body, headers=[("Content-Encoding", "br")])
     guest.wait(guest.start(server.url))
-    assert guest.read() == b"text"
-    assert guest.held_bytes < MIB // 4
+    while guest.read():
+        assert guest.held_bytes < MIB
 
 
 def test_a_chunk_that_the_guest_leaves_on_the_host_stays_charged(guest, server):

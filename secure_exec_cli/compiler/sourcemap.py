@@ -26,7 +26,6 @@ class SourceMap:
         self.document = document
         # Where each chunk starts, after the mapping before it. Threads that race here write the same.
         self._chunks: list[tuple[_Mapping, int]] = [((1, 1, 1, 1, 0, False), 0)]
-        self._latest: tuple[int, list[_Mapping]] = (-1, [])
 
     def size(self) -> int:
         """The most that it comes to hold: the document, its mappings apart, and one decoded chunk."""
@@ -74,26 +73,29 @@ class SourceMap:
 
     def _decode(self, index: int, check: Check) -> list[_Mapping]:
         """The mappings of a chunk, after the last one of the chunk before."""
-        if (latest := self._latest)[0] == index:
-            return latest[1]
         check()
         first, offset = self._chunks[index]
         boundary = re.compile("[,;]").search(self._mappings, offset + _CHUNK)
         end = boundary.end() if boundary else len(self._mappings)
-        _, column, source_line, source_column, name, _ = first
-        mappings = [first]
-        for line, segments in enumerate(self._mappings[offset:end].split(";"), first[0]):
-            column = column if line == first[0] else 1
-            for step, line_step, column_step, name_step in map(_decode_segment, segments.split(",")):
-                column += step
-                source_line += line_step
-                source_column += column_step
-                name += name_step or 0
-                mappings.append((line, column, source_line, source_column, name, name_step is not None))
+        mappings = _decode_chunk(first, self._mappings[offset:end])
         if end < len(self._mappings):
             self._chunks[index + 1 : index + 2] = [(mappings[-1], end)]
-        self._latest = index, mappings
         return mappings
+
+
+@lru_cache(maxsize=8)
+def _decode_chunk(first: _Mapping, chunk: str) -> list[_Mapping]:
+    _, column, source_line, source_column, name, _ = first
+    mappings = [first]
+    for line, segments in enumerate(chunk.split(";"), first[0]):
+        column = column if line == first[0] else 1
+        for step, line_step, column_step, name_step in map(_decode_segment, segments.split(",")):
+            column += step
+            source_line += line_step
+            source_column += column_step
+            name += name_step or 0
+            mappings.append((line, column, source_line, source_column, name, name_step is not None))
+    return mappings
 
 
 @lru_cache(maxsize=4096)

@@ -7,8 +7,8 @@ string. A position is a 1-based line and a 1-based column, in UTF-16 units.
 import re
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import cached_property
-from itertools import accumulate, islice
+from functools import cached_property, lru_cache
+from itertools import accumulate
 
 LINE_BREAK = "\r\n?|[\n\u2028\u2029]"
 _BLOCK = 1024
@@ -58,8 +58,8 @@ class Text:
         if line == 1:
             return 0
         block = self._breaks.block_of(line - 1)
-        breaks = re.compile(LINE_BREAK).finditer(self.value, block * _BLOCK)
-        return next(islice(breaks, line - 2 - self._breaks.totals[block], None)).end()
+        start = block * _BLOCK
+        return start + _line_starts(self.value[start : start + _BLOCK])[line - 2 - self._breaks.totals[block]]
 
     def _is_ascii(self, start: int, end: int) -> bool:
         return self.value.isascii() or (end - start <= _BLOCK and self.value[start:end].isascii())
@@ -104,6 +104,11 @@ class _Tally:
         """The first offset that has `total` before it."""
         start = self.block_of(total) * _BLOCK
         return start + bisect_left(range(start, min(start + _BLOCK, len(self._text))), total, key=self.before)
+
+
+@lru_cache(maxsize=16)
+def _line_starts(block: str) -> list[int]:
+    return [found.end() for found in re.finditer(LINE_BREAK, block)]
 
 
 def _count_breaks(text: str, start: int, end: int) -> int:

@@ -8,7 +8,7 @@ A pattern here only finds candidates, which may be in a string. The source map o
 
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable
 
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild.transform import Output
@@ -50,6 +50,9 @@ def _undo_renames(output: Output, check: Check) -> list[Edit] | None:
     """None if it is not certain that every use of a name would still find its declaration."""
     code = output.code.value
     identifier = re.compile(r"#?[\w$]+")
+    after_declared = re.compile(f"(?P<function>{_AFTER_BLOCK_FUNCTION})|{_AFTER_CLOSURE_PARAMETER}")
+    functions: list[tuple[str, int]] = []
+    kept: set[str] = set()
     sites: dict[int, str] = {}
     old_names: dict[str, str] = {}
     for line, column, old in output.map.renames(check):
@@ -61,35 +64,32 @@ def _undo_renames(output: Output, check: Check) -> list[Edit] | None:
         ):
             return None
         sites[found.start()] = found[0]
-
-    def declarations(pattern: str, marks: Container[str]) -> Iterator[tuple[str, int]]:
-        """The names that have `pattern` after them in the code, and one of `marks` in the source."""
-        follower = re.compile(pattern)
-        for at, new in sites.items():
-            if found := follower.match(code, at + len(new)):
-                end = output.source_offset(at, check) + len(old_names[new])
-                if (
-                    next((token.text for token in tokenize(output.input.before.value, check, end)), "")
-                    in marks
-                ):
-                    yield new, found.end()
+        if after := after_declared.match(code, found.end()):
+            written = _next_in_source(output, found, old, check)
+            if after["function"] and written in ("(", "<"):
+                functions.append((found[0], after.end()))
+            elif written in ("{", "."):
+                kept.add(found[0])
 
     # The variables of block functions must keep the new names, so the function expressions get the old ones.
-    functions = list(declarations(_AFTER_BLOCK_FUNCTION, ("(", "<")))
     copies = map(re.Match.groups, find_all(_BLOCK_FUNCTION_COPY, code, check)) if functions else ()
     copied = {new for copy, new in copies if old_names.get(new) == old_names.get(copy, copy)}
     edits = [Edit(end, end, " " + old_names[new]) for new, end in functions if new in copied]
-    kept = {new for new, _ in functions if new in copied}
-    kept.update(new for new, _ in declarations(_AFTER_CLOSURE_PARAMETER, ("{", ".")))
-    if kept.intersection(old_names.values()) or not _lists_every_use(
-        output, sites, old_names.keys() - kept, check
-    ):
+    kept.update(new for new, _ in functions if new in copied)
+    undone = old_names.keys() - kept
+    if kept.intersection(old_names.values()) or not _lists_every_use(output, sites, undone, check):
         return None
 
-    edits += [Edit(at, at + len(new), old_names[new]) for at, new in sites.items() if new not in kept]
+    edits += [Edit(at, at + len(new), old_names[new]) for at, new in sites.items() if new in undone]
     if kept and _names_a_function(EditedText(output.code, edits, check).value, kept.__contains__, check):
         return None
     return edits
+
+
+def _next_in_source(output: Output, name: re.Match[str], old: str, check: Check) -> str:
+    """The token after a name, which tells what esbuild made from what was written that way."""
+    end = output.source_offset(name.start(), check) + len(old)
+    return next((token.text for token in tokenize(output.input.before.value, check, end)), ";")
 
 
 def _lists_every_use(output: Output, sites: dict[int, str], new_names: set[str], check: Check) -> bool:

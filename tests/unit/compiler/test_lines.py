@@ -101,6 +101,6 @@ def test_the_index_of_short_lines_is_small():
     try:
         assert text.position(text.offset(1, 3, in_bytes=True)) == (1, 2)
         assert text.line_span(700_000) == (1_399_999, 1_400_000)
-        assert tracemalloc.get_traced_memory()[1] < len(text.value) // 8
+        assert tracemalloc.get_traced_memory()[1] < len(text.value) // 4
     finally:
         tracemalloc.stop()

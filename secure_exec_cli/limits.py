@@ -9,7 +9,7 @@ from typing import Annotated, Literal, NamedTuple, NoReturn
 from secure_exec_cli.errors import RunStopped
 
 MIB = 1 << 20
-_MOST_HOST_ALLOWANCE = 64 * MIB
+_LEAST_HOST_ALLOWANCE, _MOST_HOST_ALLOWANCE = 16 * MIB, 64 * MIB
 _TIE_S = 0.05
 _LONGEST_WRITE_S = 10
 
@@ -89,14 +89,17 @@ class Ledger:
         self.host_bytes = 0
         self.peak_guest_bytes = 0
         self._limit = math.inf if limit is None else limit
-        self._total = self._limit + min(self._limit, _MOST_HOST_ALLOWANCE)
+        self._total = self._limit + min(max(self._limit, _LEAST_HOST_ALLOWANCE), _MOST_HOST_ALLOWANCE)
 
     def room_for_guests(self) -> float:
         return min(self._limit, self._total - self.host_bytes) - self.guest_bytes()
 
     def room_for_host(self) -> float:
         """For one more thing, which may never be larger than the limit itself."""
-        return min(self._limit, self._total - self.host_bytes - self.guest_bytes())
+        return min(self._limit, self.room_in_all())
+
+    def room_in_all(self) -> float:
+        return self._total - self.host_bytes - self.guest_bytes()
 
     def guest_bytes(self) -> int:
         total = sum([measure() for measure in list(self.guests.values())])
@@ -171,6 +174,13 @@ class Budget:
     def hold(self, size: int, what: str) -> None:
         """Enter `size` bytes in the ledger, before the host takes them. They stay until they are released."""
         self.check_room(size, what)
+        with self._lock:
+            self.ledger.host_bytes += size
+
+    def hold_many(self, size: int, what: str) -> None:
+        """As `hold`, for a sum of things. Unlike one thing, that may be larger than the limit itself."""
+        if size > self.ledger.room_in_all():
+            self.exceed("memory", f" with {what}")
         with self._lock:
             self.ledger.host_bytes += size
 

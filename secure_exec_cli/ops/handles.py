@@ -47,7 +47,7 @@ class Handles(Capability):
 
     def move_to(self, run: RunContext) -> None:
         super().move_to(run)
-        run.budget.hold(sum(size for _, size in self._objects.values()), _WHAT)
+        run.budget.hold_many(sum(size for _, size in self._objects.values()), _WHAT)
 
     def fork(self) -> "Handles":
         """For a copy of the VM. It holds nothing, and never reuses a handle that the copy may have."""

@@ -23,12 +23,19 @@ def check_can_parse(budget: Budget, text: str, what: str) -> None:
     """Stop the run unless it has the memory and the time to parse the JSON `text`."""
     may_not_fit = len(text) * MOST_BYTES_PER_JSON_CHARACTER > budget.ledger.room_for_host()
     if may_not_fit or len(text) * _PARSE_S_PER_ITEM > budget.remaining_s():
-        budget.check_room(measure_parsing(budget, text)[0], what)
+        size, _ = hold_parsed(budget, text, what)
+        budget.release(size)
 
 
-def measure_parsing(budget: Budget, text: str) -> tuple[int, int]:
-    """As `parsed_size`. A parser cannot be interrupted, so the run stops now if it lacks the time for it."""
+def hold_parsed(budget: Budget, text: str, what: str) -> tuple[int, int]:
+    """Enter in the ledger what parsing the JSON `text` will take. Returns that size, and its count of items.
+
+    A parser cannot be interrupted, so the run also stops now if it lacks the time.
+    """
     size, items = parsed_size(text, budget.check)
+    # In two parts: no one thing may be larger than `memory`, but this size can be a third too high.
+    budget.hold(size // 4, what)
+    budget.hold(size - size // 4, what)
     budget.check_time_for(items * _PARSE_S_PER_ITEM + len(text) * _PARSE_S_PER_CHARACTER)
     return size, items
 

@@ -137,7 +137,7 @@ class FileQuota:
         self.held_bytes -= size
 
     def hold(self, size: int) -> None:
-        self.budget.hold(size, "its files and folders")
+        self.budget.hold_many(size, "its files and folders")
         self.held_bytes += size
 
 

@@ -9,7 +9,7 @@ from secure_exec_cli.gates.functions.call import Call, HostErrors
 from secure_exec_cli.gates.functions.interface import Collection, HostFunction
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.tasks import MAX_OPEN_TASKS, Task
-from secure_exec_cli.ops.work import measure_parsing
+from secure_exec_cli.ops.work import hold_parsed
 from secure_exec_cli.system.sizes import utf8_size
 from secure_exec_cli.system.strict_json import read_json
 
@@ -49,11 +49,12 @@ class FunctionGate(Capability):
         function = self.members(collection).get(name)
         if function is None:
             raise no_such(target)
-        input_bytes = self._admit(target, input_json)
-        run.access.record("function", "call", target, allowed=True, rule=function.rule)
+        self._admit(target, input_json)
         task: Task[str] = run.tasks.create()
+        input_bytes, items = hold_parsed(run.budget, input_json, what := f"the size of the input of {target}")
+        run.budget.check_room(items * _VALIDATOR_BYTES_PER_ITEM, what)
+        run.access.record("function", "call", target, allowed=True, rule=function.rule)
         call = Call(run, target, input_bytes, task, self.errors, self._loop, self._variables.copy())
-        run.budget.hold(input_bytes, f"the size of the input of {target}")
         self._calls[task.ticket] = call
         try:
             _check_well_formed(target, input_json)
@@ -80,8 +81,7 @@ class FunctionGate(Capability):
     def _begin(self, function: HostFunction, call: Call, arguments: object) -> None:
         function.start(call, arguments)
 
-    def _admit(self, target: str, input_json: str) -> int:
-        """Returns the bytes that the input will take while the call lasts."""
+    def _admit(self, target: str, input_json: str) -> None:
         budget, is_open = self.run.budget, self.run.tasks.is_open
         # A call counts until its answer is collected, which bounds the answers that wait on the host too.
         self._calls = {ticket: call for ticket, call in self._calls.items() if is_open(ticket)}
@@ -90,11 +90,6 @@ class FunctionGate(Capability):
         budget.charge("calls", 1)
         if utf8_size(input_json) > budget.remaining("payload"):
             budget.exceed("payload", f" with the input of {target}")
-        size, items = measure_parsing(budget, input_json)
-        budget.hold(size, what := f"the size of the input of {target}")
-        budget.check_room(items * _VALIDATOR_BYTES_PER_ITEM + input_json.__sizeof__(), what)
-        budget.release(size)
-        return size
 
 
 def no_such(name: str) -> OpError:

@@ -14,16 +14,16 @@ def policy(data):
 
 
 def test_scratch_entries_count_until_they_are_removed(run, policy):
-    stopped = run(f"for (let i = 0; i < 2000; i++) fs.mkdirSync({LONG_NAME})", policy=policy)
+    stopped = run(f"for (let i = 0; i < 16000; i++) fs.mkdirSync({LONG_NAME})", policy=policy)
     assert stopped.error.code == "ERR_MEMORY_LIMIT" and "files and folders" in stopped.error.message
-    code = f"for (let i = 0; i < 2000; i++) {{ fs.mkdirSync({LONG_NAME}); fs.rmdirSync({LONG_NAME}) }}"
+    code = f"for (let i = 0; i < 16000; i++) {{ fs.mkdirSync({LONG_NAME}); fs.rmdirSync({LONG_NAME}) }}"
     assert run(code, policy=policy).outcome == "succeeded"
 
 
 def test_the_entries_of_a_sessions_earlier_calls_count(policy):
     with Sandbox(policy) as sandbox, sandbox.session() as session:
         for call in range(10):
-            code = f"for (let i = {call}e3; i < {call}200; i++) require('fs').mkdirSync({LONG_NAME})"
+            code = f"for (let i = {call}e4; i < {call}2000; i++) require('fs').mkdirSync({LONG_NAME})"
             if error := session.evaluate(code, language="js").error:
                 break
     assert call > 1 and error.code == "ERR_MEMORY_LIMIT"

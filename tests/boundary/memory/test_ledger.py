@@ -88,7 +88,7 @@ def test_marks_inside_a_string_are_not_containers(separator):
 
 
 @pytest.mark.parametrize(
-    "value", ["Array(1e5).fill('ab')", "Array(12e4).fill(0.5)", "Array(2e4).fill({ a: [] })"]
+    "value", ["Array(1e5).fill('ab')", "Array(15e4).fill(0.5)", "Array(3e4).fill({ a: [] })"]
 )
 def test_many_small_things_are_refused_before_they_are_made(value):
     result, peak = run_and_trace(f"return {value}", sandbox("4MiB"))
@@ -178,3 +178,12 @@ def test_an_inputs_file_that_no_vm_could_hold_is_refused_unparsed(cli):
         cli("eval", "--memory", "64MiB", "--inputs", "inputs.json", "inputs.rows.length").stdout
         == b"500000\n"
     )
+
+
+def test_a_session_keeps_streams_that_fitted_when_they_were_opened():
+    with sandbox("4MiB").session() as session:
+        code = """for (let i = 0; i < %d; i++)
+                    await new Promise((done) => all[all.push(zlib.createGzip()) - 1].write('a', done))"""
+        assert session.evaluate(f"{PRELUDE} var all = []; {code % 30}").error is None
+        assert session.evaluate("all.length").value == 30
+        assert "compression streams" in refusal(session.evaluate(code % 60))

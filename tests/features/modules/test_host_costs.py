@@ -25,6 +25,6 @@ def test_the_path_of_each_package_json_is_charged(project):
 @pytest.mark.parametrize(("letter", "outcome"), [("e", "succeeded"), ("😀", "limit_exceeded")])
 def test_a_module_is_charged_as_the_host_holds_its_text(project, letter, outcome):
     """One wide character makes every other take four bytes."""
-    main = "for (let i = 0; i < 10; i++) await import(`./a.mjs?${i}`)"
+    main = "for (let i = 0; i < 20; i++) await import(`./a.mjs?${i}`)"
     result = project.run({"main.mjs": main, "a.mjs": f"// {letter}" + " " * 500_000}, memory="8MiB")
     assert result.outcome == outcome

@@ -15,14 +15,11 @@ _ENDINGS: dict[str, tuple[Language, Format]] = {
 _TYPESCRIPT: tuple[Language, Format] = ("ts", "detect")
 
 
-def decode_source(data: bytes, filename: str) -> str:
+def decode_source(data: bytes) -> str:
     """The text of a file, without its BOM. As in Node, a bad byte becomes U+FFFD."""
-    is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return (
-        data.decode("utf-16", "replace")
-        if is_utf16
-        else data.decode("utf-8", "replace").removeprefix("\ufeff")
-    )
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16", "replace")
+    return data.decode("utf-8", "replace").removeprefix("\ufeff")
 
 
 def kind_of(filename: str) -> tuple[Language, Format]:

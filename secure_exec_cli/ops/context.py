@@ -80,9 +80,6 @@ class RunContext:
         self.guest_thread = threading.get_ident()
         self.budget.charge_thread_cpu()
 
-    def charge_thread_cpu(self) -> None:
-        self.budget.charge_thread_cpu()
-
     def close(self) -> None:
         """Close every capability, even if one of them raises."""
         if self._capabilities:

@@ -49,7 +49,7 @@ class VmJob(ABC):
 
     def on_interrupt(self) -> None:
         self._collect_output()
-        self._context.charge_thread_cpu()
+        self._budget.charge_thread_cpu()
         self._budget.check_guests()
         self._budget.check()
 
@@ -62,7 +62,7 @@ class VmJob(ABC):
         try:
             try:
                 self._perform()
-                self._context.charge_thread_cpu()
+                self._budget.charge_thread_cpu()
                 self._budget.check()
             finally:
                 self._close_context()
@@ -75,7 +75,7 @@ class VmJob(ABC):
             # Near the system's limit, it is chance whether the VM's request fails first or one of ours.
             is_outgrown = isinstance(error, MemoryError) and self._instance is not None
             self._budget.stop(RunStopped("ERR_MEMORY_LIMIT" if is_outgrown else "ERR_INTERNAL", message))
-        self._context.charge_thread_cpu()
+        self._budget.charge_thread_cpu()
         self._budget.ledger.guests.pop(self._instance, None)
         announce_done()
         self._free_instance()  # the caller need not wait for this

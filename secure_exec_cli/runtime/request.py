@@ -68,7 +68,7 @@ def read_program(request: RunRequest, budget: Budget) -> str | bytes:
             data = read_stream(source, budget, quota)
     except OSError as error:
         raise UsageError(f"Cannot read {request.filename}: {error.strerror or error}") from None
-    return data if quota == "wasm" or data.startswith(WASM_MAGIC) else decode_source(data, request.filename)
+    return data if quota == "wasm" or data.startswith(WASM_MAGIC) else decode_source(data)
 
 
 def _open_without_waiting(path: str, flags: int) -> int:

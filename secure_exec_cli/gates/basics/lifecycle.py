@@ -96,7 +96,7 @@ def check_time_zone(run: RunContext, name: str) -> None:
 
 @op("process.cpu_ms")
 def cpu_ms(run: RunContext) -> float:
-    run.charge_thread_cpu()
+    run.budget.charge_thread_cpu()
     return run.budget.cpu_s * 1000
 
 

@@ -62,7 +62,7 @@ class Tree:
             self.budget.check_size("source", len(node.content))
         data = bytes(node.content) if node else self._read_from_root(path)
         self.budget.check_room(decoded_size(data), "its modules")
-        return decode_source(data, path)
+        return decode_source(data)
 
     def is_written(self, path: str) -> bool:
         return self._written(path) is not None

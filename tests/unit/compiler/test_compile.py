@@ -27,7 +27,7 @@ def compile(source, filename="a.ts", **options):
     ],
 )
 def test_decoding(data, text):
-    assert decode_source(data, "a.ts") == text
+    assert decode_source(data) == text
 
 
 def test_javascript_is_left_alone():

@@ -69,7 +69,7 @@ class RunningTool:
 
     def charge_cpu(self) -> None:
         if threading.get_ident() == self.run.guest_thread:
-            self.run.charge_thread_cpu()
+            self.run.budget.charge_thread_cpu()
         else:
             before, self._charged_cpu_s = self._charged_cpu_s, time.thread_time()
             self.run.budget.charge_cpu(self._charged_cpu_s - before)

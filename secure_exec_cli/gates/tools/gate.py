@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Callable
 from functools import partial
 
 from secure_exec_cli import vm
@@ -47,9 +48,8 @@ class ToolGate(Capability):
         if tool:
             variables = {key: value for key, _, value in (pair.partition("=") for pair in env)}
             folder = self._folder(cwd)
-            vm.start_on_guest_thread(
-                partial(self._run, child, name, self._load(tool), argv, variables, folder)
-            )
+            work = partial(run_tool, self.run, self._load(tool), argv, variables, folder, child, child.stop)
+            vm.start_on_guest_thread(partial(self._run, child, name, work))
         else:
             child.end(0)  # a dry run's stand-in
         self._last_pid += 1
@@ -113,18 +113,10 @@ class ToolGate(Capability):
                 raise OpError(error.code, f"[{tool.key}] cannot be loaded: {error}") from None
         return self._modules[tool]
 
-    def _run(
-        self,
-        child: StartedTool,
-        name: str,
-        module: WasiModule,
-        argv: list[str],
-        env: dict[str, str],
-        cwd: str,
-    ) -> None:
+    def _run(self, child: StartedTool, name: str, work: Callable[[], int]) -> None:
         code, last_words = None, ""
         try:
-            code = run_tool(self.run, module, argv, env, cwd, child, child.stop)
+            code = work()
         except vm.Trap as trap:
             last_words = f"{name}: {trap}\n"
         except RunStopped as reason:

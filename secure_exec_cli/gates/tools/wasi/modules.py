@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import os
 import threading
-from collections.abc import Iterator
+from weakref import WeakValueDictionary
 
 from secure_exec_cli.compute.offload import call_in_child
 from secure_exec_cli.errors import RunStopped
@@ -12,7 +12,8 @@ from secure_exec_cli.limits import MIB, Budget, format_size
 from secure_exec_cli.system import user_cache
 from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.python_child import ChildDied
-from secure_exec_cli.system.waiting import TICK_S
+from secure_exec_cli.system.threads import ProcessLock
+from secure_exec_cli.system.waiting import wait_until
 from secure_exec_cli.vm.capi import WasmtimeError
 from secure_exec_cli.vm.wasi.module import WasiModule, check_header, compile_module, compiler_identity
 
@@ -23,8 +24,10 @@ _COMPILER_BYTES_PER_BYTE = 128
 _MOST_COMPILER_THREADS = 16  # each adds to its memory
 
 _loaded: Lru[bytes, WasiModule] = Lru(most_entries=16, most_size=256 * MIB)
-_loading: set[bytes] = set()
-_changed = threading.Condition()
+# Runs that want the same module wait for one compilation, each under its own deadline.
+_turns: "WeakValueDictionary[bytes, threading.Lock]" = WeakValueDictionary()
+_lock = ProcessLock()
+os.register_at_fork(after_in_child=_turns.clear)
 
 
 def load_module(data: bytes, budget: Budget) -> WasiModule:
@@ -32,30 +35,19 @@ def load_module(data: bytes, budget: Budget) -> WasiModule:
     budget.check_size("wasm", len(data))
     check_header(data)
     key = hashlib.sha256(data).digest() + compiler_identity()
-    with _turn_to_load(key, budget):
-        with _changed:
+    with _lock:
+        turn = _turns.setdefault(key, threading.Lock())
+    wait_until(lambda seconds: turn.acquire(timeout=seconds), budget.check)
+    try:
+        with _lock:
             command = _loaded.get(key)
         command = command or _load_stored(key) or _compile(key, data, budget)
-        with _changed:
+        with _lock:
             _loaded.put(key, command, command.size)
+    finally:
+        turn.release()
     budget.hold(command.size, "the machine code of a tool")  # once, however often the run starts it
     return command
-
-
-@contextlib.contextmanager
-def _turn_to_load(key: bytes, budget: Budget) -> Iterator[None]:
-    """Runs that want the same module wait for one compilation, each under its own deadline."""
-    with _changed:
-        while key in _loading:
-            budget.check()
-            _changed.wait(TICK_S)
-        _loading.add(key)
-    try:
-        yield
-    finally:
-        with _changed:
-            _loading.discard(key)
-            _changed.notify_all()
 
 
 def _load_stored(key: bytes) -> WasiModule | None:
@@ -81,12 +73,3 @@ def _compile_on_few_threads(data: bytes) -> bytes:
     if (os.cpu_count() or 1) > _MOST_COMPILER_THREADS:
         os.environ["RAYON_NUM_THREADS"] = str(_MOST_COMPILER_THREADS)
     return compile_module(data)
-
-
-def _after_fork() -> None:
-    global _changed
-    _changed = threading.Condition()
-    _loading.clear()
-
-
-os.register_at_fork(after_in_child=_after_fork)

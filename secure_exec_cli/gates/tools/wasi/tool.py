@@ -11,7 +11,7 @@ from typing import Literal, Protocol
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.system.waiting import TICK_S
+from secure_exec_cli.system.waiting import TICK_S, wait_until
 
 
 class Streams(Protocol):
@@ -77,8 +77,7 @@ class RunningTool:
     @contextlib.contextmanager
     def files(self) -> Iterator[FileSystem]:
         """The run's files, which no other thread touches during the block."""
-        while not self.run.lock.acquire(timeout=TICK_S):
-            self.check()
+        wait_until(lambda seconds: self.run.lock.acquire(timeout=seconds), self.check)
         try:
             self.check()
             yield self.run.get(FileSystem)

@@ -183,7 +183,7 @@ def test_an_inputs_file_that_no_vm_could_hold_is_refused_unparsed(cli):
 def test_a_session_keeps_streams_that_fitted_when_they_were_opened():
     with sandbox("4MiB").session() as session:
         code = """for (let i = 0; i < %d; i++)
-                    await new Promise((done) => all[all.push(zlib.createGzip()) - 1].write('a', done))"""
+                    await new Promise((done) => all[all.push(zlib.createGzip()) - 1].flush(done))"""
         assert session.evaluate(f"{PRELUDE} var all = []; {code % 30}").error is None
         assert session.evaluate("all.length").value == 30
         assert "compression streams" in refusal(session.evaluate(code % 60))

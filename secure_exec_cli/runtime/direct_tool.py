@@ -20,6 +20,8 @@ def run_directly(run: RunContext, request: RunRequest, wasm: bytes) -> conclusio
         module = load_module(wasm, run.budget)
     except OpError as error:
         return conclusion.of_crash("CompileError", error.message, error.code)
+    # The policy's own tools are not charged: its author chose them, and all runs share their code.
+    run.budget.hold(module.size, "its machine code")
     argv = [os.path.basename(request.filename), *request.args]  # never a host path
     variables = run.get(GrantedVariables).read_all()  # WASI has no way to ask for one
     try:

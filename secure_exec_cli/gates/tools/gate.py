@@ -101,9 +101,7 @@ class ToolGate(Capability):
         if tool not in self._modules:
             try:
                 with open(tool.wasm, "rb") as file:
-                    size = os.fstat(file.fileno()).st_size
-                    self.run.budget.check_size("wasm", size)
-                    self.run.budget.check_room(size, "the module of a tool")
+                    self.run.budget.check_size("wasm", os.fstat(file.fileno()).st_size)
                     data = file.read()
             except OSError as error:
                 raise OpError("ERR_INVALID_STATE", f"[{tool.key}] cannot be read: {error.strerror}") from None

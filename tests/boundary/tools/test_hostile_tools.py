@@ -125,10 +125,10 @@ def test_pipes_count_as_memory_until_they_are_read(run):
     assert run(code, fill * 4, memory="2MiB").error is None
 
 
-@pytest.mark.parametrize(("size", "what"), [(2_200_000, "the module"), (2_090_000, "the machine code")])
-def test_a_module_and_its_machine_code_count_as_memory(run, size, what):
-    error = run("await start()", tables=f'(data "{"x" * size}")', memory="2MiB").error
-    assert error.code == "ERR_MEMORY_LIMIT" and what in error.message
+def test_machine_code_counts_as_memory_unless_the_policy_chose_the_module(run, tmp_path):
+    assert run("cp.execFileSync('t')", "", tables=f'(data "{"x" * 2_200_000}")', memory="2MiB").error is None
+    error = Sandbox(Policy().with_overrides(memory="2MiB")).execute(tmp_path / "t.wasm").error
+    assert error.code == "ERR_MEMORY_LIMIT" and "its machine code" in error.message
 
 
 def test_a_module_that_has_gone_is_named(tmp_path):

@@ -46,7 +46,6 @@ def load_module(data: bytes, budget: Budget) -> WasiModule:
             _loaded.put(key, command, command.size)
     finally:
         turn.release()
-    budget.hold(command.size, "the machine code of a tool")  # once, however often the run starts it
     return command
 
 

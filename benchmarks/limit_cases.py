@@ -179,5 +179,5 @@ _PRINT = "const fs = require('fs'); for (let i = 0; i < 2 * N; i++) fs.writeSync
 OUTPUTS = {
     "invalid UTF-8": _PRINT % "Buffer.alloc(1 << 20, 255)",
     "astral and controls": _PRINT % "'😀' + '\\x01'.repeat(1 << 20)",
-    "a value of controls": "['😀', '\\x7f'.repeat(N << 21)]",
+    "a value of controls": "['é', '\\x7f'.repeat(N << 21)]",
 }

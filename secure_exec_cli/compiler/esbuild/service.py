@@ -24,7 +24,7 @@ FLAGS = (
 # It serves one request at a time, and Go's spare threads would spend a quarter of its CPU looking for work.
 _ENVIRONMENT = {"GOMAXPROCS": "1"}
 _MAX_IDLE = 8
-# What the Go runtime maps for itself. The run's memory limit comes on top, as it does for a VM.
+# What the Go runtime maps for itself. The room that is left in the run's ledger comes on top.
 _BASE_MEMORY = 128 * MIB
 _MAX_RESPONSE = 128 * MIB
 # Go keeps the memory that it has mapped, which would count against the next run. So a process that
@@ -84,9 +84,9 @@ class _Esbuild(Child):
 
     def ask(self, frame: bytes, budget: Budget) -> dict[str, Any]:
         """Then it is idle again, or ended."""
-        memory, cpu_s, response = budget.limits.memory, 0.0, None
+        room, cpu_s, response = budget.ledger.room_for_host(), 0.0, None
         try:
-            self.cap_memory(None if memory is None else _BASE_MEMORY + memory)
+            self.cap_memory(None if budget.limits.memory is None else _BASE_MEMORY + int(room))
             self.take_cpu_s()  # what it used before is not this run's
             self.send(frame)
             while response is None:

@@ -142,13 +142,12 @@ def _for_pydantic(hint: Any, outer: tuple[object, ...] = ()) -> Any:
 
 def _problems(error: ValidationError, input_json: str) -> Iterator[str]:
     problems = error.errors(include_url=False, include_context=False, include_input=False)
-    try:
+    given = None
+    with suppress(RecursionError):
         given = json.loads(input_json)
         if problems[0]["type"] == "json_invalid" and (path := _find_surrogate(given)) is not None:
             yield f"{format_path('input', path)}: Text cannot hold a lone surrogate"
             return
-    except (ValueError, RecursionError):
-        given = None
     for problem in problems[:_MOST_PROBLEMS]:
         yield f"{format_path('input', _path_of(problem, given))}: {problem['msg'][:500]}"
     if len(problems) > _MOST_PROBLEMS:

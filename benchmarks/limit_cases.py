@@ -64,7 +64,7 @@ FLOODS = {
     "stdio: endless stdin": "for await (const chunk of process.stdin);",
     "stdio: all of stdin": "fs.readFileSync(0)",
     "process: variables": "forever((i) => process.env[i + text(5000)])",
-    "process: value": "export default Array(300).fill(Array(1000).fill({}))",
+    "process: value": "export default Array(1000).fill(Array(1000).fill({}))",
     "process: error": "throw new Error(text(6 * MB))",
     "program: stacks": "forever((i) => new Error(i).stack)",
     "fs: content": "forever((i) => fs.writeFileSync('f' + i, text(MB)))",

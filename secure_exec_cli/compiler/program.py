@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from secure_exec_cli.compiler.text import Text, size_of_texts
+from secure_exec_cli.compiler.text import Text, size_of_text
 from secure_exec_cli.system.waiting import Check
 
 Language = Literal["ts", "tsx", "js", "jsx"]
@@ -29,7 +29,7 @@ class Program:
         self.source, self.source_text = source, Text(source)
         self.format = format
         self.filename = filename
-        self.size = size or size_of_texts(source)
+        self.size = size or size_of_text(source)
         self._locate = locate
 
     def original_position(self, line: int, column: int, check: Check = lambda: None) -> tuple[int, int]:

@@ -77,10 +77,9 @@ class Text:
         return _Tally(self.value, lambda text, start, end: len(_utf8(text[start:end])))
 
 
-def size_of_texts(*values: str) -> int:
-    """The most that they hold as `Text`, with their tallies. An object that is given twice counts once."""
-    distinct = {id(value): value for value in values}.values()
-    return sum(value.__sizeof__() + len(value) * _TALLIES_BYTES // _BLOCK for value in distinct)
+def size_of_text(value: str) -> int:
+    """The most that it holds as a `Text`, with its tallies."""
+    return value.__sizeof__() + len(value) * _TALLIES_BYTES // _BLOCK
 
 
 class _Tally:

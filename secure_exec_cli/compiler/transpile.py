@@ -10,7 +10,7 @@ from secure_exec_cli.compiler.esbuild.transform import Options, Output, Problem,
 from secure_exec_cli.compiler.fixups import decorators, names, returns
 from secure_exec_cli.compiler.fixups.statements import find_statements
 from secure_exec_cli.compiler.program import Format, Language, Program
-from secure_exec_cli.compiler.text import Text, size_of_texts
+from secure_exec_cli.compiler.text import Text, size_of_text
 from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.limits import MIB, Budget
 from secure_exec_cli.system.lru import Lru
@@ -47,7 +47,8 @@ class _Transpiled(NamedTuple):
     def size(self) -> int:
         texts = (self.source, self.output.input, self.output.code, self.code)
         edits = self.output.input.edit_count + self.code.edit_count
-        return size_of_texts(*(text.value for text in texts)) + self.output.map.size() + edits * _EDIT_BYTES
+        distinct = {id(text.value): text.value for text in texts}.values()
+        return sum(map(size_of_text, distinct)) + self.output.map.size() + edits * _EDIT_BYTES
 
 
 _cache: Lru[TranspileRequest, _Transpiled] = Lru(most_entries=256, most_size=8 * MIB)

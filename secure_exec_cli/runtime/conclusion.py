@@ -12,6 +12,7 @@ from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.work import check_can_parse
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, STOP_OUTCOMES, AccessKind, ErrorInfo, Outcome
+from secure_exec_cli.system.sizes import SHORT_JSON
 from secure_exec_cli.system.strict_json import is_deeper, read_json
 
 _MOST_FRAMES = 50
@@ -79,8 +80,9 @@ def of_ending(ending: Ending, run: RunContext) -> Conclusion:
 
 def _read_value(value_json: str, budget: Budget) -> object:
     """Only what a result document can hold."""
-    budget.hold(value_json.__sizeof__(), "the size of its value")
-    check_can_parse(budget, value_json, "the size of its value")
+    if len(value_json) > SHORT_JSON:
+        budget.hold(value_json.__sizeof__(), "the size of its value")
+        check_can_parse(budget, value_json, "the size of its value")
     value = read_json(value_json)
     if is_deeper(value, _DEEPEST_VALUE):
         raise ValueError(f"it is nested more than {_DEEPEST_VALUE} deep")

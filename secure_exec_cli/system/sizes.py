@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 _STEP = 1 << 16  # characters or bytes; the pieces of one step take a few MiB at most
-_SHORT_JSON = 256  # characters that are not worth measuring
+SHORT_JSON = 256  # characters that are not worth measuring
 
 _SLOT_BYTES = 9  # a pointer, and its share of a list's spare room
 _NUMBER_BYTES = 32
@@ -60,7 +60,7 @@ def parsed_size(text: str, check: Callable[[], object] = int) -> tuple[int, int]
 
     It goes in short steps, and calls `check` before each.
     """
-    if len(text) <= _SHORT_JSON:
+    if len(text) <= SHORT_JSON:
         return len(text) * MOST_BYTES_PER_JSON_CHARACTER, len(text)
     size = items = 0
     unclosed: _LongString | None = None

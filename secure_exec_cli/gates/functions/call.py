@@ -1,5 +1,6 @@
 """One call of a host function, from its start to its answer."""
 
+import sys
 import threading
 import traceback
 from collections.abc import Awaitable, Callable
@@ -23,15 +24,17 @@ class HostErrors:
     """The exceptions that a snippet was not shown. A snippet decides how many there are, so few are kept."""
 
     MOST = 10_000
-    _MOST_INPUT_BYTES = 16 << 20  # an exception may hold on to the input of its call
+    _MOST_BYTES = 16 << 20  # an exception holds its message, and may hold on to the input of its call
 
     def __init__(self) -> None:
         self.kept: list[BaseException] = []
-        self._input_bytes = 0
+        self._size = 0
 
     def add(self, error: BaseException, input_bytes: int) -> None:
-        if len(self.kept) < self.MOST and self._input_bytes < self._MOST_INPUT_BYTES:
-            self._input_bytes += input_bytes
+        if len(self.kept) < self.MOST and self._size < self._MOST_BYTES:
+            self._size += max(
+                input_bytes, sum(sys.getsizeof(each) for each in error.args if type(each) is str)
+            )
             self.kept.append(error)
 
 

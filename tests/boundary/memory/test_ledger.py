@@ -155,6 +155,16 @@ def test_kept_errors_hold_a_bounded_amount_of_input():
     assert 5 < len(result.host_errors) < 20
 
 
+def test_kept_errors_hold_a_bounded_amount_of_text():
+    def fail():
+        raise ValueError("x" * MIB)
+
+    result = run(
+        "for (let i = 0; i < 30; i++) await host.fail().catch(() => {})", sandbox(functions={"fail": fail})
+    )
+    assert len(result.host_errors) == 16
+
+
 def test_a_long_key_is_not_repeated_for_each_integer_under_it():
     code = """const { a } = await host.echo({ value: { a: { [x(1e5)]: Array(2000).fill([2n ** 60n]) } } });
               return Object.values(a)[0].every(([n]) => n === 2n ** 60n)"""

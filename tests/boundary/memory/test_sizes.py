@@ -53,7 +53,7 @@ def test_an_escape_cannot_hide_a_wide_character():
 
 def test_no_step_ends_inside_an_escape(monkeypatch):
     """Were a quote misread, the brackets in these strings would count as items."""
-    monkeypatch.setattr(sizes, "_SHORT_JSON", 0)
+    monkeypatch.setattr(sizes, "SHORT_JSON", 0)
     chance = random.Random(3)
     for _ in range(500):
         monkeypatch.setattr(sizes, "_STEP", chance.randrange(1, 12))

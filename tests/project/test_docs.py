@@ -35,7 +35,6 @@ from secure_exec_cli import Policy
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(str(page.relative_to(ROOT)) for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 NOT_RUN = {"README.md": 2, "docs/guide/batches.md": 1, "docs/guide/tools.md": 1}
-AWAITED = {"audit.md"}
 
 FENCE = re.compile(r"^(<!-- not run: .+? -->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
 MANUAL_PORT = "18000"  # as wide as the free port that replaces it, so that tables line up
@@ -183,8 +182,6 @@ def test_few_examples_do_not_run():
 def test_links_resolve(page):
     broken = []
     for path, anchor in links_of(page):
-        if path.name in AWAITED and not path.exists():
-            continue
         if not path.exists() or (anchor and anchor not in anchors_of(path)):
             broken.append(f"{path}#{anchor}")
     assert broken == []

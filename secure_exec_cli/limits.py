@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from operator import call
 from typing import Annotated, Literal, NamedTuple, NoReturn
 
 from secure_exec_cli.errors import RunStopped
@@ -90,6 +91,7 @@ class Ledger:
         self.peak_guest_bytes = 0
         self._limit = math.inf if limit is None else limit
         self._total = self._limit + min(max(self._limit, _LEAST_HOST_ALLOWANCE), _MOST_HOST_ALLOWANCE)
+        self.assured_bytes = min(self._limit, _MOST_HOST_ALLOWANCE)  # the host's, whatever the guests hold
 
     def room_for_guests(self) -> float:
         return min(self._limit, self._total - self.host_bytes) - self.guest_bytes()
@@ -102,7 +104,7 @@ class Ledger:
         return self._total - self.host_bytes - self.guest_bytes()
 
     def guest_bytes(self) -> int:
-        total = sum([measure() for measure in list(self.guests.values())])
+        total = sum(map(call, list(self.guests.values())))
         self.peak_guest_bytes = max(self.peak_guest_bytes, total)
         return total
 
@@ -121,6 +123,7 @@ class Budget:
         self.ledger = Ledger(limits.memory)
         self.stopped: RunStopped | None = None
         self.writing = threading.RLock()  # held during a write to a file that must not be left half done
+        self._most_cpu_s = math.inf if limits.cpu is None else limits.cpu
         self._used: dict[str, int] = {}
         self._thread_cpu_s: dict[int, float] = {}
         self._wakers: list[Callable[[], object]] = []
@@ -128,7 +131,8 @@ class Budget:
 
     def check(self) -> None:
         """Raise `RunStopped` if the run must not go on."""
-        if reason := self.poll():
+        is_in_doubt = self.stopped or time.monotonic() >= self.deadline or self.cpu_s >= self._most_cpu_s
+        if is_in_doubt and (reason := self.poll()):
             raise reason
 
     def check_time_for(self, seconds: float) -> None:
@@ -150,7 +154,7 @@ class Budget:
         return max(0.0, self.deadline - time.monotonic())
 
     def remaining_cpu_s(self) -> float:
-        return math.inf if self.limits.cpu is None else self.limits.cpu - self.cpu_s
+        return self._most_cpu_s - self.cpu_s
 
     def remaining(self, key: str) -> float:
         limit: int | None = getattr(self.limits, key)
@@ -190,7 +194,8 @@ class Budget:
 
     def check_room(self, size: int, what: str) -> None:
         """Stop the run unless the host may take `size` bytes for one step. `what` they are for is shown."""
-        if size > self.ledger.room_for_host():
+        ledger = self.ledger
+        if ledger.host_bytes + size > ledger.assured_bytes and size > ledger.room_for_host():
             self.exceed("memory", f" with {what}")
 
     def check_guests(self) -> None:

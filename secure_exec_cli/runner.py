@@ -85,19 +85,21 @@ class Runner:
 def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> RunRequest:
     if unknown := options.keys() - RunOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    if isinstance(source, os.PathLike):
-        check_path("source", source)
-    elif not isinstance(source, str | bytes) and not hasattr(source, "read"):
-        refuse("source", "text, bytes, a path or a binary stream", source)
+    path = None
+    if not isinstance(source, str | bytes):
+        if isinstance(source, os.PathLike):
+            path = check_path("source", source)
+        elif not hasattr(source, "read"):
+            refuse("source", "text, bytes, a path or a binary stream", source)
     language = options.get("language")
     if language is not None and language not in _LANGUAGES:
         raise UsageError(f"language must be one of {', '.join(_LANGUAGES)}, not {language!r}")
     return RunRequest(
         source,
-        _filename(source, options.get("filename"), language),
+        _filename(source, options.get("filename") or path, language),
         language,
         value_mode if options.get("read_value", True) else "none",
-        _args(options.get("args", ())),
+        _args(options["args"]) if "args" in options else (),
         _inputs_json(options.get("inputs")),
         _stdin(options.get("stdin", b"")),
         _callback("on_stdout", options.get("on_stdout")),
@@ -110,9 +112,10 @@ def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> Ru
 
 
 def _filename(source: Source, given: str | None, language: Language | None) -> str:
-    is_wasm = isinstance(source, bytes) and source.startswith(WASM_MAGIC)
-    default = "tool.wasm" if is_wasm else f"snippet.{language or 'ts'}"
-    name = check_text_path("filename", given or (source if isinstance(source, os.PathLike) else default))
+    if not given:
+        is_wasm = isinstance(source, bytes) and source.startswith(WASM_MAGIC)
+        return "tool.wasm" if is_wasm else f"snippet.{language or 'ts'}"
+    name = check_text_path("filename", given)
     if "\0" in name:
         raise UsageError("A filename cannot hold a NUL character")
     return name

@@ -39,16 +39,11 @@ class _Transpiled(NamedTuple):
     code: EditedText
     format: Format
     has_legacy_decorators: bool
+    size: int  # the bytes that all of this holds
 
     def locate(self, line: int, column: int, check: Check) -> tuple[int, int]:
         offset = self.code.offset_before(self.code.offset(line, column))
         return self.source.position(self.output.source_offset(offset, check))
-
-    def size(self) -> int:
-        texts = (self.source, self.output.input, self.output.code, self.code)
-        edits = self.output.input.edit_count + self.code.edit_count
-        distinct = {id(text.value): text.value for text in texts}.values()
-        return sum(map(size_of_text, distinct)) + self.output.map.size() + edits * _EDIT_BYTES
 
 
 _cache: Lru[TranspileRequest, _Transpiled] = Lru(most_entries=256, most_size=8 * MIB)
@@ -64,7 +59,7 @@ def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Progr
         raise SourceSyntaxError(message[:_LONGEST_MESSAGE], filename, *position) from None
     budget.check()
     source = done.source.value  # equal to the request's, and shared with the cache
-    return Program(done.code.value, done.format, source, filename, done.locate, done.size())
+    return Program(done.code.value, done.format, source, filename, done.locate, done.size)
 
 
 def has_legacy_decorators(source: str, language: Language, budget: Budget) -> bool:
@@ -81,7 +76,7 @@ def _transpile(request: TranspileRequest, budget: Budget) -> _Transpiled:
     if done is None:
         done = _Job(request, budget).run()
         with _cache_lock:
-            _cache.put(request, done, done.size())
+            _cache.put(request, done, done.size)
     return done
 
 
@@ -105,7 +100,8 @@ class _Job:
         )
         self._is_typescript = request.language in ("ts", "tsx")
         stated = decorators.stated_choice(self._source, self._options, budget)
-        self._options = self._options._replace(legacy_decorators=bool(stated) and self._is_typescript)
+        if stated and self._is_typescript:
+            self._options = self._options._replace(legacy_decorators=True)
         self._is_stated = stated == self._options.legacy_decorators  # JavaScript has only the standard kind
 
     def run(self) -> _Transpiled:
@@ -135,7 +131,10 @@ class _Job:
         if self._completion:
             edits += self._completion.restore(output)
         code = EditedText(output.code, edits, self._check)
-        return _Transpiled(self._source, output, code, format, self._options.legacy_decorators)
+        texts = {id(text.value): text.value for text in (self._source, output.input, output.code, code)}
+        size = sum(map(size_of_text, texts.values())) + output.map.size()
+        size += (output.input.edit_count + code.edit_count) * _EDIT_BYTES
+        return _Transpiled(self._source, output, code, format, self._options.legacy_decorators, size)
 
     def _may_turn_legacy(self) -> bool:
         return self._is_typescript and not self._is_stated and not self._options.legacy_decorators

@@ -82,14 +82,12 @@ class Child:
 
     def pump(self, seconds: float = TICK_S) -> None:
         """Move what can be moved through its pipes, waiting at most `seconds` for any of them."""
-        if has_exited := self.status is not None:
+        if has_exited := self._status is not None:
             self.kill()  # whatever it started may hold the pipes open
         outputs, inputs = self.awaited_pipes()
-        if outputs or inputs:
-            usable = ready(0 if has_exited else seconds, read=outputs, write=inputs)
-        else:
-            usable = []
-            self.wait(seconds)
+        usable = ready(0 if has_exited else seconds, read=outputs, write=inputs) if outputs or inputs else []
+        if self._stdout not in usable:  # it may have exited
+            self.wait(0 if outputs or inputs else seconds)
         self.is_finished = has_exited and not usable
         for fd in usable:
             if fd == self._stdin:

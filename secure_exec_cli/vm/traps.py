@@ -29,30 +29,36 @@ _wasmtimes = {number: _current(number) for number in _SIGNALS}
 _displaced: dict[int, Array[c_void_p]] = {}
 _guests: list[int] = []  # the thread of each call under way
 _lock = ProcessLock()
-_unblocked = threading.local()
+_thread = threading.local()
 
 
 def enter_guest() -> None:
-    if not hasattr(_unblocked, "is_done"):  # a thread inherits its mask, and a blocked trap is fatal
+    if not hasattr(_thread, "seen"):  # a thread inherits its mask, and a blocked trap is fatal
         _signal.pthread_sigmask(_signal.SIG_UNBLOCK, _SIGNALS)
-        _unblocked.is_done = True
-    with _lock:
-        _guests.append(threading.get_ident())
-        for number, wasmtimes in _wasmtimes.items():
-            theirs = _current(number)
-            if theirs[0] != wasmtimes[0] and not _is_ours(number, theirs):
-                _displaced[number] = theirs
-                _sigaction(number, _in_front_of(number, theirs[0])[0], None)
+        _thread.seen = _Action()  # reused, since every run looks
+    _guests.append(threading.get_ident())
+    seen = _thread.seen
+    for number, wasmtimes in _wasmtimes.items():
+        _sigaction(number, None, seen)
+        if seen[0] != wasmtimes[0]:
+            _go_in_front(number)
 
 
 def leave_guest() -> None:
-    with _lock:
-        _guests.remove(threading.get_ident())
-        if _displaced and not _guests:
-            for number, theirs in _displaced.items():
+    _guests.remove(threading.get_ident())
+    if _displaced:
+        with _lock:
+            for number in [] if _guests else list(_displaced):
                 if _is_ours(number, _current(number)):
-                    _sigaction(number, theirs, None)
-            _displaced.clear()
+                    _sigaction(number, _displaced[number], None)
+                del _displaced[number]
+
+
+def _go_in_front(number: int) -> None:
+    with _lock:
+        if not _is_ours(number, theirs := _current(number)):
+            _displaced[number] = theirs
+            _sigaction(number, _in_front_of(number, theirs[0])[0], None)
 
 
 def _is_ours(number: int, action: Array[c_void_p]) -> bool:

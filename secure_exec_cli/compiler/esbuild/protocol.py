@@ -4,11 +4,15 @@ A frame is a little-endian 32-bit length and that many bytes. The first from esb
 Each later one holds a packet: a 32-bit id whose low bit marks a response, then one tagged value.
 """
 
-from collections.abc import Callable
+import struct
 from typing import Any, NamedTuple
+
+from secure_exec_cli.system.waiting import Check
 
 _NULL, _BOOLEAN, _INTEGER, _STRING, _BYTES, _ARRAY, _OBJECT = range(7)
 _MAX_DEPTH = 16
+_UINT32 = struct.Struct("<I")
+_TAGGED = struct.Struct("<BI")  # a tag, then a number or a length
 
 
 class ProtocolError(ValueError):
@@ -22,86 +26,68 @@ class Packet(NamedTuple):
 
 
 def encode_frame(packet: Packet) -> bytes:
-    body = _uint32(packet.id << 1 | (not packet.is_request)) + _encode(packet.value)
-    return _sized(body)
+    body = _UINT32.pack(packet.id << 1 | (not packet.is_request)) + _encode(packet.value)
+    return _UINT32.pack(len(body)) + body
 
 
-def decode_packet(body: bytes, check: Callable[[], object] = lambda: None) -> Packet:
+def decode_packet(body: bytes, check: Check = lambda: None) -> Packet:
     """`check` is called for each item of an array, and may raise to end a long decode."""
-    reader = _Reader(body, check)
-    header = reader.uint32()
-    value = reader.value(0)
-    if reader.offset != len(body):
-        raise ProtocolError("bytes follow the packet")
+    try:
+        value, end = _decode(body, _UINT32.size, 0, check)
+    except (IndexError, struct.error):
+        raise ProtocolError("the packet ends early") from None
+    if end != len(body):
+        raise ProtocolError("bytes follow the packet" if end < len(body) else "the packet ends early")
+    (header,) = _UINT32.unpack_from(body)
     return Packet(header >> 1, not header & 1, value)
 
 
 def _encode(value: object) -> bytes:
     match value:
+        case str():
+            return _TAGGED.pack(_STRING, len(data := value.encode())) + data
         case None:
             return bytes([_NULL])
         case bool():
             return bytes([_BOOLEAN, value])
         case int():
-            return bytes([_INTEGER]) + _uint32(value)
-        case str():
-            return bytes([_STRING]) + _sized(value.encode())
+            return _TAGGED.pack(_INTEGER, value)
         case bytes():
-            return bytes([_BYTES]) + _sized(value)
+            return _TAGGED.pack(_BYTES, len(value)) + value
         case list():
-            return bytes([_ARRAY]) + _uint32(len(value)) + b"".join(map(_encode, value))
+            return _TAGGED.pack(_ARRAY, len(value)) + b"".join(map(_encode, value))
         case dict():
-            members = (_sized(key.encode()) + _encode(member) for key, member in value.items())
-            return bytes([_OBJECT]) + _uint32(len(value)) + b"".join(members)
+            members = [
+                _encode(key)[1:] + _encode(member) for key, member in value.items()
+            ]  # keys have no tag
+            return _TAGGED.pack(_OBJECT, len(value)) + b"".join(members)
     raise TypeError(f"cannot encode {type(value).__name__}")
 
 
-def _uint32(number: int) -> bytes:
-    return number.to_bytes(4, "little")
-
-
-def _sized(data: bytes) -> bytes:
-    return _uint32(len(data)) + data
-
-
-class _Reader:
-    def __init__(self, data: bytes, check: Callable[[], object]) -> None:
-        self.offset = 0
-        self._data = data
-        self._check = check
-
-    def value(self, depth: int) -> Any:
-        if depth > _MAX_DEPTH:
-            raise ProtocolError("a value is nested too deeply")
-        tag = self._take(1)[0]
-        if tag == _STRING:
-            return self._string()
-        if tag == _INTEGER:
-            return self.uint32()
-        if tag == _BOOLEAN:
-            return self._take(1) != b"\0"
-        if tag == _NULL:
-            return None
-        if tag == _BYTES:
-            return self._take(self.uint32())
-        if tag == _OBJECT:
-            return {self._string(): self.value(depth + 1) for _ in range(self.uint32())}
-        if tag == _ARRAY:
-            items = []
-            for _ in range(self.uint32()):
-                self._check()
-                items.append(self.value(depth + 1))
-            return items
+def _decode(data: bytes, at: int, depth: int, check: Check) -> tuple[Any, int]:
+    """The value at `at`, and where it ends. That may be past the end of `data`."""
+    if depth > _MAX_DEPTH:
+        raise ProtocolError("a value is nested too deeply")
+    if (tag := data[at]) == _NULL:
+        return None, at + 1
+    if tag == _BOOLEAN:
+        return data[at + 1] != 0, at + 2
+    if tag > _OBJECT:
         raise ProtocolError(f"unknown tag {tag}")
-
-    def uint32(self) -> int:
-        return int.from_bytes(self._take(4), "little")
-
-    def _string(self) -> str:
-        return self._take(self.uint32()).decode("utf-8", "replace")
-
-    def _take(self, size: int) -> bytes:
-        start, self.offset = self.offset, self.offset + size
-        if self.offset > len(self._data):
-            raise ProtocolError("the packet ends early")
-        return self._data[start : self.offset]
+    number, at = _TAGGED.unpack_from(data, at)[1], at + _TAGGED.size
+    if tag == _INTEGER:
+        return number, at
+    if tag in (_STRING, _BYTES):
+        content = data[at : at + number]
+        return content if tag == _BYTES else content.decode(errors="replace"), at + number
+    items, members = [], {}
+    for _ in range(number):
+        if tag == _ARRAY:
+            check()
+            item, at = _decode(data, at, depth + 1, check)
+            items.append(item)
+        else:
+            key_end = at + _UINT32.size + _UINT32.unpack_from(data, at)[0]
+            key = data[at + _UINT32.size : key_end].decode(errors="replace")
+            members[key], at = _decode(data, key_end, depth + 1, check)
+    return items if tag == _ARRAY else members, at

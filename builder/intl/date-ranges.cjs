@@ -51,15 +51,17 @@ function readRange(reader, format, options, difference) {
   const print = (probe) => format.formatRangeToParts(...probe.map((fields) => reader.moment(fields)));
   const parts = print(probes[0]);
   if (parts.every((part) => part.source === "shared")) return "";
-  const others = probes.slice(1).map(print);
+  let others;
   const fields = parts.map((part, index) => {
     if (part.type === "literal") return part.value;
     if (part.value === "UTC") return "{timeZoneName:short}";
+    if (part.type !== "hour" && reader.numericField(part)) return reader.numericField(part);
+    others ??= probes.slice(1).map(print);
     const sightings = [part, ...others.map((other) => other[index])].map((seen, probe) => ({
       ...seen,
       fields: probes[probe][seen.source === "endRange" ? 1 : 0],
     }));
-    if (part.type !== "hour") return reader.numericField(part) ?? namedField(reader, sightings);
+    if (part.type !== "hour") return namedField(reader, sightings);
     const [morning, evening] = sightings.slice(0, 2).sort((a, b) => (a.fields.hour ?? 0) - (b.fields.hour ?? 0));
     const isRightCycle = (evening.value.at(-1) === reader.digits[6]) === (options.hourCycle === "h23");
     return evening.fields.hour !== 16 || isRightCycle ? reader.numericField(morning) : null;

@@ -1,6 +1,7 @@
 """What the compiler hands to the runtime."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Literal
 
 from secure_exec_cli.compiler.text import Text, size_of_text
@@ -25,12 +26,20 @@ class Program:
         size: int = 0,
     ) -> None:
         """`size` is the bytes that it holds, if `code` and `locate` hold more than the source."""
-        self.code, self.code_text = code, Text(code)
-        self.source, self.source_text = source, Text(source)
+        self.code = code
+        self.source = source
         self.format = format
         self.filename = filename
         self.size = size or size_of_text(source)
         self._locate = locate
+
+    @cached_property
+    def code_text(self) -> Text:
+        return Text(self.code)
+
+    @cached_property
+    def source_text(self) -> Text:
+        return Text(self.source)
 
     def original_position(self, line: int, column: int, check: Check = lambda: None) -> tuple[int, int]:
         """Where a position in `code` is in `source`."""

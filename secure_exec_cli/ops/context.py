@@ -64,8 +64,8 @@ class RunContext:
     def provide(self, capability: Capability, kind: type[Capability] | None = None) -> None:
         """Install a capability that needs more than the run to be made, or that stands in for `kind`."""
         kind = kind or type(capability)
-        if not isinstance(capability, self.class_for(kind)):
-            raise TypeError(f"This run cannot use a {type(capability).__name__} as its {kind.__name__}")
+        if self._is_dry and not isinstance(capability, class_in_dry_run(kind)):
+            raise TypeError(f"A dry run cannot use a {type(capability).__name__} as its {kind.__name__}")
         self._capabilities[kind] = capability
 
     def class_for(self, kind: type[C]) -> type[C]:

@@ -43,6 +43,7 @@ class Instance:
         self._context = capi.store_context(self._store)
         self._handle = capi.InstanceHandle()
         self._undelivered = b""
+        self._most_bytes: int | None = None
         self._ending: BaseException | None = None
         capi.store_on_epoch(self._store, on_epoch, None, None)
         try:
@@ -62,7 +63,9 @@ class Instance:
         """Let its memory grow to `extra_bytes` more than an idle VM's."""
         extra_bytes = most_vm_bytes() if extra_bytes is None else min(extra_bytes, most_vm_bytes())
         most = min(self._idle_bytes + extra_bytes, 1 << 32)
-        capi.store_limiter(self._store, most, -1, -1, -1, -1)
+        if most != self._most_bytes:
+            capi.store_limiter(self._store, most, -1, -1, -1, -1)
+            self._most_bytes = most
 
     def call(self, export: str, host: Host, *arguments: int) -> None:
         """Call an export that takes 64-bit integers and returns nothing."""

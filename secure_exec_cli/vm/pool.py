@@ -64,18 +64,18 @@ def _restore(instance: Instance) -> bool:
     if instance.grown_bytes() > _FIRST_GROWTH_BYTES:
         return False
     memory = instance.memory()
-    private = _private_pages(instance.address, len(memory))
-    # Every run writes, so a report of no pages comes from a kernel that only imitates the file.
-    if not 0 < private.count(1) * _PAGE_BYTES <= _MOST_DIRTY_BYTES:
-        return False
-    for pages, original in _repairs(instance.image, private):
+    repairs = _repairs(instance.image, _private_pages(instance.address, len(memory)))
+    for pages, original in repairs:
         memory[pages] = original
-    return True
+    return bool(repairs)
 
 
 @lru_cache(maxsize=2 * _MOST_SPARES)  # a restored page stays private, so the same ones come up each time
 def _repairs(image: Image, private: bytes) -> list[tuple[slice, memoryview]]:
-    """Where the private pages are, and what a fresh instance holds there."""
+    """Where the private pages are, and what a fresh instance holds there. Empty if they cannot be restored."""
+    # Every run writes, so a report of no pages comes from a kernel that only imitates the file.
+    if not 0 < private.count(1) * _PAGE_BYTES <= _MOST_DIRTY_BYTES:
+        return []
     snapshot = (_originals.get(image) or _originals.setdefault(image, Instance(image))).memory()
     idle_bytes = len(snapshot)
     repairs = []

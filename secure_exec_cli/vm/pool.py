@@ -72,7 +72,7 @@ def _restore(instance: Instance) -> bool:
 
 @lru_cache(maxsize=2 * _MOST_SPARES)  # a restored page stays private, so the same ones come up each time
 def _repairs(image: Image, private: bytes) -> list[tuple[slice, memoryview]]:
-    """Where the private pages are, and what a fresh instance holds there. Empty if they cannot be restored."""
+    """Where the private pages are, and what a fresh instance holds there. Empty if it cannot be reused."""
     # Every run writes, so a report of no pages comes from a kernel that only imitates the file.
     if not 0 < private.count(1) * _PAGE_BYTES <= _MOST_DIRTY_BYTES:
         return []

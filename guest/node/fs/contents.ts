@@ -12,7 +12,7 @@ type Flags = Parameters<Ops["fs.open"]>[1];
 type Position = number | bigint | null | undefined;
 
 const COPYFILE_EXCL = 1;
-const COPYFILE_FICLONE_FORCE = 4;
+export const COPYFILE_FICLONE_FORCE = 4;
 /** A mode of `copyFile` that only `cp` has: as if the destination were unlinked first, but in one step. */
 export const ANEW = Symbol();
 
@@ -77,8 +77,9 @@ export function openDraft(given: Path, flags: number, mode: number): number {
   return syscall("open", () => call("fs.open_draft", path, toFlags(flags), mode), path);
 }
 
-export function publish(fd: number): void {
-  syscall("write", () => call("fs.publish", fd));
+/** The name is taken only now, so this fails where Node's `open` would have. */
+export function publish(fd: number, path: Path): void {
+  syscall("open", () => call("fs.publish", fd), pathText(path));
 }
 
 export function copyFile(source: Path, destination: Path, given: number | typeof ANEW | null | undefined): void {

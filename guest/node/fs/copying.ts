@@ -3,7 +3,7 @@
 import { codedError } from "../coded-error.ts";
 import { requireBuiltin } from "../loader.ts";
 import { substitute } from "../substitute.ts";
-import { ANEW, copyFile } from "./contents.ts";
+import { ANEW, COPYFILE_FICLONE_FORCE, copyFile } from "./contents.ts";
 import { makeFolders } from "./folders.ts";
 import { type Path, pathText, syscall } from "./requests.ts";
 
@@ -38,7 +38,8 @@ function cpSyncCheckPaths(source: Path, destination: Path, dereference: boolean,
 }
 
 /** Node always unlinks first. An ordinary file is overwritten instead, which also works in a read-only folder. */
-function modeToCopyOver(dest: Path): number | typeof ANEW {
+function modeToCopyOver(dest: Path, mode = 0): number | typeof ANEW {
+  if (mode & COPYFILE_FICLONE_FORCE) return mode; // which `copyFile` refuses
   const old = requireBuiltin("fs").lstatSync(dest);
   return old.isFile() && old.nlink === 1 && old.mode & 0o200 ? 0 : ANEW;
 }
@@ -62,7 +63,7 @@ function cpSyncCopyDir(src: Path, dest: Path, ...switches: boolean[]): void {
 
 substitute("internal/fs/cp/cp", {
   "await unlink(dest);\n    return _copyFile(srcStat, src, dest, opts);":
-    "return _copyFile(srcStat, src, dest, { ...opts, mode: internalBinding('fs').modeToCopyOver(dest) });",
+    "return _copyFile(srcStat, src, dest, { ...opts, mode: internalBinding('fs').modeToCopyOver(dest, opts.mode) });",
 });
 
 export const copying = { modeToCopyOver, cpSyncCheckPaths, cpSyncOverrideFile, cpSyncCopyDir };

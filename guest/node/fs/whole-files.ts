@@ -72,12 +72,12 @@ replace(promises, "writeFile", (original) => async (path: Path, data: any, given
   const { flag, mode, signal } = getOptions(given, {});
   const isIterable = typeof data === "object" && (data?.[Symbol.iterator] || data?.[Symbol.asyncIterator]);
   if (!isPath(path) || !isIterable || signal?.aborted) return await original(path, data, given);
-  const flags = stringToFlags(flag || "w");
-  const fd = await open(getValidatedPath(path), flags, parseFileMode(mode, "mode", 0o666), kUsePromises);
+  const [validated, flags] = [getValidatedPath(path), stringToFlags(flag || "w")];
+  const fd = await open(validated, flags, parseFileMode(mode, "mode", 0o666), kUsePromises);
   const handle = new FileHandle(new contents.FileHandle(fd as number));
   try {
     await original(handle, data, given);
-    publish(handle.fd);
+    publish(handle.fd, validated);
   } finally {
     await handle.close();
   }

@@ -112,6 +112,7 @@ class DiskDraft(DiskFile):
     """
 
     def __init__(self, place: Place, old: DiskFile | None, mode: int, disk: Disk, *, exclusive: bool) -> None:
+        self._name = place.name
         self._old = old
         self._exclusive = exclusive
         self._mode: int | None = None
@@ -119,13 +120,10 @@ class DiskDraft(DiskFile):
         with ExitStack() as held:
             if old:
                 held.callback(old.close)
-            folder = os.dup(place.folder)
+            self._folder = folder = os.dup(place.folder)
             held.callback(os.close, folder)
             with self._unless_in_place_will_do():
-                draft = held.enter_context(closing(Draft(place.name, folder, 0o600 if old else mode)))
-                if old:
-                    _copy_traits(old.descriptor, draft.descriptor)
-                self._beside = draft
+                self._beside = held.enter_context(closing(Draft(place.name, folder, 0o600 if old else mode)))
             descriptor = self._beside.descriptor if self._beside else _open_elsewhere(held)
             super().__init__(descriptor, disk, lambda: None, appends=False)
             self._held = held.pop_all()
@@ -145,7 +143,12 @@ class DiskDraft(DiskFile):
         quota.budget.check()
         with quota.uninterrupted():
             if self._beside and not (old and self._disk.is_shared(old)):
+                # Only now, since the file may have been moved or changed while the draft was written.
+                if not os.access(self._name, os.F_OK, dir_fd=self._folder, follow_symlinks=False):
+                    quota.charge_entry()
                 with self._unless_in_place_will_do():
+                    if old:
+                        _copy_traits(old.descriptor, self.descriptor)
                     if self._mode is not None:
                         os.fchmod(self.descriptor, self._mode)
                     self._beside.publish(exclusive=self._exclusive)

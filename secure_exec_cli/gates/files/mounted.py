@@ -69,9 +69,8 @@ class Mounted:
         with self._locate(path) as place:
             self._check_opening(path, place, flags)
             old = None
-            if place.status is None and "create" in flags:
-                self._quota.charge_entry()
-            elif "anew" not in flags:  # opened, so that the system says whether it may be written
+            if "anew" not in flags and (place.status or "create" not in flags):
+                # Opened, so that the system says whether it may be written.
                 old = self._open(path, place, ("write", "read") if "read" in flags else ("write",), 0)
             return DiskDraft(place, old, mode, self._disk, exclusive="exclusive" in flags)
 

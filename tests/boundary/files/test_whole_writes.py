@@ -13,7 +13,7 @@ import time
 import pytest
 
 from secure_exec_cli import Cancel, Policy, Sandbox, evaluate
-from secure_exec_cli.gates.files import disk
+from secure_exec_cli.gates.files import disk, volume
 from secure_exec_cli.system import replace
 
 SIZE = 1_100_000  # more than any piece that Node or the host writes at once
@@ -212,6 +212,37 @@ def test_the_mode_owner_and_attributes_stay(write, data):
     before = traits()
     write("fs.writeFileSync(path, 'new', { mode: 0o600 })")
     assert (file.read_text(), traits()) == ("new", before)
+
+
+def test_a_mode_that_is_set_during_a_streamed_write_stays(write, data):
+    write("await fs.promises.writeFile(path, (function* () { fs.chmodSync(path, 0o600); yield 'new' })())")
+    assert ((data / "file").read_text(), stat.S_IMODE((data / "file").stat().st_mode)) == ("new", 0o600)
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_file_counts_as_new_if_its_name_is_free_when_the_write_ends(write, data, monkeypatch, dry_run):
+    monkeypatch.setattr(volume, "MAX_NEW_ENTRIES", 5)
+    dropped = "for (let i = 0; i < 20; i++) await fs.promises.writeFile('/data/new', [0]).catch(() => {})"
+    assert write(dropped, dry_run=dry_run).outcome == "succeeded"
+    code = """function* moveAside(i) { fs.renameSync(path, path + i) }
+        for (let i = 0; i < 20; i++) await fs.promises.writeFile(path, moveAside(i))"""
+    result = write(code, dry_run=dry_run)
+    assert result.error and result.error.code == "ERR_FILES_LIMIT"
+    assert len(list(data.glob("file*"))) == (1 if dry_run else 6)
+
+
+def test_of_two_exclusive_streamed_writes_the_later_fails_as_if_to_open(write, data):
+    code = """const put = (piece) => fs.promises.writeFile("/data/new", [piece], { flag: "wx" });
+        await Promise.all([put("a"), put("b")]).catch((error) => error.message)"""
+    assert write(code).value == "EEXIST: file already exists, open '/data/new'"
+    assert (data / "new").read_text() == "a"
+
+
+def test_cp_over_a_file_does_not_pretend_to_clone(write, data):
+    code = "await fs.promises.cp(source, path, { mode: fs.constants.%s }).then(() => 0, (e) => e.code)"
+    assert write(code % "COPYFILE_FICLONE_FORCE").value == "ENOTSUP"
+    assert (data / "file").read_text() == "old"
+    assert write(code % "COPYFILE_EXCL").value == 0  # Node has unlinked the file by then
 
 
 @pytest.mark.parametrize("each_way", ["nameless draft", "hard link"], indirect=True)

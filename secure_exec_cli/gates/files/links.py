@@ -1,5 +1,6 @@
 """A snippet cannot make a link in a mount. Nor may it move one to where it would lead out."""
 
+import errno
 import itertools
 import posixpath
 import stat
@@ -8,6 +9,8 @@ from collections.abc import Iterator
 from secure_exec_cli.gates.files.confined import LeavesFolder, split
 from secure_exec_cli.gates.files.volume import MountVolume, Refused
 from secure_exec_cli.policy.mounts import CheckedPath, Mount, MountPolicy
+
+_LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
 def check_move(volume: MountVolume, mount: Mount, path: CheckedPath, new_path: CheckedPath) -> None:
@@ -42,8 +45,9 @@ def _check_inside(volume: MountVolume, parts: list[str]) -> None:
         volume.resolve("/".join(parts), follow=True)
     except LeavesFolder:
         raise _refusal() from None
-    except (FileNotFoundError, NotADirectoryError):
-        return  # it leads nowhere
+    except OSError as error:
+        if error.errno not in _LEADS_NOWHERE:
+            raise
 
 
 def _relative_links(volume: MountVolume, policy: MountPolicy, top: str) -> Iterator[tuple[list[str], str]]:

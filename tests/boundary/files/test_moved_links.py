@@ -69,6 +69,13 @@ def test_other_links_move_and_are_followed_from_their_new_place(rename, data, li
     assert all(entry.allowed for entry in result.access)
 
 
+@pytest.mark.parametrize("dry_run", [False, True])
+@pytest.mark.parametrize(("old", "new"), [("loop", "other"), ("sub/a", "a")])
+def test_a_link_that_leads_into_a_loop_can_be_moved(rename, data, old, new, dry_run):
+    plant(data, {"loop": "loop", "sub/a/l": "../loop"})
+    assert rename(old, new, dry_run=dry_run).outcome == "succeeded"
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_no_series_of_moves_leads_out_and_a_dry_run_follows_links_as_the_disk_does(rename, run, data, seed):
     rng = random.Random(seed)

@@ -10,6 +10,8 @@ TICK_S = 0.005
 # For any other wait. A signal that lands on another thread is handled only when the step ends.
 SLOW_TICK_S = 0.1
 
+_FD_SETSIZE = 1024
+
 Check = Callable[[], object]  # called between the steps of long work, and raises to end it
 
 
@@ -28,7 +30,8 @@ def sleep(seconds: float, check: Check) -> None:
 
 def ready(seconds: float | None, *, read: Collection[int] = (), write: Collection[int] = ()) -> list[int]:
     """The descriptors that can be used without blocking, once there is one or the time is up."""
-    if sys.platform == "darwin":  # its poll does not support terminals
+    # The poll of macOS does not support terminals, and select does not support high numbers.
+    if sys.platform == "darwin" and all(fd < _FD_SETSIZE for fd in (*read, *write)):
         readable, writable, _ = select.select(read, write, (), seconds)
         return readable + writable
     poller = select.poll()

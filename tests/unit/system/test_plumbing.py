@@ -1,5 +1,8 @@
+import fcntl
 import json
+import os
 import random
+import resource
 import sys
 from contextlib import closing
 
@@ -10,6 +13,7 @@ from secure_exec_cli.system.children import Child
 from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.python_child import ChildDied, PythonChild
 from secure_exec_cli.system.strict_json import UnfitJson, read_json
+from secure_exec_cli.system.waiting import ready
 
 
 @pytest.mark.parametrize(
@@ -56,6 +60,26 @@ def test_the_cache_keeps_the_most_recent_entries_that_fit(seed):
         while len(model) > 4 or sum(entry[2] for entry in model) > 10:
             del model[0]
         assert cache.size == sum(entry[2] for entry in model)
+
+
+@pytest.mark.parametrize("lowest", [3, 1024])
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_a_descriptor_of_any_number_can_be_waited_for(monkeypatch, request, platform, lowest):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    request.addfinalizer(lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limits))
+    if limits[0] < 2048:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (2048, limits[1]))
+    ends = os.pipe()
+    reader = fcntl.fcntl(ends[0], fcntl.F_DUPFD, lowest)
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "platform", platform)
+            assert ready(0, read=[reader], write=[ends[1]]) == [ends[1]]
+            os.write(ends[1], b"x")
+            assert ready(0, read=[reader]) == [reader]
+    finally:
+        for fd in (*ends, reader):
+            os.close(fd)
 
 
 def finished(child):

@@ -249,7 +249,7 @@ def test_the_real_connector_reports_a_refusal():
 
 def test_bodies_that_wait_to_be_sent_count_against_memory(server):
     guest = Guest(server.authority, memory="8MiB")
-    for count in (1, 2, 3):
+    for count in (1, 2, 3, 4):  # the host may hold the limit and 16 MiB more
         guest.start(f"{server.url}/hang", "POST", body=bytes(5 * MIB))
         assert guest.held_bytes >= count * 5 * MIB
     with pytest.raises(RunStopped, match="memory limit of 8MiB with its network requests"):

@@ -47,7 +47,7 @@ def _flags() -> str:
     """A section for each command, then one for each panel of options that commands share."""
     sections = []
     panels: dict[str, list[Any]] = {}
-    for name, command in _commands("secure-exec", get_command(make_app([]))):
+    for name, command in _commands("secure-exec", get_command(make_app())):
         own = [each for each in command.params if not each.rich_help_panel]
         titles = dict.fromkeys(each.rich_help_panel for each in command.params if each.rich_help_panel)
         for title in titles:

@@ -2,17 +2,29 @@
 
 import importlib
 import os
+from collections.abc import Container
 from typing import Annotated
 
 import typer
 
 from secure_exec_cli.system.version import installed_version
 
-_MODULES = {"run": "run", "eval": "run", "batch": "batch", "check": "check", "mcp": "mcp", "policy": "policy"}
+# Each command's module and first line. The modules are slow to import, and a list of them needs none.
+COMMANDS = {
+    "run": ("run", "Run a file in a fresh VM, and stream its output."),
+    "eval": ("run", "Evaluate code in a fresh VM, and print its value as one line of JSON."),
+    "batch": ("batch", "Run many jobs, each in a fresh VM, and print one result a line in the same order."),
+    "check": (
+        "check",
+        "Find syntax errors, and imports and URLs that would be refused, without running anything.",
+    ),
+    "mcp": ("mcp", "Serve tools that run and check code to an MCP client, on stdin and stdout."),
+    "policy": ("policy", "Write a policy, and see what it allows."),
+}
 
 
-def make_app(arguments: list[str]) -> typer.Typer:
-    """With only the command that `arguments` name, if they do, since each is slow to import."""
+def make_app(words: Container[str] = COMMANDS) -> typer.Typer:
+    """A command that is not among `words` is only listed."""
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,
@@ -26,9 +38,13 @@ def make_app(arguments: list[str]) -> typer.Typer:
             "125 internal error, 130 cancelled, 137 limit exceeded."
         ),
     )
-    named = [_MODULES[word] for word in arguments[:1] if word in _MODULES]
-    for module in named or dict.fromkeys(_MODULES.values()):
-        app.add_typer(importlib.import_module(f"{__package__}.commands.{module}").app)
+    wanted = {module for name, (module, _) in COMMANDS.items() if name in words}
+    is_completing = "_SECURE_EXEC_COMPLETE" in os.environ  # the shell then passes its words another way
+    for name, (module, summary) in COMMANDS.items():
+        if module in wanted or is_completing:
+            app.add_typer(importlib.import_module(f"{__package__}.commands.{module}").app)
+        else:
+            app.add_typer(typer.Typer(name=name, help=summary))
     return app
 
 

@@ -10,7 +10,7 @@ from secure_exec_cli.cli import launcher
 from secure_exec_cli.cli.app import make_app
 from secure_exec_cli.cli.commands import run as run_command
 
-COMMAND = typer.main.get_command(make_app([]))
+COMMAND = typer.main.get_command(make_app())
 OPTIONS = [*launcher.SWITCHES, *launcher.SINGLE, *launcher.REPEATED]
 ODDITIES = [
     "--",
@@ -76,13 +76,45 @@ ONLY_FOR_A_POLICY = {"tomli", "secure_exec_cli.policy.grants", "secure_exec_cli.
 DEFAULT_POLICY = Path(__file__).parents[3] / "policies" / "default.toml"
 
 
+def imported_by(done):
+    names = [line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()]
+    return set(names[names.index("site") :])  # an installation may load anything before that
+
+
 @pytest.mark.parametrize("options", [[], ["--timeout", "20s"], ["--policy", str(DEFAULT_POLICY)]])
 def test_a_plain_run_imports_nothing_slow(cli, options):
     script = cli.write("hello.ts", "console.log('hello' as string)")
     done = cli("run", script, *options, env={"PYTHONPROFILEIMPORTTIME": "1"})
-    names = [line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()]
-    imported = set(names[names.index("site") :])  # an installation may load anything before that
+    imported = imported_by(done)
     assert done.stdout == b"hello\n"
     assert "secure_exec_cli.cli.launcher" in imported
     assert not imported & SLOW_TO_IMPORT
     assert "--policy" in options or not imported & ONLY_FOR_A_POLICY
+
+
+@pytest.mark.parametrize("option", ["--version", "--help"])
+def test_the_version_and_the_list_of_commands_need_no_command(cli, option):
+    done = cli(option, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = imported_by(done)
+    assert (done.returncode, "typer" in imported) == (0, True)
+    assert not imported & {"secure_exec_cli.cli.options", "secure_exec_cli.policy.policy"}
+
+
+def test_a_command_is_listed_alike_whether_or_not_it_is_imported():
+    def listing(group):
+        return [(name, command.help) for name, command in group.commands.items()]
+
+    assert listing(typer.main.get_command(make_app([]))) == listing(COMMAND)
+
+
+def test_a_command_is_found_after_two_dashes(cli):
+    assert cli("--", "eval", "6 * 7").stdout == b"42\n"
+
+
+def test_the_shell_can_complete_an_option(cli):
+    shell = {
+        "_SECURE_EXEC_COMPLETE": "complete_bash",
+        "COMP_WORDS": "secure-exec batch --res",
+        "COMP_CWORD": "2",
+    }
+    assert cli(env=shell).stdout.split() == [b"--resume"]

@@ -4,6 +4,9 @@ import re
 import tomllib
 from pathlib import Path
 
+import pytest
+from packaging.requirements import Requirement
+
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
@@ -26,3 +29,18 @@ def test_each_hint_names_what_an_extra_needs():
 
 def test_the_metadata_has_a_readme():
     assert (ROOT / PROJECT["readme"]).is_file()
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "newest"),
+    [("darwin", "x86_64", "48.0.1"), ("darwin", "arm64", "51.0.1"), ("linux", "x86_64", "51.0.1")],
+)
+def test_each_machine_gets_a_cryptography_that_has_a_wheel_for_it(system, machine, newest):
+    versions = ["48.0.1", "49.0.0", "51.0.1"]
+    for needed in map(Requirement, PROJECT["dependencies"]):
+        applies = not needed.marker or needed.marker.evaluate(
+            {"sys_platform": system, "platform_machine": machine}
+        )
+        if needed.name == "cryptography" and applies:
+            versions = list(needed.specifier.filter(versions))
+    assert versions[-1] == newest

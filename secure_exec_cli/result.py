@@ -27,6 +27,7 @@ EXIT_CODES: dict[Outcome, int] = {
 }
 
 EXIT_DENIED = 3  # of a dry run, and of `policy explain`
+EXIT_OUTPUT_CLOSED = 141  # as if by SIGPIPE
 
 # The codes that only the host can give. Any other code is the snippet's own failure.
 STOP_OUTCOMES: dict[str, Outcome] = {

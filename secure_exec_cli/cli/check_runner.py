@@ -12,10 +12,8 @@ from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
 from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.result import Diagnostic
+from secure_exec_cli.result import EXIT_OUTPUT_CLOSED, Diagnostic
 from secure_exec_cli.runner import to_request
-
-_EXIT_OUTPUT_CLOSED = 141
 
 
 def check_and_report(
@@ -42,7 +40,7 @@ def check_and_report(
     try:
         write_all(STDOUT, report)
     except BrokenPipeError:
-        return _EXIT_OUTPUT_CLOSED
+        return EXIT_OUTPUT_CLOSED
     return 1 if check_formats.count_findings(diagnostics) else 0
 
 

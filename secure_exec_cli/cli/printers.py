@@ -9,12 +9,11 @@ from secure_exec_cli import Cancel
 from secure_exec_cli.cli.inert import json_line, json_pieces
 from secure_exec_cli.cli.report import print_failure
 from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
-from secure_exec_cli.result import EXIT_CODES, Access, ErrorInfo, Result, output_fields
+from secure_exec_cli.result import EXIT_CODES, EXIT_OUTPUT_CLOSED, Access, ErrorInfo, Result, output_fields
 
 if TYPE_CHECKING:
     from secure_exec_cli.cli.result_file import ResultFile
 
-_EXIT_BROKEN_PIPE = 141
 # How long a stalled reader may delay the exit of a run that was cancelled or is out of time.
 _PATIENCE_S = 0.25
 
@@ -90,7 +89,7 @@ class PlainPrinter(Printer):
         return chain([b"\n" * self._is_mid_line], json_pieces(result.value))
 
     def _should_report(self, result: Result) -> bool:
-        is_broken_pipe = (result.outcome, result.exit_code) == ("cancelled", _EXIT_BROKEN_PIPE)
+        is_broken_pipe = (result.outcome, result.exit_code) == ("cancelled", EXIT_OUTPUT_CLOSED)
         return result.error is not None and result.error.code != "ERR_EXIT" and not is_broken_pipe
 
 
@@ -121,7 +120,7 @@ def _after_failed_write(result: Result, fd: int, error: OSError) -> Result:
     stream = "stdout" if fd == STDOUT else "stderr"
     if isinstance(error, BrokenPipeError | ConnectionResetError):
         info = ErrorInfo(code="ERR_CANCELLED", message=f"The reader of {stream} closed it")
-        ending = {"outcome": "cancelled", "exit_code": _EXIT_BROKEN_PIPE}
+        ending = {"outcome": "cancelled", "exit_code": EXIT_OUTPUT_CLOSED}
     else:
         info = ErrorInfo(code="ERR_INTERNAL", message=f"Cannot write to {stream}: {error.strerror}")
         ending = {"outcome": "errored", "exit_code": EXIT_CODES["errored"]}

@@ -12,11 +12,10 @@ import anyio
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from secure_exec_cli.result import EXIT_OUTPUT_CLOSED
 from secure_exec_cli.system.threads import start_thread
 
 T = TypeVar("T")
-
-_EXIT_BROKEN_PIPE = 141
 
 
 class Wire(NamedTuple):
@@ -64,7 +63,7 @@ async def _serve(server: Server[None], wire: Wire) -> int:
             async with stdio_server(_Stream(wire.requests), _Stream(wire.replies)) as (requests, replies):
                 await server.run(requests, replies, server.create_initialization_options())
     except* ConnectionError:
-        exit_code = _EXIT_BROKEN_PIPE
+        exit_code = EXIT_OUTPUT_CLOSED
     return exit_code
 
 

@@ -19,7 +19,7 @@ from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import find_op
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.result import Result, Usage
+from secure_exec_cli.result import EXIT_OUTPUT_CLOSED, Result, Usage
 from secure_exec_cli.runtime import conclusion
 from secure_exec_cli.runtime.job import VmJob
 from secure_exec_cli.runtime.request import RunRequest, read_program
@@ -164,9 +164,8 @@ class Run(VmJob):
             try:
                 callback(argument)
             except BrokenPipeError:
-                raise budget.stop(
-                    RunStopped("ERR_CANCELLED", "The output was closed", exit_code=141)
-                ) from None
+                closed = RunStopped("ERR_CANCELLED", "The output was closed", exit_code=EXIT_OUTPUT_CLOSED)
+                raise budget.stop(closed) from None
             except BaseException as error:
                 errors.append(error)
                 raise budget.stop(RunStopped("ERR_CANCELLED", "A callback raised an exception")) from None

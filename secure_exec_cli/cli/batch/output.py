@@ -15,12 +15,12 @@ from secure_exec_cli.batch.jobs import Line, parse
 from secure_exec_cli.cli import streams
 from secure_exec_cli.cli.inert import json_pieces
 from secure_exec_cli.errors import UsageError
+from secure_exec_cli.result import EXIT_OUTPUT_CLOSED
 from secure_exec_cli.system.threads import start_thread
 from secure_exec_cli.system.waiting import SLOW_TICK_S, ready
 
 Document = dict[str, Any]
 
-EXIT_OUTPUT_CLOSED = 141
 
 _DIGEST = "job_digest"
 _RESULT_START = b'{"id":'

@@ -13,7 +13,7 @@ from secure_exec_cli.cli import signals
 from secure_exec_cli.cli.batch.grades import to_grade
 from secure_exec_cli.cli.batch.junit import JunitReport
 from secure_exec_cli.cli.batch.lines import JobsFile
-from secure_exec_cli.cli.batch.output import EXIT_OUTPUT_CLOSED, Document, OutputFile, StandardOutput
+from secure_exec_cli.cli.batch.output import Document, OutputFile, StandardOutput
 from secure_exec_cli.cli.batch.terminal import Terminal
 from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.options import given, policy_options, takes
@@ -22,7 +22,7 @@ from secure_exec_cli.cli.runner import load_policy, make_sandbox
 from secure_exec_cli.cli.streams import STDERR, STDOUT
 from secure_exec_cli.cli.written_files import check_written_files
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.result import EXIT_CODES
+from secure_exec_cli.result import EXIT_CODES, EXIT_OUTPUT_CLOSED
 
 _EXAMPLES = """Examples:
 

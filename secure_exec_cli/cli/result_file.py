@@ -23,7 +23,7 @@ class ResultFile:
         if is_new and os.path.lexists(path):
             raise UsageError(f"{flag} never overwrites a file, and {path} exists")
         self._is_new = is_new
-        self._path = path
+        self.path = path
         self._flag = flag
         self._target = os.path.realpath(path)  # replace what a link points to, not the link
         self._permissions: int | None = None
@@ -41,7 +41,7 @@ class ResultFile:
         """If writing fails, say why and leave the old file as it was."""
         try:
             if self._is_stream:
-                with open(self._path, "ab") as file:
+                with open(self.path, "ab") as file:
                     file.writelines(document)
             else:
                 replace_file(self._target, document, mode=self._permissions, exclusive=self._is_new)
@@ -52,14 +52,14 @@ class ResultFile:
 
     def _check(self) -> None:
         try:
-            existing = os.stat(self._path)
+            existing = os.stat(self.path)
         except FileNotFoundError:
-            if self._is_stream or self._path.endswith(os.sep):
+            if self._is_stream or self.path.endswith(os.sep):
                 raise
         else:
             if stat.S_ISDIR(existing.st_mode):
                 raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
-            if not os.access(self._path, os.W_OK):
+            if not os.access(self.path, os.W_OK):
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
             if not stat.S_ISREG(existing.st_mode):
                 self._is_stream = True
@@ -68,4 +68,4 @@ class ResultFile:
             Draft(self._target, None, 0o600).close()
 
     def _describe(self, error: OSError) -> str:
-        return f"Cannot write {self._flag} {self._path}: {error.strerror}"
+        return f"Cannot write {self._flag} {self.path}: {error.strerror}"

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from secure_exec_cli import Cancel, Policy, Sandbox
 from secure_exec_cli.cli import signals
-from secure_exec_cli.cli.dry_report import print_dry_run
+from secure_exec_cli.cli.dry_report import caveats, print_dry_run
+from secure_exec_cli.cli.inert import inert_toml
 from secure_exec_cli.cli.invocation import Invocation, PolicyFlags
 from secure_exec_cli.cli.printers import EventPrinter, JsonPrinter, PlainPrinter, Printer
 from secure_exec_cli.cli.report import print_host_errors
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.result import EXIT_CODES
+from secure_exec_cli.result import EXIT_CODES, Result
 
 if TYPE_CHECKING:
     from secure_exec_cli.cli.result_file import ResultFile
-    from secure_exec_cli.cli.suggestion_file import SuggestionFile
 
 
 def run_and_report(invocation: Invocation) -> int:
@@ -23,8 +23,7 @@ def run_and_report(invocation: Invocation) -> int:
     cancel = Cancel()
     printer = _choose_printer(invocation, cancel)
     policy = load_policy(invocation.flags, invocation.result_file)
-    suggestion = _check_suggestion_file(invocation)
-    result_file = _check_written_files(invocation, policy)
+    result_file, suggestion = _check_written_files(invocation, policy)
     source = _source(invocation)
     inputs = _inputs(invocation, policy)
     wants_document = invocation.json or invocation.events or result_file is not None
@@ -51,7 +50,7 @@ def run_and_report(invocation: Invocation) -> int:
     exit_code = printer.finish(result, result_file)
     if suggestion and result.outcome in ("cancelled", "errored"):
         suggestion = None
-    if suggestion and not suggestion.save(policy, result):
+    if suggestion and not _save_suggestion(suggestion, invocation, policy, result):
         suggestion, exit_code = None, EXIT_CODES["errored"]
     if result.dry_run and isinstance(printer, PlainPrinter):
         print_dry_run(result, suggestion.path if suggestion else None)
@@ -91,20 +90,21 @@ def _choose_printer(invocation: Invocation, cancel: Cancel) -> Printer:
     return PlainPrinter(cancel, prints_value=invocation.command == "eval")
 
 
-def _check_written_files(invocation: Invocation, policy: Policy) -> "ResultFile | None":
+def _check_written_files(invocation: Invocation, policy: Policy) -> "tuple[ResultFile | None, ...]":
     if invocation.result_file is None and invocation.suggest_policy is None:
-        return None
+        return None, None
     from secure_exec_cli.cli.written_files import check_files_of_run
 
     return check_files_of_run(invocation, policy)
 
 
-def _check_suggestion_file(invocation: Invocation) -> "SuggestionFile | None":
-    if invocation.suggest_policy is None:
-        return None
-    from secure_exec_cli.cli.suggestion_file import SuggestionFile
+def _save_suggestion(file: "ResultFile", invocation: Invocation, policy: Policy, result: Result) -> bool:
+    from secure_exec_cli.advice.suggestion import suggest_policy
 
-    return SuggestionFile(invocation.suggest_policy, invocation)
+    folder = os.path.realpath(os.path.dirname(file.path))
+    snippet_folder = os.path.dirname(os.path.abspath(invocation.source_file or "-"))
+    text = suggest_policy(policy, result.access, folder, snippet_folder, caveats(result))
+    return file.write([inert_toml(text).encode("ascii")])
 
 
 def _source(invocation: Invocation) -> "bytes | _Path | BinaryIO":

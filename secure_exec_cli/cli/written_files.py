@@ -14,12 +14,14 @@ from secure_exec_cli.policy.mounts import NAMED_BY_CALLER, MountPolicy, TrustedP
 from secure_exec_cli.policy.policy import Policy
 
 
-def check_files_of_run(invocation: Invocation, policy: Policy) -> ResultFile | None:
-    """Gives the file of --result-file, if there is one."""
-    written = {"--result-file": invocation.result_file, "--suggest-policy": invocation.suggest_policy}
+def check_files_of_run(invocation: Invocation, policy: Policy) -> tuple[ResultFile | None, ResultFile | None]:
+    """Gives the files of --result-file and --suggest-policy."""
+    result, draft = invocation.result_file, invocation.suggest_policy
+    suggestion = None if draft is None else ResultFile(draft, flag="--suggest-policy", is_new=True)
     read = [(invocation.source_file, "the snippet"), (invocation.inputs_file, "the file of --inputs")]
+    written = {"--result-file": result, "--suggest-policy": draft}
     check_written_files(written, read, invocation.flags.functions, policy)
-    return None if invocation.result_file is None else ResultFile(invocation.result_file)
+    return None if result is None else ResultFile(result), suggestion
 
 
 def check_written_files(

@@ -70,7 +70,8 @@ class Call:
 
     def answer_from_loop(self, work: Callable[[], Awaitable[object]]) -> None:
         """Await `work` on the caller's event loop, or else on ours. Abandoning the call cancels it."""
-        (self._loop or workers.shared_loop()).call_soon_threadsafe(self._begin_task, work)
+        loop = self._loop or workers.shared_loop()
+        loop.call_soon_threadsafe(self._begin_task, loop, work)
 
     def succeed(self, value: object) -> None:
         """Answer with any value that `ops.values` can encode."""
@@ -142,13 +143,10 @@ class Call:
         except BaseException as error:
             self.fail(error)
 
-    def _begin_task(self, work: Callable[[], Awaitable[object]]) -> None:
-        import asyncio
-
-        if self.is_over:
-            return
-        task = asyncio.get_running_loop().create_task(self._await(work), context=self.variables.copy())
-        self.on_abandon(lambda: workers.cancel_task(task))
+    def _begin_task(self, loop: "AbstractEventLoop", work: Callable[[], Awaitable[object]]) -> None:
+        if not self.is_over:
+            task = loop.create_task(self._await(work), context=self.variables.copy())
+            self.on_abandon(lambda: workers.cancel_task(task))
 
     async def _await(self, work: Callable[[], Awaitable[object]]) -> None:
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.gates.functions.interface import Collection
+from secure_exec_cli.gates.functions.interface import Collection, FixedCollection
 from secure_exec_cli.gates.functions.names import name_problem
 from secure_exec_cli.policy.policy import Policy
 
@@ -21,10 +21,15 @@ def gather(policy: Policy, given: Mapping[str, object] | None) -> dict[str, Coll
 
 
 def _sources(policy: Policy, given: Mapping[str, object] | None) -> Iterator[tuple[str, Collection]]:
-    if policy.functions or policy.mcp:
-        from secure_exec_cli.gates.functions.programs.collections import program_collections
+    for name in dict.fromkeys(function.collection for function in policy.functions):
+        from secure_exec_cli.gates.functions.programs.command import CommandCall
 
-        yield from program_collections(policy)
+        members = {each.name: CommandCall(each) for each in policy.functions if each.collection == name}
+        yield name, FixedCollection(members)
+    for server in policy.mcp:
+        from secure_exec_cli.gates.functions.programs.mcp import McpCollection
+
+        yield server.name, McpCollection(server, policy)
     if given is not None:
         from secure_exec_cli.gates.functions.python import python_collections
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Protocol
 from secure_exec_cli.gates.functions.call import Call
 from secure_exec_cli.ops.context import RunContext
 
-ValueSchema = Mapping[str, Any]  # JSON ValueSchema; an empty one allows anything
+ValueSchema = Mapping[str, Any]  # JSON Schema; an empty one allows anything
 
-BYTES_SCHEMA: ValueSchema = {"format": "Uint8Array"}  # JSON ValueSchema has no type for them
+BYTES_SCHEMA: ValueSchema = {"format": "Uint8Array"}  # JSON Schema has no type for them
 
 
 class Signature(NamedTuple):

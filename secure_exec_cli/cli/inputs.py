@@ -5,11 +5,11 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from secure_exec_cli.cli.streams import read_chunks
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.limits import MIB, format_size
+from secure_exec_cli.limits import format_size
 from secure_exec_cli.system.sizes import MOST_BYTES_PER_JSON_CHARACTER, parsed_size
 from secure_exec_cli.system.strict_json import UnfitJson, read_json
-from secure_exec_cli.system.waiting import SLOW_TICK_S, ready
 
 # No value takes more than this many times as much in Python as in the VM, so what is refused could not fit.
 _MOST_TIMES_THE_VM = 6
@@ -33,7 +33,7 @@ def _read(path: str, max_bytes: int | None) -> bytes:
     data = bytearray()
     try:
         with open(0 if path == "-" else path, "rb", buffering=0, closefd=path != "-") as file:
-            while chunk := _next_chunk(file.fileno()):
+            for chunk in read_chunks(file.fileno()):
                 data += chunk
                 if max_bytes is not None and len(data) > max_bytes:
                     limit = format_size(max_bytes)
@@ -41,13 +41,6 @@ def _read(path: str, max_bytes: int | None) -> bytes:
     except OSError as error:
         raise UsageError(f"Cannot read --inputs {path}: {error.strerror}") from None
     return bytes(data)
-
-
-def _next_chunk(fd: int) -> bytes:
-    # Python runs a signal's handler only between calls, so no one call may wait for long.
-    while not ready(SLOW_TICK_S, read=[fd]):
-        pass
-    return os.read(fd, MIB)
 
 
 def _parse(data: bytes, origin: str, max_bytes: int | None, hint: str = "") -> Any:

@@ -1,4 +1,4 @@
-"""The process's own stdout and stderr, as descriptors.
+"""The process's own streams, as descriptors.
 
 A thread that is stuck writing to a full pipe is abandoned at the deadline. Had it gone through
 `sys.stdout`, it would hold a lock that Python needs in order to exit.
@@ -6,12 +6,14 @@ A thread that is stuck writing to a full pipe is abandoned at the deadline. Had 
 
 import os
 import sys
+from collections.abc import Callable, Iterator
 
-from secure_exec_cli.system.waiting import ready
+from secure_exec_cli.system.waiting import SLOW_TICK_S, ready
 
 STDOUT = 1
 STDERR = 2
 
+_CHUNK_BYTES = 1 << 16
 _ATOMIC_WRITE_BYTES = 512  # the least that POSIX promises a writable pipe will take at once
 
 _moved: dict[int, int] = {}
@@ -36,6 +38,15 @@ def write_all(fd: int, data: bytes, patience_s: float | None = None) -> None:
             rest = rest[os.write(fd, rest if patience_s is None else rest[:_ATOMIC_WRITE_BYTES]) :]
         except BlockingIOError:  # whoever shares the descriptor made it non-blocking
             ready(patience_s, write=[fd])
+
+
+def read_chunks(fd: int, is_cancelled: Callable[[], bool] = lambda: False) -> Iterator[bytes]:
+    """Python runs a signal's handler only between calls, so no one call waits for long."""
+    while not is_cancelled():
+        if ready(SLOW_TICK_S, read=[fd]):
+            if not (chunk := os.read(fd, _CHUNK_BYTES)):
+                return
+            yield chunk
 
 
 def fill_closed_descriptors() -> None:

@@ -10,10 +10,9 @@ from collections.abc import Iterable, Iterator
 
 from secure_exec_cli import Cancel
 from secure_exec_cli.batch.jobs import MAX_LINE_BYTES, Line
+from secure_exec_cli.cli.streams import read_chunks
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.system.waiting import SLOW_TICK_S, ready
 
-_CHUNK_BYTES = 1 << 16
 _NOT_UTF8 = b"\xff"
 
 
@@ -48,11 +47,7 @@ class JobsFile:
 
     def _chunks(self) -> Iterator[bytes]:
         try:
-            while not self._cancel.cancelled:
-                if ready(SLOW_TICK_S, read=[self._fd]):
-                    if not (chunk := os.read(self._fd, _CHUNK_BYTES)):
-                        return
-                    yield chunk
+            yield from read_chunks(self._fd, lambda: self._cancel.cancelled)
         except OSError as error:
             raise self._unreadable(error) from None
 

@@ -116,8 +116,7 @@ class Stdio(Capability):
 
     def _open_stdin(self) -> StreamReader:
         if self._reader is None:
-            stdin = self._stdin
-            stream = io.BytesIO(stdin) if isinstance(stdin, bytes | bytearray | memoryview) else stdin
+            stream = io.BytesIO(self._stdin) if isinstance(self._stdin, bytes) else self._stdin
             self._reader = StreamReader(stream, self.run.budget)
         return self._reader
 

@@ -23,6 +23,7 @@ from secure_exec_cli.cli.streams import STDERR, STDOUT
 from secure_exec_cli.cli.written_files import check_written_files
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_CODES, EXIT_OUTPUT_CLOSED
+from secure_exec_cli.sandbox import execute
 
 _EXAMPLES = """Examples:
 
@@ -83,6 +84,8 @@ def batch(
     policy = load_policy(flags, output_path, junit_path, None if path == "-" else path)
     written = {"--output": output_path, "--junit": junit_path}
     check_written_files(written, [(path, "the jobs file")], flags.functions, policy)
+    if policy.secrets and cluster is None:  # or a missing one would be every job's result, and be resumed
+        execute("", language="js", policy=policy)
     junit = None if junit_path is None else JunitReport(junit_path, os.path.basename(jobs.name))
     has_bar = output_path is not None or not os.isatty(STDOUT)  # results that scroll past would tear it
     tally = _Tally(Terminal(jobs.count(), has_bar=has_bar) if os.isatty(STDERR) else None, junit)

@@ -107,7 +107,9 @@ class SecretGate(Capability):
     def _rule_for(self, secret: Secret, method: str, url: Url) -> str:
         network = self.run.policy.network
         if not network.is_confidential(url):
-            ending = " through network.proxy" if network.proxy_for(url) else ", or to a loopback address"
+            ending = ", or to a loopback address"
+            if network.proxy_for(url):
+                ending = ", since network.proxy could read plain http"
             self._deny(secret, url, f"a secret travels only over https{ending}")
         if not (rule := secret.rule_for(method, url, network)):
             cure = f'add "{url.authority}" to hosts under [secrets.{secret.name}]'

@@ -110,7 +110,7 @@ def test_the_proxy_never_sees_a_secret(server, proxy, api, monkeypatch):
     urls = ["https://api.example", "http://api.example", server.url]
     status, *denials = evaluate(code, policy=policy, inputs={"urls": urls}).value
     assert (status, api.received[0].header("key")) == (200, "made-up-Zq81xK4v")
-    assert all("only over https through network.proxy" in denial for denial in denials)
+    assert all("only over https, since network.proxy" in denial for denial in denials)
     assert [request.method for request in proxy.received] == ["CONNECT"]
     assert proxy.tunnelled and b"made-up" not in proxy.tunnelled + repr(proxy.received).encode()
 

@@ -184,3 +184,11 @@ def test_a_terminal_gets_an_inert_summary(cli):
     for text in (b"3/3", b"1 of 3 passed", b"42", rb"\x1b[2J", b"[/b]"):
         assert text in shown
     assert b"\x1b[2J" not in shown and b"\x07" not in shown
+
+
+def test_a_missing_secret_stops_the_batch_before_it_records_anything(cli):
+    policy = cli.write("policy.toml", '[secrets.KEY]\nfrom_env = "ABSENT_KEY"\nhosts = ["a.test"]')
+    arguments = ("batch", cli.write("jobs", jsonl(GOOD)), "-p", policy, "--output", "out", "--resume")
+    done = cli(*arguments)
+    assert done.returncode == 2 and b"ABSENT_KEY is not set" in done.stderr
+    assert cli(*arguments, env={"ABSENT_KEY": "value"}).returncode == 0

@@ -8,7 +8,7 @@ import { apply, defineProperty } from "./intrinsics.ts";
 type Decorator = (...values: any[]) => unknown;
 
 const SECOND_PARAMETER = /^[^(]*\((?:\{[^}]*\}|[^,{])*,\s*(?:\/\*.*?\*\/\s*)?(\{|[\w$]+)/;
-const CONTEXT = /^(?:\{|_?(?:context|ctx)\d*)$/;
+const CONTEXT = /^(?:\{|_?(?:context|ctx|c)\d*)$/;
 const KEY = /^_?(?:\w*(?:[kK]ey|[nN]ame)|prop\w*|method|member|field|k)\d*$/;
 const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 const sourceOf = Function.prototype.toString;
@@ -31,7 +31,9 @@ function standard(decorator: unknown): unknown {
   if (!isFunction(decorator)) return decorator;
   const { isStandard, isLegacy } = describe(decorator);
   if (isStandard) return decorator;
-  return (value: unknown, context: object) => {
+  return (value: unknown, context: DecoratorContext) => {
+    // A class has no key. So the two kinds of call differ only in the context, which a legacy one must not get.
+    if (context.kind === "class") return isLegacy ? decorator(value) : decorator(value, context);
     // One that reads the context knows what it is. One that only shows it, or makes text of it, takes it for a key.
     let isRead = false;
     const refuseIfUnread = () => {
@@ -40,7 +42,7 @@ function standard(decorator: unknown): unknown {
     const watched: object = new Proxy(context, {
       get(_, key) {
         if (key === Symbol.toPrimitive || key === "toString" || key === "toJSON") refuseIfUnread();
-        else isRead = true;
+        else isRead ||= key in context;
         return context[key as never];
       },
       has: (_, key) => ((isRead = true), key in context),

@@ -28,8 +28,9 @@ _LEGACY_TYPES = frozenset({"MethodDecorator", "PropertyDecorator", "ParameterDec
 _KEY_TYPES = frozenset({"string", "symbol", "PropertyKey", "keyof"})
 # Keep these three in step with guest/core/decorators.ts.
 _CONTEXT_MEMBERS = frozenset({"kind", "name", "static", "private", "access", "metadata", "addInitializer"})
-_CONTEXT_NAME = r"\{|_?(?:context|ctx)\d*"
+_CONTEXT_NAME = r"\{|_?(?:context|ctx|c)\d*"
 _KEY_NAME = r"_?(?:\w{0,40}(?:[kK]ey|[nN]ame)|prop\w{0,40}|method|member|field|k)\d*"
+_DESCRIPTOR_NAME = r"_?desc(?:riptor)?\d*"
 
 
 def stated_choice(source: Text, options: Options, budget: Budget) -> bool | None:
@@ -136,24 +137,31 @@ class _Reader:
         name, has_third = words[names[1]], len(names) > 2 and words[names[2]] != "."
         written = self._written(names[1], names[2] if has_third else body.start)
         is_context = any(word.endswith("DecoratorContext") for word in written)
+        is_context |= written[1:3] == [":", "{"] and not _CONTEXT_MEMBERS.isdisjoint(written[3:])
         is_context |= has_third and re.fullmatch(_CONTEXT_NAME, name) is not None
         is_key = has_third or bool(_KEY_TYPES & {*written[2:4]} and name != "{")
         for at in self.outline.span(body.start, body.stop):
             if words[at] == name and name != "{" and words[at - 1] != ".":
                 is_context |= words[at + 1] in (".", "?.") and words[at + 2] in _CONTEXT_MEMBERS
-                is_context |= words[at - 2 : at] == ["}", "="] and words[at + 1] in (";", ",")
+                is_unpacked = words[at - 2 : at] == ["}", "="] and words[at + 1] in (";", ",")
+                is_context |= is_unpacked and words[at - 3] != "length"
         if is_key or is_context:
             return None if is_key and is_context else is_key  # some take both
         return False if re.fullmatch(_CONTEXT_NAME, name) else True if re.fullmatch(_KEY_NAME, name) else None
 
     def _may_give_legacy(self, token: int) -> bool:
-        """Whether it is a function that takes a descriptor, or names one, or names what makes one."""
+        """Whether it is a function that takes a descriptor, or names one, or names what makes one.
+
+        One that is written out in this place may take only a target and a key.
+        """
         outline = self.outline
+        if outline.words[token + 1] == "target" and self._verdict(token, ()):
+            return True
         named = (value for calls in range(3) for value in outline.variable(token, (CALL,) * calls))
         leads = (lead for value in [(token, ()), *named] for lead in outline.follow(*value))
         functions = (outline.parameters_at(at) for at, steps in leads if not steps)
         thirds = (third for parameters in functions if parameters for third in outline.items(parameters)[2:3])
-        return any(outline.words[third].lstrip("_").startswith("desc") for third in thirds)
+        return any(re.fullmatch(_DESCRIPTOR_NAME, outline.words[third]) for third in thirds)
 
     def _written(self, first: int, end: int) -> list[str]:
         """The tokens of the source between two of the output's, which is where its types are."""

@@ -68,7 +68,9 @@ class Outline:
         words = self.words
         at += words[at] == "async"
         if words[at] == "function":
-            return words.index("(", at)
+            at += 1 + (words[at + 1] == "*")
+            at += words[at] != "("  # its name
+            return at if words[at] == "(" else None  # or else it is a property called "function"
         following = words[self.after[at]]
         return at if following == "=>" or (following == "{" and words[at] == "(") else None
 

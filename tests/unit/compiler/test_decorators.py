@@ -64,7 +64,10 @@ def test_what_the_name_leads_to_decides(declarations, use, noise):
         ("function d(target, key) { const { kind } = key; }", False),
         ("function d(value, { kind, name }) {}", False),
         ("function d(value, context, options = {}) {}", False),
+        ("function d(value, name: { kind: string }) {}", False),
         ("function d(...all) {}", False),
+        ("import { by } from 'x'; const d = by((a, b, descending) => 1)", False),
+        ("import { by } from 'x'; const d = by((item, key) => 1)", False),
         ("function d(value) { return () => get(value, 1) } function get(target, key) {}", False),
         ("function d(a, b /* : string */) {}", False),
         ("const d = adapt(old); function adapt(f: MethodDecorator) { return (v, context) => {} }", False),
@@ -76,6 +79,8 @@ def test_what_the_name_leads_to_decides(declarations, use, noise):
         ("function d(target: object, propertyKey: string) {}", True),
         ("function d(a: object, b: string | symbol) {}", True),
         ("function d<T>(a: T, b?: keyof T) {}", True),
+        ("function d(target, key: string) { const { length } = key; }", True),
+        ("const [d] = ['GET'].map((verb) => (target, key) => {})", True),
         ("const d: MethodDecorator = make()", True),
         ("const d = make(); function make(): PropertyDecorator { return (a, b) => {} }", True),
         ("const make = (): MethodDecorator => (...all) => {}, d = make()", True),
@@ -143,6 +148,7 @@ def importing(tmp_path):
         LEGACY,
         "(target, key) => { seen.push(key) }",
         "(a, b, c) => {}",
+        "(target, key) => { seen.push(key.length) }",
         "(a, b) => { seen.push(b) }",
         "(a, b) => { seen.push(JSON.stringify(b)) }",
         "(...all) => { seen[all[1]] = 1 }",
@@ -160,6 +166,7 @@ def test_an_imported_legacy_decorator_asks_for_the_comment(importing, function):
         STANDARD,
         "(m) => () => 'standard'",
         "(m, c) => () => c.name && 'standard'",
+        "(m, c) => (seen.push(c), () => 'standard')",
         "(m, name) => () => name.kind && 'standard'",
         "(...all) => (seen.push(all.length), () => 'standard')",
         "(a, b, c) => typeof b === 'object' ? () => 'standard' : c",
@@ -168,6 +175,24 @@ def test_an_imported_legacy_decorator_asks_for_the_comment(importing, function):
 )
 def test_an_imported_standard_decorator_runs(importing, function):
     assert importing(function).stdout.startswith("standard")
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        ("(target, key, descriptor) => { seen.push(descriptor ?? target.name) }", "[ 'B' ]"),
+        ("(target, key) => { seen.push(key ?? target.name) }", "[ 'B' ]"),
+        ("(...all) => { seen.push(all[1]) }", "kind: 'class'"),
+    ],
+)
+def test_an_imported_decorator_of_either_kind_works_on_a_class(importing, function, expected):
+    result = importing(function, "@d class B {}", "(() => {})")
+    assert (result.error, expected in result.stdout) == (None, True)
+
+
+def test_a_property_may_be_called_function():
+    source = "class A { @d() x = 1 }\nfunction d() { const o = { function: 1 }; return e }\n"
+    assert is_legacy("function e(target, key) {}\n" + source)
 
 
 def test_an_imported_decorator_in_a_legacy_file(importing):

@@ -8,7 +8,7 @@ type Name = string | symbol;
 type NameSet = Record<Name, true | undefined>;
 
 const { create } = Object;
-const { deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
+const { deleteProperty, getOwnPropertyDescriptor, ownKeys, preventExtensions } = Reflect;
 
 /** A granted variable is `undefined` here until it has been read. */
 const variables: Record<Name, string | undefined> = {};
@@ -40,6 +40,7 @@ export const env: Record<string, string | undefined> = new Proxy(variables, {
   },
   has: (_, name) => name in named(),
   ownKeys: () => ownKeys(named()),
+  preventExtensions: () => preventExtensions(named()),
 });
 
 /** It reads no value, so it leaves no entry in the access list. */
@@ -96,5 +97,7 @@ function store(name: Name, value: unknown): boolean {
 }
 
 function define(name: Name, value: string | undefined): void {
-  defineProperty(variables, name, { value, enumerable: true, writable: true, configurable: true });
+  // A snippet may have given `Object.prototype` a `get`, which a descriptor would inherit.
+  const descriptor = { __proto__: null, value, enumerable: true, writable: true, configurable: true };
+  defineProperty(variables, name, descriptor);
 }

@@ -27,6 +27,8 @@ def reads(result):
         ("Object.getOwnPropertyDescriptor(process.env, 'A')", "A"),
         ("Reflect.getOwnPropertyDescriptor(new Proxy(process.env, {}), 'A')", "A"),
         ("Object.create(process.env).A", "A"),
+        ("Object.preventExtensions(process.env).A", "A"),
+        ("Object.prototype.get = () => {}; console.log(1); process.env.A", "A"),
         ("(await import('node:process')).env.A", "A"),
         ("Object.getOwnPropertyDescriptors(process.env)", "AB"),
         ("({ ...process.env })", "AB"),

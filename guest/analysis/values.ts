@@ -1,6 +1,6 @@
 // What can be known of an expression without running it.
 
-import type { AnyNode, CallExpression, NewExpression } from "acorn";
+import type { AnyNode, CallExpression, MemberExpression, NewExpression } from "acorn";
 import { builtinId } from "../node/modules/builtins.ts";
 import { type Binding, keyOf, type Scopes } from "./scopes.ts";
 
@@ -64,6 +64,12 @@ export class Values {
         return `${node.meta.name}.${node.property.name}`;
       case "ChainExpression":
         return this.api(node.expression, depth);
+      case "LogicalExpression": // `globalThis.fetch ?? fallback`
+        return node.operator === "&&" ? undefined : this.api(node.left, depth);
+      case "ConditionalExpression": {
+        const api = this.api(node.consequent, depth);
+        return api?.startsWith("node:http") ? api : undefined; // `isSecure ? https : http`
+      }
       case "SequenceExpression":
         return this.api(node.expressions[node.expressions.length - 1], depth);
       case "AwaitExpression":
@@ -71,6 +77,7 @@ export class Values {
           ? moduleOf(this.string(node.argument.source))
           : this.api(node.argument, depth);
       case "CallExpression":
+        if (node.arguments.length === 1 && isBind(node.callee)) return this.api(node.callee.object, depth);
         return node.arguments.length ? this.#apiOfCall(this.api(node.callee, depth), node.arguments[0], depth) : undefined;
     }
     return undefined;
@@ -105,6 +112,10 @@ function partsOf(node: AnyNode): (AnyNode | string)[] {
   const parts: AnyNode[] = [];
   for (; node.type === "BinaryExpression" && node.operator === "+"; node = node.left) parts.push(node.right);
   return parts.length ? [node, ...parts.reverse()] : [];
+}
+
+function isBind(callee: AnyNode): callee is MemberExpression {
+  return callee.type === "MemberExpression" && keyOf(callee.property, callee.computed) === "bind";
 }
 
 function bounded(text: string): string | undefined {

@@ -111,6 +111,9 @@ def test_all_that_a_run_accepts_is_read(before):
         ("const u = new URL(v), v = new URL(u); fetch(u)", [NOTE]),
         (f"const {{ default: h }} = await import('https'); h.get({NO})", [DENIED]),
         (f"var h = require('http'); function f(h) {{ h.get({NO}) }} h.get({NO})", [DENIED]),
+        (f"const fetch = globalThis.fetch ?? other; fetch({NO}); (fetch && log)({NO})", [DENIED]),
+        (f"const send = fetch.bind(globalThis); send({NO}); fetch.bind(null, {OK})({NO})", [DENIED]),
+        (f"const h = a ? require('https') : require('http'); h.get({NO})", [DENIED]),
         (f"process.getBuiltinModule('https').get({NO})", [DENIED]),
         ("function f(require) { require('node:dgram') } ({ import(a) {}, require(a) {} })", []),
         (

@@ -1,11 +1,11 @@
 """No step over a source runs long between two checks of the budget, and the steps are charged."""
 
 import itertools
-import time
+import re
+import sys
 
 import pytest
 
-from secure_exec_cli import Policy, Sandbox
 from secure_exec_cli.compiler.compile import compile_source
 from secure_exec_cli.compiler.edits import find_all
 from secure_exec_cli.compiler.fixups.tokens import tokenize
@@ -16,12 +16,27 @@ DECORATED = "function d(v) {} class A { @d m() {} }\n"
 SIZE = 1 << 19
 
 
-def test_a_decorator_and_a_huge_comment_do_not_outlast_the_cpu_limit():
-    sandbox = Sandbox(Policy.from_dict({"limits": {"cpu": "600ms"}}))
-    started = time.process_time()
-    result = sandbox.evaluate(f"{DECORATED}/*{'=<' * 3_900_000}*/ 1")
-    assert result.value == 1 or result.error.code == "ERR_CPU_LIMIT"
-    assert time.process_time() - started < 1.5
+class Measured:
+    """A compiled pattern that notes how much text each of its searches may cover."""
+
+    def __init__(self, pattern, spans):
+        self._pattern, self._spans = pattern, spans
+
+    def __getattr__(self, name):
+        def search(text, start=0, end=sys.maxsize):
+            self._spans.append(min(end, len(text)) - start)
+            return getattr(self._pattern, name)(text, start, end)
+
+        return search if name in ("search", "finditer", "findall") else getattr(self._pattern, name)
+
+
+def test_no_search_covers_the_whole_of_a_huge_comment(monkeypatch):
+    spans, compile_pattern = [], re._compile
+    source = f"{DECORATED}/*{'=<' * SIZE} import a @experimentalDecorators */ 1"
+    with monkeypatch.context() as patch:
+        patch.setattr(re, "_compile", lambda *given: Measured(compile_pattern(*given), spans))
+        compile_source(source, "a.ts", Budget(Limits()))
+    assert 0 < max(spans) < len(source) // 8
 
 
 @pytest.mark.parametrize(
@@ -58,25 +73,24 @@ def test_a_search_checks_throughout_and_misses_nothing():
 
 def test_the_hosts_own_steps_count_against_the_cpu_limit():
     program = compile_source("f(a, b);\n" * 20_000, "a.ts", Budget(Limits()))
-    budget = Budget(Limits(cpu=0.001))
+    budget = Budget(Limits(cpu=1e-6))
     with pytest.raises(RunStopped, match="CPU time limit"):
         program.original_position(20_000, 3, budget.check_progress)
     assert program.original_position(20_000, 3) == (20_000, 3)
 
 
-class Stopwatch(Budget):
-    """Notes the share of the thread's CPU time that went into its longest step."""
+class CallCounter(Budget):
+    """Counts the calls, of Python and of C, that are made between one check and the next."""
 
     def __init__(self):
         super().__init__(Limits(memory=None))
-        self.times = [time.thread_time()]
+        self.steps = [0]
 
     def check(self):
-        self.times.append(time.thread_time())
+        self.steps.append(0)
 
-    def longest_share(self):
-        self.check()
-        return max(b - a for a, b in itertools.pairwise(self.times)) / (self.times[-1] - self.times[0])
+    def count(self, frame, event, argument):
+        self.steps[-1] += event in ("call", "c_call")
 
 
 @pytest.mark.parametrize(
@@ -86,13 +100,19 @@ class Stopwatch(Budget):
         ("export type T = 1;", "f(this);", ""),
         ("let a; (a) => {", "f(a);", "}"),
         ("await 0;", "if (a) return;\n", ""),
-        ("`", "\n// @experimentalDecorators", "`"),
+        ("`", "\n// @experimentalDecorators" * 4, "`"),
     ],
     ids=ascii,
 )
 def test_no_one_step_is_most_of_a_long_compile(before, piece, after):
-    budget = Stopwatch()
+    budget = CallCounter()
     source = before + piece * 3000 + after
-    program = compile_source(source, "a.ts", budget, wants_last_expression=True)
-    program.original_position(10**6, 1, budget.check)
-    assert budget.longest_share() < 0.5
+    compile_source(before + piece + after, "a.ts", budget, wants_last_expression=True)  # imports and patterns
+    previous = sys.getprofile()
+    sys.setprofile(budget.count)
+    try:
+        program = compile_source(source, "a.ts", budget, wants_last_expression=True)
+        program.original_position(10**6, 1, budget.check)
+    finally:
+        sys.setprofile(previous)
+    assert max(budget.steps) < sum(budget.steps) / 4

@@ -8,7 +8,6 @@ interface Ops {
   "check.syntax_error"(message: string, line: number, byteColumn: number): void;
   "check.importable"(path: string): void;
   "check.finding"(offset: number, code: string, message: string): void;
-  "check.computed_import"(offset: number): void;
   /** Null is what only a run can tell. A URL or a Request that is only constructed is not sent. */
   "check.request"(offset: number, url: string | null, method: string | null, isSent: boolean): void;
 }

@@ -8,10 +8,12 @@ import { locate } from "../node/modules/urls.ts";
 import { tell } from "./host.ts";
 import type { Call, Values } from "./values.ts";
 
+const COMPUTED = "This import is computed: use run --dry-run to see what it loads";
+
 /** `sources` are the specifiers of `import`, `import()` and `export ... from`. */
 export function checkImports(sources: AnyNode[], calls: Call[], values: Values, importer: string): void {
   const check = (at: AnyNode, specifier: string | undefined, mode: "import" | "require") => {
-    if (specifier === undefined) return tell("check.computed_import", at.start);
+    if (specifier === undefined) return tell("check.finding", at.start, "NOTE_COMPUTED_IMPORT", COMPUTED);
     try {
       checkTarget(mode === "import" ? locate(specifier, importer).path : resolve(specifier, importer, mode));
     } catch (error: any) {

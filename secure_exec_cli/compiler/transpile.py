@@ -123,7 +123,7 @@ class _Job:
         if output.helpers and not is_kind_known:
             edits += decorators.guard(output)
         if self._returns:
-            edits += self._replace_all(output, returns.disguised(self._marker), returns.RESTORED)
+            edits += self._replace_all(output, returns.DISGUISED.format(self._marker), returns.RESTORED)
         if self._options.top_level_this:
             edits += self._replace_all(output, self._options.top_level_this, "this")
         if self._request.is_in_session and "enum" in self._source.value:

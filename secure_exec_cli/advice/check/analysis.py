@@ -20,11 +20,10 @@ from secure_exec_cli.runtime.request import RunRequest, read_source
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _HTTP = re.compile(r"[\0- ]*https?:", re.IGNORECASE)
-_CODE = re.compile(r"ERR_[A-Z_]{1,60}")
+_CODE = re.compile(r"ERR_[A-Z_]{1,60}|NOTE_COMPUTED_(?:IMPORT|URL)")
 _LONGEST_URL = 1 << 16
 _LONGEST_METHOD = 64
 _LONGEST_MESSAGE = 1000
-_COMPUTED_IMPORT = "This import is computed: use run --dry-run to see what it loads"
 _COMPUTED_REQUEST = "This request's {} is computed: use run --dry-run to see if the policy allows it"
 
 
@@ -77,14 +76,6 @@ class Analysis(Inspection):
     def _importable(self, path: str) -> None:
         self.get(ModuleGate).check_importable(path[-LONGEST_PATH:], "import")
 
-    @ops.op("check.finding")
-    def _finding(self, offset: int, code: str, message: str) -> None:
-        self._add_at(offset, code if _CODE.fullmatch(code) else "ERR_UNSUPPORTED", message)
-
-    @ops.op("check.computed_import")
-    def _computed_import(self, offset: int) -> None:
-        self._add_at(offset, "NOTE_COMPUTED_IMPORT", _COMPUTED_IMPORT)
-
     @ops.op("check.request")
     def _judge_request(self, offset: int, url: str | None, method: str | None, is_sent: bool) -> None:
         """A URL that is only constructed matters only if it is denied."""
@@ -92,12 +83,13 @@ class Analysis(Inspection):
         if verdict and (is_sent or verdict[0] == "ERR_ACCESS_DENIED"):
             self._add_at(offset, *verdict)
 
+    @ops.op("check.finding")
     def _add_at(self, offset: int, code: str, message: str) -> None:
         """`offset` counts UTF-16 units of the compiled code."""
         text = self._program.code_text
         line, column = text.position(text.offset_of_unit(offset))
         position = self._program.original_position(line, column, self.budget.check_progress)
-        self.add(code, message[:_LONGEST_MESSAGE], position)
+        self.add(code if _CODE.fullmatch(code) else "ERR_UNSUPPORTED", message[:_LONGEST_MESSAGE], position)
 
 
 def _verdict(network: NetworkPolicy, url: str | None, method: str | None) -> tuple[str, str] | None:

@@ -52,10 +52,9 @@ class Inspection(RunContext, ABC):
     def inspect(self, cancel: Cancel | None) -> list[Diagnostic]:
         """A limit that is reached is a finding, and so is being cancelled."""
         _InspectionJob(self).complete(cancel)
-        stop = self.budget.stopped
-        return self.found + (
-            [Diagnostic(code=stop.code, message=stop.message, file=self.filename)] if stop else []
-        )
+        if stop := self.budget.stopped:
+            return [*self.found, Diagnostic(code=stop.code, message=stop.message, file=self.filename)]
+        return self.found.copy()
 
     @abstractmethod
     def prepare(self) -> bool:

@@ -21,6 +21,7 @@ class TypeCheck(Inspection):
 
     image = "typescript"
     ops = InspectionOps()
+    ops.op("types.too_deep")(Inspection.add_too_deep)
 
     def __init__(
         self,
@@ -84,7 +85,3 @@ class TypeCheck(Inspection):
     @ops.op("types.report")
     def _report(self, is_in_source: bool, code: int, message: str, line: int, column: int) -> None:
         self.add(f"TS{code}", message, (line, column), None if is_in_source else _DECLARATIONS_NAME)
-
-    @ops.op("types.too_deep")
-    def _too_deep(self) -> None:
-        self.add_too_deep()

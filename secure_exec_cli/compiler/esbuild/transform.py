@@ -84,27 +84,22 @@ def transform(source: Text, edits: list[Edit], options: Options, budget: Budget)
 
 
 def _flags(options: Options, source: str, check: Check) -> list[str]:
-    flags = [*service.FLAGS, f"--loader={options.language}"]
-    if options.is_module:
-        flags.append("--sourcefile=source.mjs")
-    if options.keep_decorators:
-        flags.append("--supported:decorators=true")
-    if options.keep_names:
-        flags.append("--keep-names")
-    if options.top_level_this:
-        flags.append(f"--define:this={options.top_level_this}")
-    if _is_deeply_nested(source, options, check):
-        flags.append("--minify-whitespace")
-    settings: list[str] = []
-    if options.legacy_decorators:
+    switches = {
+        "--sourcefile=source.mjs": options.is_module,
+        "--supported:decorators=true": options.keep_decorators,
+        "--keep-names": options.keep_names,
+        f"--define:this={options.top_level_this}": options.top_level_this,
+        "--minify-whitespace": _is_deeply_nested(source, options, check),
+    }
+    settings = {
         # A field that is defined, not assigned, would hide the accessor that its decorator installs.
-        settings += '"experimentalDecorators":true', '"useDefineForClassFields":false'
-    if options.keep_unused_imports:
-        settings.append('"verbatimModuleSyntax":true')
-    if options.keep_unused_values:
-        settings.append('"preserveValueImports":true')
-    if settings:
-        flags.append('--tsconfig-raw={"compilerOptions":{' + ",".join(settings) + "}}")
+        '"experimentalDecorators":true,"useDefineForClassFields":false': options.legacy_decorators,
+        '"verbatimModuleSyntax":true': options.keep_unused_imports,
+        '"preserveValueImports":true': options.keep_unused_values,
+    }
+    flags = [*service.FLAGS, f"--loader={options.language}", *filter(switches.get, switches)]
+    if chosen := ",".join(filter(settings.get, settings)):
+        flags.append('--tsconfig-raw={"compilerOptions":{' + chosen + "}}")
     return flags
 
 

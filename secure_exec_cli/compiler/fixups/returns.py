@@ -5,6 +5,7 @@ from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.system.waiting import Check
 
 ERROR = "Top-level return cannot be used inside an ECMAScript module"
+DISGUISED = "throw {}return"  # with the marker
 # The operand stays, so that a line break which esbuild puts after the comma cannot end the statement.
 RESTORED = "return void 0"
 
@@ -14,9 +15,4 @@ def disguise(source: str, offset: int, marker: str, check: Check) -> Edit:
     end = offset + len("return")
     following = next(tokenize(source, check, end), None)
     joint = "" if not following or following.text in (";", "}") else ";" if following.starts_line else ","
-    return Edit(offset, end, disguised(marker) + joint)
-
-
-def disguised(marker: str) -> str:
-    """What to replace with `RESTORED` in the output."""
-    return f"throw {marker}return"
+    return Edit(offset, end, DISGUISED.format(marker) + joint)

@@ -29,10 +29,9 @@ class ModuleGate(Capability):
         if path and program.format == "detect":
             try:
                 program.format = self.resolver.format_of(path)
-            except SecretFile:
-                raise UsageError(f"Cannot run {program.filename}: its package.json is a secret") from None
-            except OutsideRoots:
-                raise UsageError(f"Cannot run {program.filename}: its package.json leaves the root") from None
+            except OutsideRoots as cause:
+                fault = "is a secret" if isinstance(cause, SecretFile) else "leaves the root"
+                raise UsageError(f"Cannot run {program.filename}: its package.json {fault}") from None
             except OpError as error:
                 raise UsageError(f"Cannot run {program.filename}: {error.message}") from None
         self.run.get(Sources).add_entry(program, path)

@@ -25,10 +25,10 @@ class Root(NamedTuple):
 class Layout:
     def __init__(self, granted: Sequence[ModuleRoot], entry_file: str | None) -> None:
         written = {root.path: root.written for root in granted}
-        outermost = [path for path in written if not any(_is_below(path, other) for other in written)]
+        outermost = [path for path in written if not any(_rest(path, other) for other in written)]
         self._entry_file = entry_file = entry_file and os.path.realpath(entry_file)
         if entry_file:
-            homes = (path for path in outermost if _is_below(entry_file, path))
+            homes = (path for path in outermost if _rest(entry_file, path))
             self._home = next(homes, os.path.dirname(entry_file))
         else:
             self._home = outermost[0] if outermost else ""
@@ -44,11 +44,7 @@ class Layout:
             for path in written
             if (folder := self._to_guest(path))
         ]
-
-    @property
-    def entry_path(self) -> str | None:
-        """The entry's path, if it is under a root."""
-        return self._to_guest(self._entry_file) if self._entry_file else None
+        self.entry_path = self._to_guest(entry_file) if entry_file else None  # if it is under a root
 
     def place_of(self, path: str) -> tuple[Root, str] | None:
         """The root that a normalised guest path leads into, and the rest of the path."""
@@ -68,10 +64,8 @@ class Layout:
 
     def from_entry(self, path: str) -> str | None:
         """The way from the entry's folder to a file in a root, for reports to the caller."""
-        place = self.place_of(path)
-        if not place or not self._entry_file:
-            return None
-        return posixpath.relpath(posixpath.join(place[0].host, place[1]), os.path.dirname(self._entry_file))
+        file = self._to_host(path)
+        return file and self._entry_file and posixpath.relpath(file, os.path.dirname(self._entry_file))
 
     def _to_host(self, path: str) -> str | None:
         if place := self.place_of(path):
@@ -93,11 +87,8 @@ def _holds_packages(path: str, written: str) -> bool:
     return "node_modules" in (os.path.basename(path), os.path.basename(written.rstrip("/")))
 
 
-def _is_below(path: str, folder: str) -> bool:
-    return bool(_rest(path, folder))
-
-
 def _rest(path: str, folder: str) -> str | None:
+    """What is left of `path` below `folder`. Empty for the folder itself, and None outside it."""
     if path == folder:
         return ""
     prefix = folder.rstrip("/") + "/"

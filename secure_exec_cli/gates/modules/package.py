@@ -2,19 +2,18 @@
 
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import unquote
 
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.system.waiting import Check
 
 _LONGEST_TARGET = 1024
 _DEEPEST_CONDITION = 64
 _BAD_SEGMENTS = frozenset({".", "..", "node_modules"})
 _ARRAY_INDEX = re.compile("0|[1-9][0-9]{0,8}")
 _AS_URL = str.maketrans("\\", "/", "\t\n\r")
-
-_Check = Callable[[], object]  # raises if the run must not go on
 
 
 class Package(NamedTuple):
@@ -41,7 +40,7 @@ class Package(NamedTuple):
         exports, imports = (each if isinstance(each, str | list | dict) else None for each in maps)
         return cls(folder, name, kind, main if isinstance(main, str) else "", exports, imports)
 
-    def export_target(self, subpath: str, conditions: Collection[str], check: _Check) -> str:
+    def export_target(self, subpath: str, conditions: Collection[str], check: Check) -> str:
         """The `./path` that `subpath`, which is `.` or `./name`, stands for."""
         table = self.exports
         kinds = {key.startswith(".") for key in table} if isinstance(table, dict) else {False}
@@ -56,7 +55,7 @@ class Package(NamedTuple):
             what = f"Package subpath '{subpath}' is not defined by \"exports\""
         raise OpError("ERR_PACKAGE_PATH_NOT_EXPORTED", f"{what} in {self.folder}/package.json")
 
-    def import_target(self, name: str, conditions: Collection[str], check: _Check) -> str | None:
+    def import_target(self, name: str, conditions: Collection[str], check: Check) -> str | None:
         """The `./path` or the bare specifier that `#name` stands for."""
         table = self.imports if isinstance(self.imports, dict) else {}
         return _Lookup(self.folder, "imports", name, conditions, check).run(table)
@@ -67,7 +66,7 @@ class _Lookup(NamedTuple):
     field: Literal["exports", "imports"]
     request: str
     conditions: Collection[str]
-    check: _Check
+    check: Check
 
     def run(self, table: dict[str, Any]) -> str | None:
         request = self.request

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.gates.basics.stream_reader import read_stream
 from secure_exec_cli.gates.basics.vault import FileTest
 from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
 from secure_exec_cli.gates.files.scratch import Node, Scratch
@@ -19,7 +20,6 @@ TYPESCRIPT_ENDINGS = (".ts", ".tsx", ".mts", ".cts")
 SOURCE_ENDINGS = (".js", ".mjs", ".cjs", ".jsx", ".json", *TYPESCRIPT_ENDINGS)
 LONGEST_PATH = 4096
 _MOST_REMEMBERED = 4096
-_CHUNK_BYTES = 1 << 20
 
 
 class OutsideRoots(Exception):
@@ -102,28 +102,19 @@ class Tree:
             raise OutsideRoots
         try:
             # With no link followed, the name that was checked is the name of the file that is read.
-            with self._folder(place[0]).locate(place[1], max_links=0) as end:
-                descriptor = end.open(os.O_RDONLY)
-                size = end.existing().st_size
-            try:
-                if self._is_secret and self._is_secret(os.fstat(descriptor)):
+            with (
+                self._folder(place[0]).locate(place[1], max_links=0) as end,
+                open(end.name, "rb", buffering=0, opener=lambda _, flags: end.open(flags)) as file,
+            ):
+                status = os.fstat(file.fileno())
+                if self._is_secret and self._is_secret(status):
                     raise SecretFile
-                return self._read_all(descriptor, size)
-            finally:
-                os.close(descriptor)
+                self.budget.check_size("source", status.st_size)
+                self.budget.check_room(status.st_size, "its modules")
+                return read_stream(file, self.budget)
         except OSError as error:
             reason = os.strerror(error.errno or 0)
             raise OpError("ERR_MODULE_NOT_FOUND", f"Cannot read module '{path}': {reason}") from None
-
-    def _read_all(self, descriptor: int, expected_size: int) -> bytes:
-        self.budget.check_size("source", expected_size)
-        data = bytearray()
-        while chunk := os.read(descriptor, min(expected_size + 4096, _CHUNK_BYTES)):
-            data += chunk
-            self.budget.check_size("source", len(data))
-            self.budget.check_room(len(data), "its modules")
-            self.budget.check()
-        return bytes(data)
 
     def _folder(self, root: Root) -> ConfinedFolder:
         if root not in self._folders:

@@ -10,6 +10,7 @@ from concurrent.futures import Executor, Future
 from secure_exec_cli.batch.grader import Graded, Grader, grade_chunk, lend
 from secure_exec_cli.batch.jobs import JobEntry, size_of
 from secure_exec_cli.batch.worker_process import CANCEL_SIGNAL, GRACE_S, WorkerProcess
+from secure_exec_cli.gates.basics.lifecycle import CRASH_HEADING
 from secure_exec_cli.system.python_child import ChildDied
 from secure_exec_cli.system.scarcity import is_thread_shortage, starvation
 from secure_exec_cli.system.threads import ThreadPool
@@ -145,6 +146,7 @@ def _unless_starved(graded: Graded) -> Graded:
     """A shortage says nothing of the job, so it must not become the job's result."""
     for result, _ in graded:
         error = result.error if result.outcome == "errored" else None
-        if error and error.code == "ERR_INTERNAL" and is_thread_shortage(error.message):
-            raise OSError(error.message)
+        message = error.message if error and error.code == "ERR_INTERNAL" else ""
+        if is_thread_shortage(message) and not message.startswith(CRASH_HEADING):
+            raise OSError(message)
     return graded

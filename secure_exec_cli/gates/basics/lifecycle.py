@@ -12,6 +12,7 @@ from secure_exec_cli.system.sizes import utf8_size
 from secure_exec_cli.vm.engine import WASM_STACK_BYTES
 
 ADDRESS_SPACE_BYTES = 1 << 32
+CRASH_HEADING = "The guest runtime failed: "  # a snippet can choose all that follows it
 
 _UTC_NAMES = ("", "UTC", "UTC0", "UCT", "GMT", "GMT0", "Universal", "Zulu")
 
@@ -137,9 +138,7 @@ def out_of_memory(run: RunContext) -> NoReturn:
 @op("process.crash")
 def crash(run: RunContext, message: str, stack: str) -> NoReturn:
     """An error escaped the guest runtime itself."""
-    raise run.budget.stop(
-        RunStopped("ERR_INTERNAL", f"The guest runtime failed: {message[:500]}\n{stack[:2000]}")
-    )
+    raise run.budget.stop(RunStopped("ERR_INTERNAL", f"{CRASH_HEADING}{message[:500]}\n{stack[:2000]}"))
 
 
 def _time_zone_refusal(name: str) -> str | None:

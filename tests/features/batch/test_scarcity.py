@@ -62,6 +62,19 @@ def test_a_snippet_cannot_claim_a_shortage():
     assert [result.outcome for result in results] == ["failed", "errored"]
 
 
+def test_nor_can_one_that_breaks_the_guest_runtime():
+    code = f"""
+        await host.count();
+        const refuse = () => {{ throw new Error("{NO_THREAD}") }};
+        for (const key of Object.keys(process)) Reflect.defineProperty(process, key, {{ get: refuse }});
+    """
+    runs = []
+    sandbox = Sandbox(functions={"host": {"count": lambda: runs.append(1)}})
+    broken, after = sandbox.map([{"code": code}, {"code": "1"}], workers=1)
+    assert (broken.outcome, str(NO_THREAD) in broken.error.message) == ("errored", True)
+    assert (len(runs), after.passed) == (1, True)
+
+
 def test_the_command_says_why_in_one_line_and_can_resume(cli):
     refuse = f"from threading import Thread\ndef refuse(self): raise {NO_THREAD!r}\nThread.start = refuse"
     arguments = ["batch", cli.write("jobs", '{"code": "1"}'), "--output", "out", "--resume"]

@@ -1,7 +1,10 @@
 """The ledger's arithmetic, and the budget's ways to stop a run."""
 
+import threading
+
 import pytest
 
+from secure_exec_cli import limits
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import MIB, Budget, Limits
 
@@ -50,3 +53,13 @@ def test_work_that_would_pass_the_deadline_does_not_begin():
         budget.check_time_for(61)
     budget.on_stop(lambda: woken.append(budget.stopped.code))
     assert woken == ["ERR_TIME_LIMIT"]
+
+
+def test_a_write_that_never_ends_is_not_waited_for(monkeypatch):
+    monkeypatch.setattr(limits, "_LONGEST_WRITE_S", 0)
+    budget = Budget(Limits())
+    waiter = threading.Thread(target=budget.wait_for_writes, daemon=True)
+    with budget.writing:
+        waiter.start()
+        waiter.join(60)
+        assert not waiter.is_alive()

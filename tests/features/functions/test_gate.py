@@ -83,6 +83,24 @@ def test_an_abandoned_call_starts_nothing_and_stops_what_comes_late():
     assert (events, run.budget.stopped, run.tasks.wait(0)) == (["stopped"], None, None)
 
 
+def test_an_interrupt_in_an_async_function_reaches_the_callers_loop():
+    async def rude():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        asyncio.run(Sandbox(functions={"host": {"f": rude}}).evaluate_async("await host.f()", language="js"))
+
+
+def test_only_so_many_hidden_errors_are_kept(monkeypatch):
+    def fail(size: int):
+        raise ValueError("x" * size)
+
+    code = "for (let i = 0; i < 9; i++) await host.f({ size: %d }).catch(() => {})"
+    assert len(evaluate(fail, code % (6 << 20)).host_errors) == 3
+    monkeypatch.setattr(HostErrors, "MOST", 5)
+    assert len(evaluate(fail, code % 1).host_errors) == 5
+
+
 def test_an_answered_call_has_nothing_to_stop():
     run, stopped = make_run(), threading.Event()
     done = Call(run, "host.f", 0, run.tasks.create(), HostErrors(), None, contextvars.copy_context())

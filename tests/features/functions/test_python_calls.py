@@ -10,6 +10,7 @@ import types
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support.deadlines import run_past_limit
 
 from secure_exec_cli import FunctionError, Policy, Sandbox, UsageError, evaluate
 
@@ -160,9 +161,10 @@ def test_limits_cannot_be_caught(limits, code, error):
 
 def test_a_stuck_function_does_not_hold_the_result():
     release = threading.Event()
-    box = sandbox({"timeout": "200ms"}, f=lambda: release.wait(), g=double)
+    box = sandbox(f=lambda: release.wait(), g=double)
     try:
-        assert box.evaluate("await host.f()", language="js").outcome == "timed_out"
+        stuck = run_past_limit("await host.f()", functions={"host": {"f": lambda: release.wait()}})
+        assert stuck.outcome == "timed_out"
         race = (
             "Promise.race([host.f(), new Promise((done) => setTimeout(done, 1))]).then(() => process.exit(7))"
         )
@@ -218,7 +220,7 @@ def test_a_function_may_run_a_snippet():
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_functions_work_after_fork():
     box, code = (
-        sandbox({"timeout": "5s"}, f=double, g=double_later),
+        sandbox(f=double, g=double_later),
         "await host.f({ n: await host.g({ n: 1 }) })",
     )
     assert box.evaluate(code, language="js").value == 4

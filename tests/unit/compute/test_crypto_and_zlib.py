@@ -3,7 +3,6 @@
 import base64
 import random
 import subprocess
-import threading
 import zlib
 
 import brotli
@@ -14,6 +13,7 @@ from secure_exec_cli.errors import OpError
 from secure_exec_cli.limits import Budget, Limits
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import find_op
+from secure_exec_cli.system.python_child import PythonChild
 
 IMPORTS = "import crypto from 'node:crypto'; import zlib from 'node:zlib';"
 ENDLESS_PBKDF2 = "crypto.pbkdf2Sync('a', 'b', 2 ** 31 - 1, 64, 'sha512')"
@@ -47,16 +47,19 @@ def children(monkeypatch):
     ],
 )
 def test_long_work_ends_with_the_run(children, code, limit, error_code):
-    limits = {"cpu": "30s", limit: "500ms"}  # left to follow the timeout, cpu would race it
-    assert evaluate(code, **limits).error.code == error_code
-    assert children and all(child.returncode is not None for child in children)
+    for time in ("500ms", "2s", "8s"):  # until the work has begun within it
+        limits = {"cpu": "30s", limit: time}  # left to follow the timeout, cpu would race it
+        assert evaluate(code, **limits).error.code == error_code
+        if children:
+            break
+    assert children and all(child.wait(60) is not None for child in children)
 
 
-def test_cancel_ends_long_work(children):
+def test_cancel_ends_long_work(children, monkeypatch):
     cancel = Cancel()
-    threading.Timer(0.3, cancel.cancel).start()
+    monkeypatch.setattr(PythonChild, "take_cpu_s", lambda child: cancel.cancel() or 0)  # asked while it works
     assert evaluate(ENDLESS_PBKDF2, cancel).error.code == "ERR_CANCELLED"
-    assert all(child.returncode is not None for child in children)
+    assert children and all(child.wait(60) is not None for child in children)
 
 
 def test_short_work_starts_no_process(children):

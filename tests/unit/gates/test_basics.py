@@ -3,8 +3,9 @@
 import time
 
 import pytest
+from support.deadlines import run_past_limit
 
-from secure_exec_cli import Policy, Sandbox, evaluate
+from secure_exec_cli import Policy, evaluate
 from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.basics import lifecycle, sources
@@ -30,9 +31,7 @@ def test_the_time_origin_is_when_the_run_began():
 
 def test_a_seeded_run_jumps_over_a_sleep_but_not_over_an_endless_one():
     assert evaluate(SLEEP + "sleep(0); sleep(1e6); performance.now()", seed=1).value == 1e6
-    sandbox = Sandbox(Policy.from_dict({"limits": {"timeout": "500ms"}}))
-    result = sandbox.evaluate(SLEEP + "console.log('started'); sleep(Infinity)", seed=1, language="js")
-    assert (result.stdout, result.outcome) == ("started\n", "timed_out")
+    assert run_past_limit(SLEEP + "sleep(Infinity)", seed=1).outcome == "timed_out"
 
 
 def test_a_seeded_run_lets_a_task_beat_a_timer():

@@ -38,6 +38,7 @@ def test_time_limit(key, code, error_code):
 
 
 def test_waiting_uses_no_cpu():
+    limited().evaluate("1", language="js")  # the first run of a process pays for loading the engine
     assert (
         limited(cpu="100ms").evaluate("await new Promise((r) => setTimeout(r, 200, 1))", language="js").value
         == 1

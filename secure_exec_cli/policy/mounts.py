@@ -54,9 +54,7 @@ class CheckedPath:
 
 
 class PathDenied(Exception):
-    def __init__(self, verdict: PathVerdict) -> None:
-        super().__init__(verdict.reason)
-        self.verdict = verdict
+    """Its message is the verdict's reason."""
 
 
 class MountPolicy(NamedTuple):
@@ -68,7 +66,7 @@ class MountPolicy(NamedTuple):
     def check(self, path: str, action: Action) -> CheckedPath:
         verdict = self.decide(path, action)
         if not verdict.allowed:
-            raise PathDenied(verdict)
+            raise PathDenied(verdict.reason)
         return CheckedPath(_PROOF, path, verdict.rule, action)
 
     def check_in_memory(self, path: str) -> CheckedPath:

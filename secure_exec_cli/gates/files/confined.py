@@ -20,12 +20,18 @@ _ENTER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 Identity = tuple[int, int]
 
 
-class LeavesFolder(OSError):
+class Refused(OSError):
+    """A rule that only the disk can decide was broken. A denial shows the snippet its `strerror`."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(errno.EACCES, reason)
+
+
+class LeavesFolder(Refused):
     """A `..` or a link leads out of the folder."""
 
-
-class SpecialFile(OSError):
-    """The path names a FIFO, a socket or a device."""
+    def __init__(self) -> None:
+        super().__init__("a link leads out of its mount. To allow it, --mount a folder that holds both ends")
 
 
 class ConfinedFolder:
@@ -100,7 +106,7 @@ class ConfinedFolder:
         for spelling in self._spellings:
             if parts[: len(spelling)] == spelling:
                 return "/".join(parts[len(spelling) :])
-        raise LeavesFolder(errno.EACCES, "A link leads out of the folder")
+        raise LeavesFolder
 
 
 class Place:
@@ -124,11 +130,11 @@ class Place:
     def open(self, flags: int, mode: int = 0o666) -> int:
         # Checked before, as opening a device may have an effect, and after, as the entry may have changed.
         if self.status is not None and not stat.S_ISLNK(self.status.st_mode):
-            _check_ordinary(self.status)
+            check_ordinary(self.status)
         flags |= os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
         descriptor = os.open(self.name, flags, mode, dir_fd=self.folder)
         try:
-            _check_ordinary(os.fstat(descriptor))
+            check_ordinary(os.fstat(descriptor))
         except BaseException:
             os.close(descriptor)
             raise
@@ -143,7 +149,7 @@ class Place:
 
     def leave(self) -> None:
         if not self.parts:
-            raise LeavesFolder(errno.EACCES, "The path leads out of the folder")
+            raise LeavesFolder
         del self.parts[-1], self.entered[-1]
         self._hold(os.open("..", _ENTER, dir_fd=self.folder) if self.parts else self._root)
         # Only back to the folder that the walk came through: the one that it was in may have been moved.
@@ -200,6 +206,6 @@ def steps_of(path: str) -> list[str]:
     return [*closing, *reversed(split(path))]
 
 
-def _check_ordinary(status: os.stat_result) -> None:
+def check_ordinary(status: os.stat_result) -> None:
     if not stat.S_ISREG(status.st_mode) and not stat.S_ISDIR(status.st_mode):
-        raise SpecialFile(errno.EACCES, "Only regular files and folders can be opened")
+        raise Refused("only regular files and folders can be opened")

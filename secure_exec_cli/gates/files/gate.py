@@ -7,16 +7,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from secure_exec_cli.errors import AccessDenied
-from secure_exec_cli.gates.files.confined import (
-    MAX_DEPTH,
-    MAX_LINKS,
-    LeavesFolder,
-    SpecialFile,
-    os_error,
-    split,
-)
+from secure_exec_cli.gates.files.confined import MAX_DEPTH, MAX_LINKS, Refused, os_error, split
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import FileQuota, MountVolume, Refused, Volume
+from secure_exec_cli.gates.files.volume import FileQuota, MountVolume, Volume
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.mounts import (
     WORKSPACE,
@@ -78,13 +71,9 @@ class PathGate:
         try:
             yield self._policy.check(path, action)
         except PathDenied as denial:
-            reason = denial.verdict.reason
+            reason = str(denial)
         except Refused as refusal:
-            reason = refusal.reason
-        except LeavesFolder:
-            reason = "a link leads out of its mount. To allow it, --mount a folder that holds both ends"
-        except SpecialFile:
-            reason = "only regular files and folders can be opened"
+            reason = refusal.strerror
         except AccessDenied:
             was_tried = False  # the other end of a rename or copy was denied
             raise

@@ -6,8 +6,8 @@ import posixpath
 import stat
 from collections.abc import Iterator
 
-from secure_exec_cli.gates.files.confined import LeavesFolder, split
-from secure_exec_cli.gates.files.volume import MountVolume, Refused
+from secure_exec_cli.gates.files.confined import LeavesFolder, Refused, split
+from secure_exec_cli.gates.files.volume import MountVolume
 from secure_exec_cli.policy.mounts import CheckedPath, Mount, MountPolicy
 
 _LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)

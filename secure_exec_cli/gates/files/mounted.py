@@ -11,7 +11,8 @@ from secure_exec_cli.gates.files.confined import (
     Identity,
     LeavesFolder,
     Place,
-    SpecialFile,
+    Refused,
+    check_ordinary,
     identity,
     os_error,
     split,
@@ -19,7 +20,7 @@ from secure_exec_cli.gates.files.confined import (
 from secure_exec_cli.gates.files.disk import Disk, DiskDraft, DiskFile
 from secure_exec_cli.gates.files.links import check_move
 from secure_exec_cli.gates.files.protected import Protected, identities_above
-from secure_exec_cli.gates.files.volume import Entry, Flag, Flags, Refused, Status, listed_bytes
+from secure_exec_cli.gates.files.volume import Entry, Flag, Flags, Status, listed_bytes
 from secure_exec_cli.policy.mounts import CheckedPath, Mount
 
 _NO_LINKS = "a snippet cannot make links in a mount"
@@ -81,8 +82,8 @@ class Mounted:
                 self._guard().check([*self._folders_above(place), identity(place.status)], "", None)
                 return
             self._check_place(path, place)
-            if place.status and not stat.S_ISREG(place.status.st_mode):
-                raise SpecialFile
+            if place.status:
+                check_ordinary(place.status)
 
     def entries(self, path: CheckedPath) -> dict[str, Entry]:
         with self._locate(path) as place:
@@ -143,7 +144,7 @@ class Mounted:
             else "/".join([*split(self._inside(path))[:-1], target])
         )
         if posixpath.normpath(way).partition("/")[0] == "..":
-            raise LeavesFolder(errno.EACCES, "A link leads out of the folder")
+            raise LeavesFolder
         return f"{self.mount.guest}/{way}".rstrip("/") if is_absolute else target
 
     def link_text(self, path: CheckedPath) -> str:

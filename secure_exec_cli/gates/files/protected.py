@@ -10,8 +10,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
-from secure_exec_cli.gates.files.confined import MAX_LINKS, Identity, identity, split
-from secure_exec_cli.gates.files.volume import Refused
+from secure_exec_cli.gates.files.confined import MAX_LINKS, Identity, Refused, identity, split
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.policy.mounts import Mount, MountPolicy, TrustedPath, is_within
 from secure_exec_cli.system import assets, user_cache

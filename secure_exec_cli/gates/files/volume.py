@@ -4,7 +4,6 @@ A volume takes only what the policy's check returned, which holds no link. It fa
 """
 
 import contextlib
-import errno
 import sys
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, Protocol
@@ -37,14 +36,6 @@ class Status(NamedTuple):
 class Entry(NamedTuple):
     type: int  # as in `Status.mode`
     inode: int
-
-
-class Refused(OSError):
-    """A rule that only the disk can decide was broken. The snippet sees `reason` in a denial."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(errno.EACCES, reason)
-        self.reason = reason
 
 
 class File(Protocol):

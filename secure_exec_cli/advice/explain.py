@@ -93,7 +93,7 @@ def _new_gate(policy: Policy, log: AccessLog) -> PathGate:
 def _try(target: Target, action: Action) -> None:
     if isinstance(target.volume, Mounted):
         if action == "read":
-            target.volume.open(target.checked, ("read",), 0).close()
+            target.volume.open(target.checked, ["read"], 0).close()
         else:
             target.volume.check_write(target.checked)
 

@@ -70,7 +70,7 @@ class DryFileSystem(FileSystem):
         path = self.descriptors[descriptor].path
         if path.mount:  # it may be open on the disk itself
             with self.gate.reach(path.path, "write") as target:
-                yield target.volume.open(target.checked, (), 0)
+                yield target.volume.open(target.checked, [], 0)
         else:
             with super()._changing(descriptor) as file:
                 yield file

@@ -34,7 +34,7 @@ class FileSystem(Capability):
         self.scratch = Scratch(self.quota)
         self.gate = self._gate_class(run, self.scratch, self.quota)
         streams = [Target(self._policy.check(path, "write"), self.scratch) for path in STREAMS]
-        self.descriptors = Descriptors([self._open(stream, ("read", "write"), 0) for stream in streams])
+        self.descriptors = Descriptors([self._open(stream, ["read", "write"], 0) for stream in streams])
         self._furnish()
 
     def open(self, path: str, flags: Flags, mode: int = 0o666) -> int:
@@ -42,7 +42,7 @@ class FileSystem(Capability):
             self.descriptors.check_room(target.checked)
             return self.descriptors.add(self._open(target, flags, mode))
 
-    def read_file(self, path: str, flags: Flags = ("read",)) -> bytes:
+    def read_file(self, path: str, flags: Flags) -> bytes:
         with self._reach_to_open(path, flags) as target, closing(self._open(target, flags, 0o666)) as handle:
             return handle.read_rest()
 
@@ -53,14 +53,14 @@ class FileSystem(Capability):
                 self.quota.check_bytes(len(data))
             is_patch = "write" in flags and "append" not in flags and "truncate" not in flags
             if is_patch and len(data) >= _status_of(target).size:
-                flags = (*flags, "truncate")  # none of the old content will be left
+                flags = [*flags, "truncate"]  # none of the old content will be left
             with self._writing(target, flags, mode) as handle:
                 handle.write(data)
 
     def copy_file(self, path: str, new_path: str, flags: Flags) -> None:
-        flags = ("write", "create", "truncate", *flags)
+        flags = ["write", "create", "truncate", *flags]
         with self.gate.reach(path, "read") as origin:
-            source = self._open(origin, ("read",), 0)
+            source = self._open(origin, ["read"], 0)
         with closing(source), self._reach_to_open(new_path, flags) as target:
             status = source.file.status()
             if not stat.S_ISREG(status.mode):
@@ -240,7 +240,7 @@ class FileSystem(Capability):
         if target.checked.path in DEVICES or "write" not in flags or "truncate" not in flags:
             return self._open(target, flags, mode)
         draft = target.volume.draft(target.checked, flags, mode & _PERMISSIONS & ~self.umask)
-        return FileHandle(draft, target.checked, ("write",), self.quota)
+        return FileHandle(draft, target.checked, ["write"], self.quota)
 
     def _open(self, target: Target, flags: Flags, mode: int) -> FileHandle:
         file: File

@@ -72,7 +72,7 @@ class Mounted:
             old = None
             if "anew" not in flags and (place.status or "create" not in flags):
                 # Opened, so that the system says whether it may be written.
-                old = self._open(path, place, ("write", "read") if "read" in flags else ("write",), 0)
+                old = self._open(path, place, ["write", "read"] if "read" in flags else ["write"], 0)
             return DiskDraft(place, old, mode, self._disk, exclusive="exclusive" in flags)
 
     def check_write(self, path: CheckedPath) -> None:

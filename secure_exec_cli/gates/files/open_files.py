@@ -71,7 +71,7 @@ class FileHandle:
         self.file = file
         self.path = path
         self.is_device = isinstance(file, Device)
-        self._flags = flags
+        self._flags = list(set(flags))
         self._quota = quota
         self._budget = quota.budget
         self._position = 0
@@ -125,7 +125,7 @@ class FileHandle:
     def publish(self) -> None:
         """If the file is a draft, let it take effect. It can be written no more."""
         if "write" in self._flags and hasattr(self.file, "publish"):
-            self._flags = ()
+            self._flags = []
             self.file.publish()
 
     def close(self) -> None:

@@ -10,7 +10,8 @@ from typing import Literal, ParamSpec, TypeVar, cast
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.files.confined import code_of, os_error
 from secure_exec_cli.gates.files.file_system import FileSystem
-from secure_exec_cli.gates.files.volume import Flag, Flags, Status
+from secure_exec_cli.gates.files.open_files import FileHandle
+from secure_exec_cli.gates.files.volume import Flags, Status
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import op
 
@@ -51,31 +52,33 @@ def _forward(name: str, method: Callable[..., object]) -> None:
     _file_op(name)(function)
 
 
+def _forward_to_handle(name: str, method: Callable[..., object]) -> None:
+    """An op that is a method of `FileHandle`, with a descriptor before its arguments."""
+
+    def function(files: FileSystem, fd: int, *arguments: object) -> object:
+        return method(files.descriptors[fd], *arguments)
+
+    function.__annotations__ = {"fd": int, **method.__annotations__}
+    _forward(name, function)
+
+
 _forward("fs.access", FileSystem.check_access)
 _forward("fs.change_folder", FileSystem.change_folder)
 _forward("fs.link", FileSystem.link)
 _forward("fs.make_folder", FileSystem.make_folder)
+_forward("fs.open", FileSystem.open)
+_forward("fs.open_draft", FileSystem.open_draft)
 _forward("fs.read_link", FileSystem.read_link)
 _forward("fs.real_path", FileSystem.real_path)
 _forward("fs.remove", FileSystem.remove)
 _forward("fs.rename", FileSystem.rename)
 _forward("fs.set_mode", FileSystem.set_mode)
 _forward("fs.symlink", FileSystem.symlink)
-
-
-@_file_op("fs.open")
-def open_file(run: RunContext, path: str, flags: list[Flag], mode: int) -> int:
-    return run.get(FileSystem).open(path, _distinct(flags), mode)
-
-
-@_file_op("fs.open_draft")
-def open_draft(run: RunContext, path: str, flags: list[Flag], mode: int) -> int:
-    return run.get(FileSystem).open_draft(path, _distinct(flags), mode)
-
-
-@_file_op("fs.publish")
-def publish(run: RunContext, fd: int) -> None:
-    run.get(FileSystem).descriptors[fd].publish()
+_forward("fs.write_file", FileSystem.write_file)
+_forward_to_handle("fs.publish", FileHandle.publish)
+_forward_to_handle("fs.read", FileHandle.read)
+_forward_to_handle("fs.resize", FileHandle.resize)
+_forward_to_handle("fs.write", FileHandle.write)
 
 
 @_file_op("fs.close")
@@ -83,37 +86,17 @@ def close(run: RunContext, fd: int) -> None:
     run.get(FileSystem).descriptors.close(fd)
 
 
-@_file_op("fs.read")
-def read(run: RunContext, fd: int, length: int, position: int | None) -> bytes:
-    return run.get(FileSystem).descriptors[fd].read(length, position)
-
-
-@_file_op("fs.write")
-def write(run: RunContext, fd: int, data: bytes, position: int | None) -> None:
-    run.get(FileSystem).descriptors[fd].write(data, position)
-
-
-@_file_op("fs.resize")
-def resize(run: RunContext, fd: int, size: int) -> None:
-    run.get(FileSystem).descriptors[fd].resize(size)
-
-
 @_file_op("fs.read_file")
-def read_file(run: RunContext, file: str | int, flags: list[Flag]) -> bytes:
+def read_file(run: RunContext, file: str | int, flags: Flags) -> bytes:
     files = run.get(FileSystem)
     if isinstance(file, int):
         return files.descriptors[file].read_rest()
-    return files.read_file(file, _distinct(flags))
-
-
-@_file_op("fs.write_file")
-def write_file(run: RunContext, path: str, data: bytes, flags: list[Flag], mode: int) -> None:
-    run.get(FileSystem).write_file(path, data, _distinct(flags), mode)
+    return files.read_file(file, flags)
 
 
 @_file_op("fs.copy_file")
 def copy_file(run: RunContext, path: str, new_path: str, how: Literal["exclusive", "anew"] | None) -> None:
-    run.get(FileSystem).copy_file(path, new_path, (how,) if how else ())
+    run.get(FileSystem).copy_file(path, new_path, [how] if how else [])
 
 
 @_file_op("fs.stat")
@@ -153,10 +136,6 @@ def space(run: RunContext) -> tuple[int, int]:
     """The `files` limit and what is left of it, in bytes."""
     limit = run.budget.limits.files
     return (2**40, 2**40) if limit is None else (limit, int(run.budget.remaining("files")))
-
-
-def _distinct(flags: list[Flag]) -> Flags:
-    return tuple(set(flags))  # an open file keeps them, and the list may be long
 
 
 def _to_ns(seconds: float) -> int:

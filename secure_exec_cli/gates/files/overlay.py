@@ -47,7 +47,7 @@ class Shadow(Node):
     def read(self, length: int, position: int) -> bytes:
         if self._is_copied:
             return super().read(length, position)
-        with contextlib.closing(self._disk.open(self.origin, ("read",), 0)) as file:
+        with contextlib.closing(self._disk.open(self.origin, ["read"], 0)) as file:
             return file.read(length, position)
 
     def write(self, data: bytes, position: int) -> None:
@@ -123,7 +123,7 @@ class Overlay(Scratch):
     def open(self, path: CheckedPath, flags: Flags, mode: int) -> Node:
         node = self.find(path.path)
         if isinstance(node, Shadow) and ("read" in flags or not stat.S_ISREG(node.mode)):
-            self._disk.open(node.origin, ("read",), 0).close()  # which refuses a special or secret file
+            self._disk.open(node.origin, ["read"], 0).close()  # which refuses a special or secret file
         return super().open(path, flags, mode)
 
     def link(self, path: CheckedPath, new_path: CheckedPath) -> None:

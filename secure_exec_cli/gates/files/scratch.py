@@ -86,7 +86,7 @@ class DraftNode(Node):
         super().__init__(0, stat.S_IFREG | mode)
         self.volume = volume
         self._path = path
-        self._flags = flags
+        self._flags = list(set(flags))
         self._sets_mode = False
 
     def set_mode(self, mode: int) -> None:
@@ -96,7 +96,7 @@ class DraftNode(Node):
     def publish(self) -> None:
         if "anew" in self._flags and self.volume.find(self._path.path):
             self.volume.remove(self._path, folder=False)
-        node = self.volume.open(self._path, (*self._flags, "truncate"), stat.S_IMODE(self.mode))
+        node = self.volume.open(self._path, [*self._flags, "truncate"], stat.S_IMODE(self.mode))
         node.content = self.content
         if self._sets_mode:
             node.set_mode(stat.S_IMODE(self.mode))
@@ -151,7 +151,7 @@ class Scratch:
 
     def draft(self, path: CheckedPath, flags: Flags, mode: int) -> DraftNode:
         if (self.find(path.path) and "anew" not in flags) or "create" not in flags:
-            self.open(path, tuple(flag for flag in flags if flag != "truncate"), mode)
+            self.open(path, [flag for flag in flags if flag != "truncate"], mode)
         return DraftNode(self, path, flags, mode)
 
     def entries(self, path: CheckedPath) -> dict[str, Entry]:

@@ -18,7 +18,7 @@ _SCRATCH_ENTRY_BYTES = 400
 
 # "anew" is for a draft: it takes the place of whatever has its name, as if that were unlinked first.
 Flag = Literal["read", "write", "append", "create", "exclusive", "truncate", "folder", "no_follow", "anew"]
-Flags = tuple[Flag, ...]
+Flags = list[Flag]  # it may come from the guest, with repeats: whoever keeps it drops those
 
 
 class Status(NamedTuple):

@@ -173,7 +173,7 @@ class FileCalls:
         if not lookup & _FOLLOW:
             flags.append("no_follow")
         with self._tool.files() as files:
-            number = files.open(path, tuple(flags))
+            number = files.open(path, flags)
             handle = files.descriptors[number]
             opened: Descriptor = FileDescriptor(number, handle, rights & abi.ALL_RIGHTS, fd_flags & 0x1F)
             if handle.path.path in STREAMS:  # the tool's own, which need not be the snippet's

@@ -1,7 +1,6 @@
 """One run of a WASI command, and the engine that such runs share."""
 
 import threading
-from collections.abc import Callable
 from ctypes import byref, c_int64, c_void_p
 from typing import Any, Protocol
 
@@ -44,21 +43,18 @@ class WasiHost(Protocol):
 
     def on_interrupt(self) -> None: ...
 
+    def memory_limit(self) -> float:
+        """The most bytes that it may hold in all. This is asked at each growth."""
+
     def on_memory_denied(self) -> None:
         """It wanted more memory than its limit, or than the system has. This must raise."""
 
 
 class WasiInstance:
-    """Start it once, on a thread from `start_on_guest_thread`, and close it after that has returned.
+    """Start it once, on a thread from `start_on_guest_thread`, and close it after that has returned."""
 
-    `memory_limit` is the most bytes that it may hold in all. A callable is asked at each growth.
-    """
-
-    def __init__(
-        self, command: LinkedModule, memory_limit: float | Callable[[], float | None] | None
-    ) -> None:
-        self._command = command
-        self._memory_limit = memory_limit
+    def __init__(self, module: LinkedModule) -> None:
+        self._module = module
         self._memory = linear_memory.LinearMemory()
         self._ending: BaseException | None = None
         self._store = capi.store_new(ENGINE, None, None)
@@ -75,7 +71,7 @@ class WasiInstance:
         traps.enter_guest()
         try:
             handle, entry, trap = capi.InstanceHandle(), capi.Extern(), c_void_p()
-            self._check(capi.instantiate(self._command.handle, context, handle, byref(trap)), trap)
+            self._check(capi.instantiate(self._module.handle, context, handle, byref(trap)), trap)
             capi.instance_export(context, handle, b"_start", len(b"_start"), byref(entry))
             function = byref(entry, capi.Extern.HANDLE_OFFSET)
             self._check(capi.func_call(context, function, (c_int64 * 2)(), 0, byref(trap)), trap)
@@ -108,8 +104,7 @@ class WasiInstance:
             raise ending
 
     def _grow_to(self, size: int) -> None:
-        limit = self._memory_limit() if callable(self._memory_limit) else self._memory_limit
-        if (limit is not None and size > limit) or not self._memory.grow_to(size):
+        if size > self._host.memory_limit() or not self._memory.grow_to(size):
             self._host.on_memory_denied()
             raise Trap("out of memory")
 

@@ -72,11 +72,12 @@ def load(wasm, /, **limits):
 
 def run(wasm, host=None, limit=MIB):
     """The instance's memory when it has ended."""
-    instance, outcome = WasiInstance(load(wasm), limit), queue.SimpleQueue()
+    instance, outcome, host = WasiInstance(load(wasm)), queue.SimpleQueue(), host or Host()
+    host.memory_limit = limit if callable(limit) else lambda: limit
 
     def job():
         try:
-            outcome.put(instance.start(host or Host()))
+            outcome.put(instance.start(host))
         except BaseException as error:
             outcome.put(error)
 

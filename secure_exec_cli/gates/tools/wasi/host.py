@@ -57,7 +57,7 @@ def run_tool(
 class _Host:
     def __init__(self, tool: RunningTool, module: WasiModule, *families: object) -> None:
         self._tool = tool
-        self.instance = WasiInstance(module, self._memory_limit)
+        self.instance = WasiInstance(module)
         self._calls: dict[str, Callable[..., None]] = {
             name: getattr(family, name) for family in families for name in dir(family) if name[0] != "_"
         }
@@ -83,5 +83,5 @@ class _Host:
     def on_memory_denied(self) -> None:
         self._tool.run.budget.exceed("memory")
 
-    def _memory_limit(self) -> float:
+    def memory_limit(self) -> float:
         return self.instance.peak_bytes() + self._tool.run.budget.ledger.room_for_guests()

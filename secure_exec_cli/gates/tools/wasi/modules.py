@@ -1,4 +1,4 @@
-"""From the untrusted bytes of a module to a command, by way of two caches and a child process."""
+"""From the untrusted bytes of a module to its machine code, by way of two caches and a child process."""
 
 import contextlib
 import hashlib
@@ -40,13 +40,13 @@ def load_module(data: bytes, budget: Budget) -> WasiModule:
     wait_until(lambda seconds: turn.acquire(timeout=seconds), budget.check)
     try:
         with _lock:
-            command = _loaded.get(key)
-        command = command or _load_stored(key) or _compile(key, data, budget)
+            module = _loaded.get(key)
+        module = module or _load_stored(key) or _compile(key, data, budget)
         with _lock:
-            _loaded.put(key, command, command.size)
+            _loaded.put(key, module, module.size)
     finally:
         turn.release()
-    return command
+    return module
 
 
 def _load_stored(key: bytes) -> WasiModule | None:

@@ -4,11 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
-from secure_exec_cli.arguments import (
-    check_items,
-    check_path,
-    check_text_path,
-)
+from secure_exec_cli.arguments import check_items, check_path, check_text_path
 from secure_exec_cli.limits import Limits
 
 if TYPE_CHECKING:  # each is imported only by a policy that grants it
@@ -144,9 +140,8 @@ class Policy:
         return policy
 
     def _draft(self) -> "PolicyDraft":
-        from secure_exec_cli.policy.load.draft import (
-            PolicyDraft,  # a run with no policy and no flags needs none
-        )
+        # A run with no policy and no flags needs none.
+        from secure_exec_cli.policy.load.draft import PolicyDraft
 
         return PolicyDraft(self._values, self._files)
 

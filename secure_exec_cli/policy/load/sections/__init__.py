@@ -1,1 +1,1 @@
-"""One file for each top-level key of a policy. `table.py` lists them."""
+"""One file for each top-level key of a policy. `draft.py` lists them."""

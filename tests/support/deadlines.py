@@ -7,9 +7,17 @@ STARTED = "console.log('started');"
 
 def run_past_limit(code, key="timeout", limits=None, functions=None, **options):
     """Evaluate JavaScript under a short time limit, lengthened until the snippet has started within it."""
+
+    def attempt(duration):
+        policy = Policy.from_dict({"limits": {key: duration, **(limits or {})}})
+        return Sandbox(policy, functions=functions).evaluate(STARTED + code, language="js", **options)
+
+    return lengthen_until_started(attempt)
+
+
+def lengthen_until_started(attempt, has_started=lambda result: result.stdout.startswith("started\n")):
+    """`attempt` takes a time limit, such as "50ms", and gives the result of a run under it."""
     for milliseconds in (50, 200, 1000, 5000, 20_000):
-        policy = Policy.from_dict({"limits": {key: f"{milliseconds}ms", **(limits or {})}})
-        result = Sandbox(policy, functions=functions).evaluate(STARTED + code, language="js", **options)
-        if result.stdout.startswith("started\n"):
+        if has_started(result := attempt(f"{milliseconds}ms")):
             return result
     raise AssertionError(f"The snippet never started: {result.error}")

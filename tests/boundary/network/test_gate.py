@@ -5,6 +5,7 @@ import gzip
 import threading
 
 import pytest
+from support.deadlines import lengthen_until_started
 from support.servers import PUBLIC_ADDRESS
 
 DENIED = "ERR_ACCESS_DENIED"
@@ -190,9 +191,13 @@ def test_the_response_limit_counts_each_body_after_decompression(run, server, si
 
 
 def test_the_deadline_covers_the_lookup(run, fence):
-    finish = threading.Event()
-    fence.names["a.example"] = lambda: finish.wait(20) and []
-    result = run("await fetch('http://a.example/')", allow=["a.example"], limits={"timeout": "500ms"})
+    began, finish = threading.Event(), threading.Event()
+    fence.names["a.example"] = lambda: began.set() or (finish.wait(60) and [])
+
+    def attempt(timeout):
+        return run("await fetch('http://a.example/')", allow=["a.example"], limits={"timeout": timeout})
+
+    result = lengthen_until_started(attempt, lambda result: result.access and began.is_set())
     finish.set()
     assert result.error.code == "ERR_TIME_LIMIT"
     assert access_of(result) == [("GET", "http://a.example/", True, "a.example")]

@@ -22,6 +22,7 @@ int main(int argc, char **argv) {
   }
   if (IS("exit")) return fputs("bye", stderr), atoi(argv[2]);
   if (IS("trap")) __builtin_trap();
+  if (IS("spin") || IS("sleep")) if (argc > 2) puts(argv[2]), fflush(stdout);
   if (IS("spin")) for (volatile int i = 0;; i = 1) {}
   if (IS("sleep")) sleep(1000);
   if (IS("yes")) for (;;) puts("yyyyyyyyyyyyyyyyyyyyyyyyyyyyyyy");

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.deadlines import lengthen_until_started
 from support.wasi import build_tool
 
 from secure_exec_cli import Policy, PolicyError, Sandbox
@@ -127,14 +128,21 @@ def test_inherited_streams(sandbox, form):
 @pytest.mark.parametrize(
     ("mode", "limits", "code"),
     [
-        ("spin", {"cpu": "300ms"}, "ERR_CPU_LIMIT"),
-        ("sleep", {"timeout": "300ms"}, "ERR_TIME_LIMIT"),
         ("hog", {"memory": "32MiB"}, "ERR_MEMORY_LIMIT"),
         ("yes", {"output": "1KiB"}, "ERR_OUTPUT_LIMIT"),
     ],
 )
 def test_a_tool_shares_the_limits(run, form, mode, limits, code):
     assert run(f'cp.{form}("kit", ["{mode}"], {{ stdio: "inherit" }}); 1', limits=limits).error.code == code
+
+
+@pytest.mark.parametrize("form", ["spawn", "spawnSync"])
+@pytest.mark.parametrize(
+    ("mode", "key", "code"), [("spin", "cpu", "ERR_CPU_LIMIT"), ("sleep", "timeout", "ERR_TIME_LIMIT")]
+)
+def test_a_tool_shares_the_time_limits(run, form, mode, key, code):
+    start = f'cp.{form}("kit", ["{mode}", "started"], {{ stdio: "inherit" }}); 1'
+    assert lengthen_until_started(lambda limit: run(start, limits={key: limit})).error.code == code
 
 
 def test_other_programs_are_denied():

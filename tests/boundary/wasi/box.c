@@ -108,7 +108,12 @@ int main(int argc, char **argv) {
   if IS("bad-calls") return bad_calls();
   if IS("exit") exit(atoi(argv[2]));
   if IS("trap") __builtin_trap();
-  if IS("spin") for (;;) kept = 0;
+  if IS("started") {
+    puts("started");
+    fflush(stdout);
+    if (argc > 2) sleep(atoi(argv[2]));
+    for (;;) kept = 0;
+  }
   if IS("hog") for (;;) kept = malloc(1 << 20);
   if IS("flood") for (;;) puts("more");
   if IS("sleep") {

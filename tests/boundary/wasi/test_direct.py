@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from support.deadlines import lengthen_until_started
 from support.wasi import build_tool
 
 from secure_exec_cli import Policy, Sandbox, execute
@@ -78,9 +79,6 @@ def test_a_truncated_module_is_a_failure_that_says_so(box):
 @pytest.mark.parametrize(
     ("args", "limit", "code"),
     [
-        (["spin"], 'timeout = "200ms"\ncpu = "9s"', "ERR_TIME_LIMIT"),
-        (["spin"], 'cpu = "100ms"', "ERR_CPU_LIMIT"),
-        (["sleep", "1000"], 'timeout = "200ms"\ncpu = "9s"', "ERR_TIME_LIMIT"),
         (["hog"], 'memory = "32MiB"', "ERR_MEMORY_LIMIT"),
         (["flood"], 'output = "10KiB"', "ERR_OUTPUT_LIMIT"),
         (["save", "x"], 'files = "1KiB"', "ERR_FILES_LIMIT"),
@@ -89,6 +87,21 @@ def test_a_truncated_module_is_a_failure_that_says_so(box):
 def test_limits_hold(run, args, limit, code):
     run("args")  # so that compiling is not what passes the limit
     assert run(*args, policy=f"[limits]\n{limit}", stdin=bytes(5000)).error.code == code
+
+
+@pytest.mark.parametrize(
+    ("sleep", "limits", "code"),
+    [
+        ([], 'timeout = "{}"\ncpu = "none"', "ERR_TIME_LIMIT"),
+        ([], 'cpu = "{}"', "ERR_CPU_LIMIT"),
+        (["1000"], 'timeout = "{}"\ncpu = "none"', "ERR_TIME_LIMIT"),
+    ],
+)
+def test_time_limits_hold(run, sleep, limits, code):
+    def attempt(limit):
+        return run("started", *sleep, policy="[limits]\n" + limits.format(limit))
+
+    assert lengthen_until_started(attempt).error.code == code
 
 
 def test_files_behave_as_posix_says(run):

@@ -28,7 +28,7 @@ def run_tool(
 ) -> int:
     """Run a tool to its end on the calling guest thread, and give its exit code.
 
-    Raises `vm.Trap` or `RunStopped`. To end it with `Killed`, set `stop` and call `vm.interrupt_all`.
+    Raises `vm.Trap` or `RunStopped`. To kill it, set `stop` and call `vm.interrupt_all`.
     """
     if "PWD" in env:  # Go believes it
         env = {**env, "PWD": cwd}

@@ -22,13 +22,6 @@ class Streams(Protocol):
     def write(self, fd: Literal[1, 2], data: bytes, /) -> None: ...
 
 
-class Killed(RunStopped):
-    """The tool was told to stop. The run itself may go on."""
-
-    def __init__(self) -> None:
-        super().__init__("ERR_CANCELLED", "The tool was killed")
-
-
 class Shared(Capability):
     """What all the tools of a run have in common: one end, and one stream of random bytes."""
 
@@ -62,7 +55,7 @@ class RunningTool:
             self.account()
         self.run.budget.check()
         if self._stop.is_set() or self.shared.is_closed:
-            raise Killed
+            raise RunStopped("ERR_CANCELLED", "The tool was killed")  # the run itself may go on
 
     def cpu_s(self) -> float:
         return time.thread_time() - self._started_cpu_s

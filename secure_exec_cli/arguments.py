@@ -44,6 +44,8 @@ def check_seed(given: object) -> int | None:
 
 
 def check_cancel(given: object) -> Cancel | None:
-    if given is None or isinstance(given, Cancel):
+    if isinstance(given, Cancel):
         return given
+    if not given:
+        return None
     refuse("cancel", "a Cancel", given)

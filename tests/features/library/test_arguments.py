@@ -84,7 +84,7 @@ def test_odd_but_valid_options():
         *(("inputs", each) for each in ([], "{}", iter([("a", 1)]), Table())),
         *(("stdin", each) for each in (None, 0, Path("a"), iter([b"a"]))),
         *(("seed", each) for each in ("1", 1.0, True)),
-        *(("cancel", each) for each in (True, False, threading.Event())),
+        *(("cancel", each) for each in (True, threading.Event())),
         *(("on_stdout", each) for each in (io.BytesIO(), False, asyncio.Queue().put)),
         ("on_stderr", []),
         ("on_access", "print"),

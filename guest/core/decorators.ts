@@ -1,6 +1,6 @@
 // Stops a decorator that was written for the other kind of call, where it would otherwise go quietly wrong.
 //
-// compiler/fixups/decorators.py chooses a file's kind, but cannot see a decorator that is imported or computed.
+// compiler/fixups/decorator_kinds.py chooses a file's kind, but cannot see a decorator that is imported or computed.
 // Where a file has such a one and does not state its kind, esbuild's helpers pass each decorator through here.
 
 import { apply, defineProperty } from "./intrinsics.ts";

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild.transform import Options, Output, Problem, Rejected, transform
 from secure_exec_cli.compiler.fixups import decorators, names, returns
-from secure_exec_cli.compiler.fixups.statements import find_statements
 from secure_exec_cli.compiler.program import Format, Language, Program
 from secure_exec_cli.compiler.text import Text, size_of_text
 from secure_exec_cli.errors import SourceSyntaxError
@@ -19,6 +18,7 @@ from secure_exec_cli.system.waiting import Check
 
 if TYPE_CHECKING:
     from secure_exec_cli.compiler.fixups.completion import Completion
+    from secure_exec_cli.compiler.fixups.statements import Statement
 
 _LONGEST_MESSAGE = 500
 _EDIT_BYTES = 200
@@ -108,8 +108,10 @@ class _Job:
         self._protect_completion()
         output, is_kind_known = self._transform(), self._is_stated
         if self._may_turn_legacy() and "__decorateElement" in output.helpers:
+            from secure_exec_cli.compiler.fixups.decorator_kinds import read_kind
+
             decorated = self._transform_aside(self._options._replace(keep_decorators=True))
-            is_legacy, is_kind_known = decorators.read_kind(decorated, self._budget)
+            is_legacy, is_kind_known = read_kind(decorated, self._budget)
             if is_legacy:
                 self._options = self._options._replace(legacy_decorators=True)
                 output = self._transform()
@@ -201,7 +203,7 @@ def _has_import(output: Output, check: Check) -> bool:
     code = output.code.value
     return code.startswith("import ") or (
         "import" in code
-        and any(kind == "type" and first.text == "import" for kind, first, _ in find_statements(code, check))
+        and any(kind == "type" and first.text == "import" for kind, first, _ in _statements(code, check))
     )
 
 
@@ -209,7 +211,7 @@ def _start_enums_afresh(output: Output, check: Check) -> Iterator[Edit]:
     """In `var E = (...)(E || {})`, esbuild adds to any earlier `E`, which may be another call's."""
     code, source = output.code.value, output.input.before.value
     declared = set()
-    for _, first, last in find_statements(code, check):
+    for _, first, last in _statements(code, check):
         name = re.compile(r"(?:export )?var ([^ =;]+)").match(code, first.start)
         if name and name[1] not in declared:
             declared.add(name[1])
@@ -217,3 +219,9 @@ def _start_enums_afresh(output: Output, check: Check) -> Iterator[Edit]:
             argument = re.compile(r"[(]([^ (]+ ?[|][|] ?)[{][}][)]$").search(code, tail, last.end)
             if argument and not source.startswith("var", output.source_offset(first.start, check)):
                 yield Edit(*argument.span(1), "")
+
+
+def _statements(code: str, check: Check) -> "Iterator[Statement]":
+    from secure_exec_cli.compiler.fixups.statements import find_statements
+
+    return find_statements(code, check)

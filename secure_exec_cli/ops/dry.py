@@ -4,7 +4,6 @@ Whatever an op keeps or reaches is a `Capability`, and a run gets each of them t
 One that is listed nowhere here cannot be had in a dry run, so a new gate that forgets fails loudly.
 """
 
-import importlib
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -40,5 +39,6 @@ def class_in_dry_run(kind: type[T]) -> type[T]:
         return kind
     if name not in STAND_INS:
         raise TypeError(f"ops/dry.py does not say what {name} does in a dry run")
-    stand_in: type[T] = getattr(importlib.import_module(f"secure_exec_cli.{STAND_INS[name]}"), f"Dry{name}")
+    module = __import__(f"secure_exec_cli.{STAND_INS[name]}", fromlist=[name])
+    stand_in: type[T] = getattr(module, f"Dry{name}")
     return stand_in

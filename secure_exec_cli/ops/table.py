@@ -4,7 +4,6 @@ Its annotations check the guest's arguments here, and become the guest's own typ
 Arguments and answers are null, booleans, numbers, text, bytes, or JSON made of the first four.
 """
 
-import importlib
 import types
 import typing
 from collections.abc import Callable, Sequence
@@ -83,7 +82,7 @@ def find_op(name: str) -> Op:
     if name not in _ops:
         area = name.partition(".")[0]
         if area in AREAS:
-            importlib.import_module(f"secure_exec_cli.{AREAS[area]}")
+            __import__(f"secure_exec_cli.{AREAS[area]}")
         if name not in _ops:
             raise _bad_call(f"There is no op named {name[:80]!r}")
     return _ops[name]
@@ -91,7 +90,7 @@ def find_op(name: str) -> Op:
 
 def all_ops() -> list[Op]:
     for area in AREAS:
-        importlib.import_module(f"secure_exec_cli.{AREAS[area]}")
+        __import__(f"secure_exec_cli.{AREAS[area]}")
     return [_ops[name] for name in sorted(_ops)]
 
 

@@ -6,7 +6,7 @@ from ctypes import byref, c_void_p
 from secure_exec_cli.system.assets import asset_path
 from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.vm import capi
-from secure_exec_cli.vm.engine import ENGINE, precompile
+from secure_exec_cli.vm.engine import ENGINE
 from secure_exec_cli.vm.imports import IMPORTS
 
 
@@ -45,22 +45,9 @@ def _load(name: str) -> Image:
     try:
         return Image(asset_path(f"{name}.cwasm"))
     except capi.WasmtimeError:
-        return _load_recompiled(name)
+        from secure_exec_cli.vm.portable import load_recompiled
 
-
-def _load_recompiled(name: str) -> Image:
-    """For a machine that cannot use the wheel's machine code: compile once, into the user's cache."""
-    from secure_exec_cli.system.user_cache import load_cached
-    from secure_exec_cli.vm import portable
-
-    with open(asset_path(f"{name}.portable"), "rb") as file:
-        packed = file.read()
-
-    def recompile() -> bytes:
-        with open(asset_path(f"{name}.cwasm"), "rb") as machine_code:
-            return precompile(portable.unpack(packed, machine_code.read()))
-
-    return load_cached("image", packed, recompile, Image, capi.WasmtimeError)
+        return load_recompiled(name, Image)
 
 
 def define_import(

@@ -4,7 +4,6 @@ To add a section, declare a `Section` in sections/, list it here, and give `Poli
 checks, `extends` and `policy show` follow from that. Describe it in advice/schema.py and advice/risks.py.
 """
 
-import importlib
 import os
 from collections.abc import Mapping
 from typing import Any, Self
@@ -106,7 +105,9 @@ class PolicyDraft:
 
 def find_section(name: str) -> Section[Any]:
     module, attribute = SECTIONS[name]
-    section: Section[Any] = getattr(importlib.import_module(f"{__package__}.sections.{module}"), attribute)
+    section: Section[Any] = getattr(
+        __import__(f"{__package__}.sections.{module}", fromlist=[attribute]), attribute
+    )
     return section
 
 

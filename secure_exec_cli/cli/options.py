@@ -137,8 +137,6 @@ def dry_run_options(
     ] = False,
     suggest_policy: Annotated[
         str | None,
-        _option(
-            "Dry run", metavar="FILE", help="Do a dry run, and write the narrowest policy to a new FILE."
-        ),
+        _option("Dry run", metavar="FILE", help="Do a dry run, and write a policy for it to a new FILE."),
     ] = None,
 ) -> None: ...

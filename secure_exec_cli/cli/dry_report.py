@@ -1,10 +1,14 @@
-"""What a person reads on stderr after a dry run."""
+"""What a person gets after a dry run: a report on stderr, and perhaps a suggested policy."""
 
 import contextlib
 import os
 
-from secure_exec_cli.cli.inert import inert_text
+from secure_exec_cli.advice.suggestion import suggest_policy
+from secure_exec_cli.cli.inert import inert_text, inert_toml
+from secure_exec_cli.cli.invocation import Invocation
+from secure_exec_cli.cli.result_file import ResultFile
 from secure_exec_cli.cli.streams import STDERR, write_all
+from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Access, Result
 
 _HEADINGS = ("VERDICT", "KIND", "ACTION", "COUNT", "TARGET", "RULE")
@@ -12,11 +16,28 @@ _WIDEST_PADDING = 60  # one long target must not push every rule off the screen
 _PATIENCE_S = 0.25
 
 
-def print_dry_run(result: Result, suggested_file: str | None) -> None:
+def finish_dry_run(invocation: Invocation, policy: Policy, result: Result, file: ResultFile | None) -> bool:
+    """Save the suggested policy in `file`, and report. False if it could not be saved."""
+    if result.outcome in ("cancelled", "errored"):
+        file = None
+    is_saved = file is None or _save_suggestion(file, invocation, policy, result)
+    if not (invocation.json or invocation.events):
+        _print_report(result, file.path if file and is_saved else None)
+    return is_saved
+
+
+def _save_suggestion(file: ResultFile, invocation: Invocation, policy: Policy, result: Result) -> bool:
+    folder = os.path.realpath(os.path.dirname(file.path))
+    snippet_folder = os.path.dirname(os.path.abspath(invocation.source_file or "-"))
+    text = suggest_policy(policy, result.access, folder, snippet_folder, _caveats(result))
+    return file.write([inert_toml(text).encode("ascii")])
+
+
+def _print_report(result: Result, suggested_file: str | None) -> None:
     lines = ["", "Dry run: nothing was sent or changed.", ""]
     if result.access:
         lines += [*_table([_HEADINGS, *map(_row, result.access)]), ""]
-    lines += [_summary(result), *caveats(result)]
+    lines += [_summary(result), *_caveats(result)]
     if suggested_file:
         lines.append(f"Wrote {_cell(suggested_file)}. Read it before you use it.")
     reset = "\x1b[0m" if os.isatty(STDERR) else ""  # the snippet's output may have left text invisible
@@ -25,7 +46,7 @@ def print_dry_run(result: Result, suggested_file: str | None) -> None:
         write_all(STDERR, text.encode(), _PATIENCE_S if result.outcome == "cancelled" else None)
 
 
-def caveats(result: Result) -> list[str]:
+def _caveats(result: Result) -> list[str]:
     """Why the list may be incomplete."""
     found = []
     if result.stopped_early:

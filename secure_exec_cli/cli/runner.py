@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from secure_exec_cli import Cancel, Policy, Sandbox
 from secure_exec_cli.cli import signals
-from secure_exec_cli.cli.dry_report import caveats, print_dry_run
-from secure_exec_cli.cli.inert import inert_toml
 from secure_exec_cli.cli.invocation import Invocation, PolicyFlags
 from secure_exec_cli.cli.printers import EventPrinter, JsonPrinter, PlainPrinter, Printer
 from secure_exec_cli.cli.report import print_host_errors
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.result import EXIT_CODES, Result
+from secure_exec_cli.result import EXIT_CODES
 
 if TYPE_CHECKING:
     from secure_exec_cli.cli.result_file import ResultFile
@@ -48,12 +46,11 @@ def run_and_report(invocation: Invocation) -> int:
     if result.host_errors:
         print_host_errors(result.host_errors)
     exit_code = printer.finish(result, result_file)
-    if suggestion and result.outcome in ("cancelled", "errored"):
-        suggestion = None
-    if suggestion and not _save_suggestion(suggestion, invocation, policy, result):
-        suggestion, exit_code = None, EXIT_CODES["errored"]
-    if result.dry_run and isinstance(printer, PlainPrinter):
-        print_dry_run(result, suggestion.path if suggestion else None)
+    if result.dry_run:
+        from secure_exec_cli.cli.dry_report import finish_dry_run
+
+        if not finish_dry_run(invocation, policy, result, suggestion):
+            return EXIT_CODES["errored"]
     return exit_code
 
 
@@ -96,15 +93,6 @@ def _check_written_files(invocation: Invocation, policy: Policy) -> "tuple[Resul
     from secure_exec_cli.cli.written_files import check_files_of_run
 
     return check_files_of_run(invocation, policy)
-
-
-def _save_suggestion(file: "ResultFile", invocation: Invocation, policy: Policy, result: Result) -> bool:
-    from secure_exec_cli.advice.suggestion import suggest_policy
-
-    folder = os.path.realpath(os.path.dirname(file.path))
-    snippet_folder = os.path.dirname(os.path.abspath(invocation.source_file or "-"))
-    text = suggest_policy(policy, result.access, folder, snippet_folder, caveats(result))
-    return file.write([inert_toml(text).encode("ascii")])
 
 
 def _source(invocation: Invocation) -> "bytes | _Path | BinaryIO":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild.transform import Options, Output, Problem, Rejected, transform
-from secure_exec_cli.compiler.fixups import decorators, names, returns
+from secure_exec_cli.compiler.fixups import decorators, returns
 from secure_exec_cli.compiler.program import Format, Language, Program
 from secure_exec_cli.compiler.text import Text, size_of_text
 from secure_exec_cli.errors import SourceSyntaxError
@@ -117,7 +117,11 @@ class _Job:
                 output = self._transform()
         format = "module" if self._lost_module_syntax(output) else self._request.format
 
-        edits = names.restore(output, self._check)
+        edits: list[Edit] | None = []
+        if output.helpers or output.map.names:
+            from secure_exec_cli.compiler.fixups import names
+
+            edits = names.restore(output, self._check)
         if edits is None:
             self._options = self._options._replace(keep_names=True)
             self._protect_completion(always=True)  # it adds a statement after each function

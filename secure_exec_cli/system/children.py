@@ -49,6 +49,7 @@ class Child:
         self._lock = threading.RLock()
         self._fds: set[int] = set()
         self.pid = 0
+        self.is_urgent = is_urgent
         _live.add(self)
         try:
             (stdin, self._stdin), (self._stdout, stdout), (self._stderr, stderr), lifeline = (
@@ -170,8 +171,10 @@ class Child:
         _live.discard(self)
 
     def _reap(self) -> None:
-        while self.pid and self.status is None:
-            self.wait(TICK_S)
+        if self.pid and self._status is None:
+            status = _exit_status(self.pid)  # not under the lock, which `kill` needs
+            with self._lock:
+                self._status = status if self._status is None else self._status
         watchdog, self._watchdog = self._watchdog, None
         if watchdog:
             _exit_status(watchdog)
@@ -231,6 +234,8 @@ def _kill_all() -> None:
     for child in (children := list(_live)):
         child.kill()
     for child in children:
+        if child.is_urgent:  # ours, so it dies at once
+            child._reap()
         child.wait(SLOW_TICK_S)
 
 

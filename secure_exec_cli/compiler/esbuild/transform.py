@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild import service
-from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.compiler.sourcemap import SourceMap
 from secure_exec_cli.compiler.text import Text
@@ -123,6 +122,8 @@ def _is_deeply_nested(source: str, options: Options, check: Check) -> bool:
     """Brackets are counted first, and tokens only if that says yes. The memory cap stops what this misses."""
     if source.count("{") + source.count("[") <= _DEEPEST_INDENTED:
         return False
+    from secure_exec_cli.compiler.fixups.tokens import tokenize
+
     signs = bytes.maketrans(b"{[}]", b"\x01\x01\xff\xff")
     brackets = source.encode().translate(signs, bytes(set(range(256)) - set(b"{[}]")))
     tokens = tokenize(source, check, has_jsx=options.has_jsx)

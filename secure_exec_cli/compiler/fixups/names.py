@@ -36,8 +36,6 @@ def restore(output: Output, check: Check) -> list[Edit] | None:
     if output.helpers:
         return None
     old_names = set(output.map.names)
-    if not old_names:
-        return []
     may_hide_import = output.has_jsx and old_names & _JSX_IMPORTS and "@jsxRuntime" in output.input.value
     is_readable = len(output.map.document) <= _LARGEST_MAP and not may_hide_import
     if is_readable and (edits := _undo_renames(output, check)) is not None:

@@ -1,7 +1,6 @@
 """Carries a top-level `return` through esbuild, which rejects one in an ES module, as a marked `throw`."""
 
 from secure_exec_cli.compiler.edits import Edit
-from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.system.waiting import Check
 
 ERROR = "Top-level return cannot be used inside an ECMAScript module"
@@ -12,6 +11,8 @@ RESTORED = "return void 0"
 
 def disguise(source: str, offset: int, marker: str, check: Check) -> Edit:
     """The edit for the `return` keyword at `offset`."""
+    from secure_exec_cli.compiler.fixups.tokens import tokenize
+
     end = offset + len("return")
     following = next(tokenize(source, check, end), None)
     joint = "" if not following or following.text in (";", "}") else ";" if following.starts_line else ","

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.functions.interface import Collection, FixedCollection
 from secure_exec_cli.gates.functions.names import name_problem
+from secure_exec_cli.gates.functions.programs.command import CommandCall
+from secure_exec_cli.gates.functions.programs.mcp import McpCollection
 from secure_exec_cli.policy.policy import Policy
 
 
@@ -22,13 +24,9 @@ def gather(policy: Policy, given: Mapping[str, object] | None) -> dict[str, Coll
 
 def _sources(policy: Policy, given: Mapping[str, object] | None) -> Iterator[tuple[str, Collection]]:
     for name in dict.fromkeys(function.collection for function in policy.functions):
-        from secure_exec_cli.gates.functions.programs.command import CommandCall
-
         members = {each.name: CommandCall(each) for each in policy.functions if each.collection == name}
         yield name, FixedCollection(members)
     for server in policy.mcp:
-        from secure_exec_cli.gates.functions.programs.mcp import McpCollection
-
         yield server.name, McpCollection(server, policy)
     if given is not None:
         from secure_exec_cli.gates.functions.python import python_collections

@@ -67,7 +67,7 @@ SLOW_TO_IMPORT = {
     *("json", "random", "shutil", "signal", "socket", "subprocess", "tempfile", "traceback"),
     *(
         f"secure_exec_cli.{name}"
-        for name in ("advice", "batch", "session", "compiler.fixups.completion", "ops.values")
+        for name in ("advice", "batch", "session", "compiler.fixups.tokens", "ops.values")
     ),
     *(f"secure_exec_cli.gates.{name}" for name in ("files", "functions", "modules", "net", "tools")),
     "secure_exec_cli.policy.commands",

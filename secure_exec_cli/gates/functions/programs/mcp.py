@@ -5,7 +5,6 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, wait
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -70,6 +69,8 @@ class McpCollection:
         return McpConnection(HostProgram(self.entry.command, self._policy.secrets), max_bytes)
 
     def _list_tools(self, run: RunContext | None) -> "list[types.Tool]":
+        from concurrent.futures import wait  # slow to import, and only a server needs it
+
         listing = self.connect().list_tools()
         try:
             while run and not wait([listing], TICK_S).done:
@@ -162,9 +163,7 @@ class _Tool:
 
     def _ask(self, call: Call, arguments: dict[str, Any]) -> "types.CallToolResult":
         timeout_s = self._server.entry.command.timeout_s
-        answer: Future[types.CallToolResult] = self._server.connect().call_tool(
-            self._name, arguments, timeout_s
-        )
+        answer = self._server.connect().call_tool(self._name, arguments, timeout_s)
         call.on_abandon(answer.cancel)
         try:
             return answer.result()

@@ -1,4 +1,4 @@
-"""The narrowest policy that allows what a dry run attempted, as commented TOML.
+"""A policy that allows what a dry run attempted, as commented TOML.
 
 A line that starts with `## ` is a remark, and one that starts with `# ` is a grant that is switched off.
 The snippet chose the targets, so its text appears only through `_toml`.

@@ -22,22 +22,22 @@ def finish_dry_run(invocation: Invocation, policy: Policy, result: Result, file:
         file = None
     is_saved = file is None or _save_suggestion(file, invocation, policy, result)
     if not (invocation.json or invocation.events):
-        _print_report(result, file.path if file and is_saved else None)
+        print_dry_run(result, file.path if file and is_saved else None)
     return is_saved
 
 
 def _save_suggestion(file: ResultFile, invocation: Invocation, policy: Policy, result: Result) -> bool:
     folder = os.path.realpath(os.path.dirname(file.path))
     snippet_folder = os.path.dirname(os.path.abspath(invocation.source_file or "-"))
-    text = suggest_policy(policy, result.access, folder, snippet_folder, _caveats(result))
+    text = suggest_policy(policy, result.access, folder, snippet_folder, caveats(result))
     return file.write([inert_toml(text).encode("ascii")])
 
 
-def _print_report(result: Result, suggested_file: str | None) -> None:
+def print_dry_run(result: Result, suggested_file: str | None) -> None:
     lines = ["", "Dry run: nothing was sent or changed.", ""]
     if result.access:
         lines += [*_table([_HEADINGS, *map(_row, result.access)]), ""]
-    lines += [_summary(result), *_caveats(result)]
+    lines += [_summary(result), *caveats(result)]
     if suggested_file:
         lines.append(f"Wrote {_cell(suggested_file)}. Read it before you use it.")
     reset = "\x1b[0m" if os.isatty(STDERR) else ""  # the snippet's output may have left text invisible
@@ -46,7 +46,7 @@ def _print_report(result: Result, suggested_file: str | None) -> None:
         write_all(STDERR, text.encode(), _PATIENCE_S if result.outcome == "cancelled" else None)
 
 
-def _caveats(result: Result) -> list[str]:
+def caveats(result: Result) -> list[str]:
     """Why the list may be incomplete."""
     found = []
     if result.stopped_early:

@@ -10,7 +10,7 @@ import types
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.deadlines import run_past_limit
+from support.deadlines import STARTED, lengthen_until_started
 
 from secure_exec_cli import FunctionError, Policy, Sandbox, UsageError, evaluate
 
@@ -161,15 +161,21 @@ def test_limits_cannot_be_caught(limits, code, error):
 
 def test_a_stuck_function_does_not_hold_the_result():
     release = threading.Event()
-    box = sandbox(f=lambda: release.wait(), g=double)
+    race = "Promise.race([host.f(), new Promise((done) => setTimeout(done, 1))]).then(() => process.exit(7))"
+    snippets = (STARTED + "await host.f()", race, "await host.g({ n: 1 })")
+    later = []
+
+    def attempt(duration):
+        box = sandbox({"timeout": duration}, f=lambda: release.wait(), g=double)
+        stuck, *later[:] = (box.evaluate(code, language="js") for code in snippets)
+        return stuck
+
+    def had_time(stuck):
+        return stuck.stdout == "started\n" and all(run.outcome != "timed_out" for run in later)
+
     try:
-        stuck = run_past_limit("await host.f()", functions={"host": {"f": lambda: release.wait()}})
-        assert stuck.outcome == "timed_out"
-        race = (
-            "Promise.race([host.f(), new Promise((done) => setTimeout(done, 1))]).then(() => process.exit(7))"
-        )
-        assert box.evaluate(race, language="js").exit_code == 7
-        assert box.evaluate("await host.g({ n: 1 })", language="js").value == 2
+        assert lengthen_until_started(attempt, had_time).outcome == "timed_out"
+        assert (later[0].exit_code, later[1].value) == (7, 2)
     finally:
         release.set()
 

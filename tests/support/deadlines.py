@@ -1,4 +1,6 @@
-"""A deadline that falls before its snippet has started tests nothing."""
+"""Waiting in tests. A deadline that falls before its snippet has started tests nothing."""
+
+import time
 
 from secure_exec_cli import Policy, Sandbox
 
@@ -21,3 +23,12 @@ def lengthen_until_started(attempt, has_started=lambda result: result.stdout.sta
         if has_started(result := attempt(f"{milliseconds}ms")):
             return result
     raise AssertionError(f"The snippet never started: {result.error}")
+
+
+def until(condition, within_s=60, every_s=0.01):
+    """The first true value that `condition` gives."""
+    give_up_at = time.monotonic() + within_s
+    while not (found := condition()):
+        assert time.monotonic() < give_up_at
+        time.sleep(every_s)
+    return found

@@ -1,13 +1,12 @@
 """WASI tools for tests, built from C with the build's own compiler and cached beside its other steps."""
 
-import os
-import subprocess
-import sys
 from importlib.metadata import version
+from pathlib import Path
 
-from builder.cache import cache_root, cached
+from builder import zig
+from builder.cache import cached
 
-_FLAGS = ["-target", "wasm32-wasi", "-O1", "-s"]
+_FLAGS = ["-O1"]
 
 
 def build_tool(source):
@@ -15,9 +14,6 @@ def build_tool(source):
 
     def make(folder):
         (folder / "tool.c").write_text(source)
-        zig_cache = str(cache_root() / "zig")
-        env = {**os.environ, "ZIG_GLOBAL_CACHE_DIR": zig_cache, "ZIG_LOCAL_CACHE_DIR": zig_cache}
-        command = [sys.executable, "-m", "ziglang", "cc", *_FLAGS, "tool.c", "-o", "tool.wasm"]
-        subprocess.run(command, cwd=folder, env=env, check=True)
+        zig.cc(*_FLAGS, folder / "tool.c", "-o", folder / "tool.wasm")
 
-    return cached("test-tool", [source, *_FLAGS, version("ziglang")], make) / "tool.wasm"
+    return cached("test-tool", [source, *_FLAGS, Path(zig.__file__), version("ziglang")], make) / "tool.wasm"

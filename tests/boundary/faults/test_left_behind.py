@@ -10,7 +10,7 @@ import time
 
 import psutil
 import pytest
-from conftest import PATIENCE_S
+from support.deadlines import until
 
 from secure_exec_cli import Policy, Sandbox, evaluate
 from secure_exec_cli.compiler.esbuild import service
@@ -42,14 +42,6 @@ WORK = {
     "batch worker and its esbuild": (2, "list(Sandbox().map([{'code': 'for (;;);'}], workers=1))"),
 }
 WITHOUT_LINUX = "import fcntl; fcntl.F_SETSIG = -1\n"  # as on macOS, a shell must then keep watch
-
-
-def until(condition):
-    give_up_at = time.monotonic() + PATIENCE_S
-    while not (found := condition()):
-        assert time.monotonic() < give_up_at
-        time.sleep(0.02)
-    return found
 
 
 def is_running(process):

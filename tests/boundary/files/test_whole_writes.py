@@ -11,6 +11,7 @@ import sys
 import time
 
 import pytest
+from support.deadlines import until
 
 from secure_exec_cli import Cancel, Policy, Sandbox, evaluate
 from secure_exec_cli.gates.files import disk, volume
@@ -78,13 +79,6 @@ def failing(number):
     return fail
 
 
-def wait_for(condition):
-    give_up_at = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < give_up_at
-        time.sleep(0.002)
-
-
 def written(code):
     return b"old" + NEW if code in APPENDING else NEW
 
@@ -102,7 +96,7 @@ def test_a_run_that_is_stopped_during_a_write_leaves_old_or_new(write, data, eac
     monkeypatch.setattr(os, "pwrite", slow_pwrite)
     assert write(code, cancel=cancel).outcome == "cancelled"
     assert (data / "file").read_bytes() in (b"old", written(code))
-    wait_for(lambda: sorted(os.listdir(data)) == ["file", "sub"])
+    until(lambda: sorted(os.listdir(data)) == ["file", "sub"], within_s=30, every_s=0.002)
 
 
 @in_every_way
@@ -140,7 +134,7 @@ def test_a_signal_leaves_a_whole_file(cli, data, number):
     code = SETUP + "for (let i = 0; ; i++) fs.writeFileSync(path, bytes.subarray(i % 2))"
     cli.write("p.toml", 'mounts = [{host = "data", guest = "/data", write = true}]\nlimits.files = "none"')
     process = cli.start("eval", code, "-p", "p.toml")
-    wait_for(lambda: (data / "file").stat().st_size >= SIZE - 1)
+    until(lambda: (data / "file").stat().st_size >= SIZE - 1, within_s=30, every_s=0.002)
     process.send_signal(number)
     process.wait()
     assert (data / "file").read_bytes() in (NEW, NEW[1:])

@@ -8,8 +8,8 @@ import tracemalloc
 import pytest
 
 from secure_exec_cli import Policy, Sandbox
+from secure_exec_cli.limits import MIB
 
-MIB = 1 << 20
 PRELUDE = """const fs = require('fs'), zlib = require('zlib'), crypto = require('crypto');
              const x = (n) => 'x'.repeat(n);"""
 

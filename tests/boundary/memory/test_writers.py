@@ -11,10 +11,10 @@ import pytest
 
 from secure_exec_cli import Sandbox, evaluate
 from secure_exec_cli.cli import inert
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.mcp import replies
 from secure_exec_cli.result import LongText, as_text, output_fields
 
-MIB = 1 << 20
 PRINT = "for (let i = 0; i < %d; i++) require('fs').writeSync(1, %s); 0"
 INVALID, ASTRAL = "Buffer.alloc(1 << 20, 255)", "'😀' + '\\x01'.repeat(1 << 20)"
 

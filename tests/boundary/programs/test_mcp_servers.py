@@ -3,12 +3,12 @@
 import gc
 import os
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 import pytest
+from support.deadlines import until
 
 from secure_exec_cli import Policy, Sandbox, UsageError
 
@@ -99,10 +99,7 @@ def test_a_missing_sdk_names_the_extra(monkeypatch):
 def test_a_forgotten_sandbox_stops_its_server():
     pid = sandbox().evaluate(PID).value
     gc.collect()
-    give_up_at = time.monotonic() + 30
-    while psutil.pid_exists(pid):
-        assert time.monotonic() < give_up_at
-        time.sleep(0.02)
+    until(lambda: not psutil.pid_exists(pid), within_s=30)
 
 
 def test_a_program_that_is_no_server():

@@ -6,13 +6,13 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import distributed
 import pytest
+from support.deadlines import until
 
 import secure_exec_cli
 from secure_exec_cli import Sandbox, UsageError
@@ -22,14 +22,6 @@ from secure_exec_cli.batch.cluster import connect
 # Left to itself, Dask listens on every interface, and serves HTTP there even with no dashboard.
 LOOPBACK_ONLY = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 PACKAGE_PARENT = str(Path(secure_exec_cli.__file__).resolve().parent.parent)
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return value
 
 
 class Cluster:

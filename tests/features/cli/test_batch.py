@@ -4,10 +4,10 @@ import os
 import pty
 import random
 import signal
-import time
 from xml.etree import ElementTree
 
 import pytest
+from support.deadlines import until
 
 from secure_exec_cli.batch.jobs import MAX_LINE_BYTES
 from secure_exec_cli.cli.batch.lines import as_utf8, split_lines
@@ -28,13 +28,6 @@ def jsonl(*jobs):
 
 def verdicts(data):
     return [(result["id"], result["passed"]) for result in map(json.loads, data.splitlines())]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32"])
@@ -102,7 +95,7 @@ def test_a_killed_batch_resumes(cli):
     first = cli.start("batch", "-", "--output", results)
     first.stdin.write(b"".join(jobs.splitlines(keepends=True)[:5]))
     first.stdin.flush()
-    wait_until(lambda: results.exists() and results.read_bytes().count(b"\n") == 5)
+    until(lambda: results.exists() and results.read_bytes().count(b"\n") == 5, within_s=30)
     resume = ("batch", cli.write("jobs", jobs), "--output", results, "--resume", "--junit", "report")
     assert b"Another batch" in cli(*resume).stderr
     first.kill()

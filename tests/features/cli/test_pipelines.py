@@ -7,9 +7,9 @@ import random
 import select
 import signal
 import subprocess
-import time
 
 import pytest
+from support.deadlines import until
 
 BUSY = "console.log('ready'); for (;;) {}"
 FLOOD = "for (;;) console.log('x'.repeat(999))"
@@ -17,13 +17,6 @@ COPY = "for await (const chunk of process.stdin) process.stdout.write(chunk)"
 READ_ALL = "require('node:fs').readFileSync(0)"
 # Well under the default timeout, so a run that was not really interrupted fails its test.
 PATIENCE_S = 20
-
-
-def wait_until(is_true):
-    deadline = time.monotonic() + PATIENCE_S
-    while not is_true():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def session_members(process):
@@ -115,7 +108,7 @@ def test_non_blocking_stdout_loses_nothing(cli, pipe):
     reading, writing = pipe
     os.set_blocking(writing.fileno(), False)
     process = cli.start("eval", "console.log('x'.repeat(500_000))", stdout=writing)
-    wait_until(lambda: is_full(writing))
+    until(lambda: is_full(writing), within_s=PATIENCE_S)
     writing.close()
     assert (len(reading.readall()), process.wait(PATIENCE_S)) == (500_001, 0)
 
@@ -133,7 +126,7 @@ def test_a_signal_cancels_a_busy_loop_and_leaves_a_result_but_no_child(cli, numb
     assert process.wait(PATIENCE_S) == exit_code
     result = json.loads(process.stdout.read())
     assert (result["outcome"], result["exit_code"]) == ("cancelled", exit_code)
-    wait_until(lambda: not session_members(process))
+    until(lambda: not session_members(process), within_s=PATIENCE_S)
 
 
 @pytest.mark.parametrize("waiting", [COPY, READ_ALL, "setTimeout(() => {}, 1e6)"])
@@ -153,7 +146,7 @@ def test_ctrl_c_ends_the_wait_for_a_source_or_inputs(cli, arguments):
     process.send_signal(signal.SIGINT)
     assert process.wait(PATIENCE_S) == 130
     assert b"Traceback" not in process.stderr.read()
-    wait_until(lambda: not session_members(process))
+    until(lambda: not session_members(process), within_s=PATIENCE_S)
 
 
 @pytest.mark.parametrize(
@@ -162,7 +155,7 @@ def test_ctrl_c_ends_the_wait_for_a_source_or_inputs(cli, arguments):
 def test_ctrl_c_works_while_nothing_reads_the_output(cli, pipe, arguments):
     writing = pipe[1]
     process = cli.start("eval", *arguments, stdout=writing, stderr=writing)
-    wait_until(lambda: is_full(writing))
+    until(lambda: is_full(writing), within_s=PATIENCE_S)
     process.send_signal(signal.SIGINT)
     assert process.wait(PATIENCE_S) == 130
 
@@ -177,7 +170,7 @@ def test_the_deadline_holds_while_nothing_reads_the_output(cli, pipe, flags):
 def test_no_child_outlives_the_command(cli, source):
     process = cli.start("eval", source)
     process.wait(PATIENCE_S)
-    wait_until(lambda: not session_members(process))
+    until(lambda: not session_members(process), within_s=PATIENCE_S)
 
 
 @pytest.mark.parametrize(

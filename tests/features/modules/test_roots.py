@@ -58,13 +58,13 @@ def test_the_refusal_of_a_file_with_no_ending_says_what_a_root_gives(project):
 
 def test_a_package_may_have_files_with_no_ending(project):
     files = {
+        "main.cjs": "import('b').then((b) => console.log(require('a/a'), b.default))",
         "node_modules/a/package.json": '{"exports": {"./a": "./a"}}',
         "node_modules/a/a": "module.exports = 1",
         "node_modules/b/package.json": '{"type": "module", "main": "bin/b"}',
         "node_modules/b/bin/b": "#!/usr/bin/env node\nexport default 2",
-        "main.cjs": "import('b').then((b) => console.log(require('a/a'), b.default))",
     }
-    assert project.run({"main.cjs": files.pop("main.cjs"), **files}).stdout == "1 2\n"
+    assert project.run(files).stdout == "1 2\n"
 
 
 @pytest.mark.parametrize("path", ["key", ".env", "a/.npmrc", "a/.git/HEAD", ".cache/key", "a/key.pem"])

@@ -244,8 +244,9 @@ def output_fields(data: bytes, text_key: str, exact_key: str) -> dict[str, str |
     """Output as text, and also as base64 when the text alone would lose bytes."""
     fields = {text_key: output_text(data)}
     try:
-        for _ in () if data.isascii() else LongText(data).pieces("strict"):
-            pass
+        if not data.isascii():
+            for _ in LongText(data).pieces("strict"):
+                pass
     except UnicodeDecodeError:
         fields[exact_key] = output_text(data, is_base64=True)
     return fields

@@ -9,7 +9,12 @@ def quote(text: str) -> str:
     """`text` for a message: short, and with nothing invisible in it."""
     if len(text) > _LONGEST_QUOTE:
         text = text[:_LONGEST_QUOTE] + "..."
-    return '"' + "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text) + '"'
+    return f'"{visible(text)}"'
+
+
+def visible(text: str) -> str:
+    """`text` with an escape for each invisible character."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.55) -> str | None:

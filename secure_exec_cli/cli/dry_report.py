@@ -10,6 +10,7 @@ from secure_exec_cli.cli.result_file import ResultFile
 from secure_exec_cli.cli.streams import STDERR, write_all
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Access, Result
+from secure_exec_cli.wording import visible
 
 _HEADINGS = ("VERDICT", "KIND", "ACTION", "COUNT", "TARGET", "RULE")
 _WIDEST_PADDING = 60  # one long target must not push every rule off the screen
@@ -77,7 +78,7 @@ def _row(entry: Access) -> tuple[str, ...]:
 
 
 def _cell(text: str) -> str:
-    return inert_text("".join(char if char.isprintable() else ascii(char)[1:-1] for char in text))
+    return inert_text(visible(text))
 
 
 def _table(rows: list[tuple[str, ...]]) -> list[str]:

@@ -9,10 +9,11 @@ from typing import NoReturn
 from secure_exec_cli.cli import launcher, signals, streams
 from secure_exec_cli.cli.report import print_problem
 from secure_exec_cli.errors import SecureExecError, Starved
+from secure_exec_cli.result import EXIT_CODES
 from secure_exec_cli.system.scarcity import explain_scarcity
 
 _EXIT_USAGE = 2
-_EXIT_ERRORED = 125
+_EXIT_ERRORED = EXIT_CODES["errored"]
 
 
 def main() -> NoReturn:

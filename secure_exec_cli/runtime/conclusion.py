@@ -84,7 +84,8 @@ def _read_value(value_json: str, budget: Budget) -> object:
         budget.hold(value_json.__sizeof__(), "the size of its value")
         check_can_parse(budget, value_json, "the size of its value")
     value = read_json(value_json)
-    if is_deeper(value, _DEEPEST_VALUE):
+    may_be_deep = value_json.count("[") + value_json.count("{") > _DEEPEST_VALUE  # spares a walk in Python
+    if may_be_deep and is_deeper(value, _DEEPEST_VALUE):
         raise ValueError(f"it is nested more than {_DEEPEST_VALUE} deep")
     return value
 

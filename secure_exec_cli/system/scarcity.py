@@ -11,8 +11,9 @@ _MIB = 1 << 20
 _HOST_BYTES = 48 * _MIB
 _NO_THREAD = "The system would not give this process another thread"
 # In our words, Python's, the system's and those of esbuild's runtime.
-_THREAD_SIGNS = (_NO_THREAD, "can't start new thread", os.strerror(errno.EAGAIN), "create new OS thread")
-_SIGNS = ("can't start new thread", "Cannot allocate memory", "mmap failed")
+_PYTHONS_NO_THREAD = "can't start new thread"
+_THREAD_SIGNS = (_NO_THREAD, _PYTHONS_NO_THREAD, os.strerror(errno.EAGAIN), "create new OS thread")
+_MEMORY_SIGNS = ("Cannot allocate memory", "mmap failed")
 
 
 @cache
@@ -48,9 +49,9 @@ def system_limits() -> str:
 
 def explain_scarcity(error: BaseException) -> str | None:
     """A message for `error`, if it means that the system had no memory or thread to give."""
-    if isinstance(error, MemoryError) or any(sign in str(error) for sign in _SIGNS):
-        if _SIGNS[0] in str(error):
-            return _NO_THREAD + system_limits()
+    if _PYTHONS_NO_THREAD in str(error):
+        return _NO_THREAD + system_limits()
+    if isinstance(error, MemoryError) or any(sign in str(error) for sign in _MEMORY_SIGNS):
         return f"The system would not give this process more memory{system_limits()}"
     return None
 

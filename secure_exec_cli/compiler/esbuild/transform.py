@@ -122,13 +122,15 @@ def _is_deeply_nested(source: str, options: Options, check: Check) -> bool:
     """Brackets are counted first, and tokens only if that says yes. The memory cap stops what this misses."""
     if source.count("{") + source.count("[") <= _DEEPEST_INDENTED:
         return False
-    from secure_exec_cli.compiler.fixups.tokens import tokenize
-
     signs = bytes.maketrans(b"{[}]", b"\x01\x01\xff\xff")
     brackets = source.encode().translate(signs, bytes(set(range(256)) - set(b"{[}]")))
+    if not _goes_deep(memoryview(brackets).cast("b"), check):
+        return False
+    from secure_exec_cli.compiler.fixups.tokens import tokenize
+
     tokens = tokenize(source, check, has_jsx=options.has_jsx)
     steps = ((token.kind == "open") - (token.kind == "close") for token in tokens)
-    return _goes_deep(memoryview(brackets).cast("b"), check) and _goes_deep(steps, check)
+    return _goes_deep(steps, check)
 
 
 def _goes_deep(steps: Iterable[int], check: Check) -> bool:

@@ -43,9 +43,7 @@ class Device:
         if self._path == "/dev/stdin":
             raise os_error(errno.EBADF)
         if self._path in STREAMS:
-            for start in range(0, len(data), _CHUNK_BYTES):
-                self._stdio.run.budget.check()
-                self._stdio.write(1 if self._path == "/dev/stdout" else 2, data[start : start + _CHUNK_BYTES])
+            self._stdio.write(1 if self._path == "/dev/stdout" else 2, data)
 
     def resize(self, size: int) -> None:
         raise os_error(errno.EINVAL)

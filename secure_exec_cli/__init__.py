@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from secure_exec_cli.batch.results import JobResult, Mismatch
+    from secure_exec_cli.batch.results import CaseResult, JobResult, Mismatch
     from secure_exec_cli.cancel import Cancel
     from secure_exec_cli.errors import FunctionError, PolicyError, SecureExecError, UsageError
     from secure_exec_cli.policy.policy import Policy
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Access",
     "Cancel",
+    "CaseResult",
     "Diagnostic",
     "ErrorInfo",
     "FunctionError",
@@ -35,7 +36,7 @@ __all__ = [
 
 # Each is imported on first use, so that the command can start esbuild before it loads the rest.
 _HOMES = {
-    "batch.results": ("JobResult", "Mismatch"),
+    "batch.results": ("CaseResult", "JobResult", "Mismatch"),
     "errors": ("FunctionError", "PolicyError", "SecureExecError", "UsageError"),
     "policy.policy": ("Policy",),
     "result": ("Access", "Diagnostic", "ErrorInfo", "Result", "Usage"),

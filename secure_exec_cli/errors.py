@@ -74,8 +74,9 @@ class Unsupported(OpError):
 class SourceSyntaxError(OpError):
     """Source text does not parse. The position is 1-based, with columns in UTF-16 units."""
 
-    def __init__(self, message: str, file: str, line: int, column: int) -> None:
+    def __init__(self, message: str, source: str, file: str, line: int, column: int) -> None:
         super().__init__("ERR_SYNTAX", message, name="SyntaxError", file=file, line=line, column=column)
+        self.source = source
         self.file = file
         self.line = line
         self.column = column

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from secure_exec_cli.batch.expect import find_mismatches
 from secure_exec_cli.batch.jobs import BadJob, Job, JobEntry, parse
 from secure_exec_cli.batch.results import JobResult, errored, weight_of
+from secure_exec_cli.batch.verdict import judge
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import SecureExecError, UsageError
 from secure_exec_cli.gates.basics.lifecycle import ValueMode
@@ -18,7 +18,7 @@ from secure_exec_cli.gates.functions.gather import gather
 from secure_exec_cli.gates.functions.interface import Collection
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import to_request
-from secure_exec_cli.runtime.run import Run
+from secure_exec_cli.runtime.tested_run import SuiteRequest
 from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.wording import quote
 
@@ -88,19 +88,18 @@ class Grader:
             return errored(job.id, "ERR_BAD_JOB", job.problem)
         expect = json.loads(job.expect_json)
         source = (job.code or "") if job.file_content is None else job.file_content
-        mode: ValueMode = "last_expression" if "value" in expect else "last_expression_if_json"
+        mode: ValueMode = "last_expression_if_json" if job.test is None else "none"
+        mode = "last_expression" if "value" in expect else mode
         request = to_request(
             source, mode, {"filename": job.file, "stdin": job.stdin, "seed": self.recipe.seed}
         )._replace(
             inputs_json=job.inputs_json, source_path=source.path if isinstance(source, _FileSource) else None
         )
+        tests = None if job.test is None else SuiteRequest(job.test, "tests.ts")
         try:
-            result = Run(self.recipe.policy, request, self._collections).to_result(self.cancel)
+            return judge(job.id, self.recipe.policy, request, self._collections, tests, expect, self.cancel)
         except SecureExecError as error:  # this worker lacks something that the policy names
             return errored(job.id, "ERR_INTERNAL", str(error))
-        mismatches = tuple(find_mismatches(result, expect))
-        passed = result.outcome == "succeeded" and not mismatches
-        return JobResult(**vars(result), id=job.id, passed=passed, mismatches=mismatches)
 
     def _read(self, path: str) -> "_FileSource":
         if self.recipe.base is None:

@@ -16,6 +16,7 @@ _JOB_KEYS: dict[str, tuple[type, ...]] = {
     "id": (str, int),
     "code": (str,),
     "file": (str,),
+    "test": (str,),
     "inputs": (Mapping,),
     "stdin": (str, bytes),
     "expect": (Mapping,),
@@ -50,6 +51,7 @@ class Job(NamedTuple):
     stdin: bytes
     expect_json: str
     file_content: bytes | None = None  # once `file` has been read
+    test: str | None = None
 
 
 class BadJob(NamedTuple):
@@ -110,7 +112,8 @@ def _from_fields(fields: object, number: int, place: str) -> Job | BadJob:
         stdin = fields.get("stdin", b"")
         stdin = stdin.encode(errors="replace") if isinstance(stdin, str) else stdin
         code, file = fields.get("code"), fields.get("file")
-        return Job(id, place, code, file, inputs, stdin, encode_value(expect, "expect", only_json=True))
+        expect_json = encode_value(expect, "expect", only_json=True)
+        return Job(id, place, code, file, inputs, stdin, expect_json, test=fields.get("test"))
     except (_Invalid, CannotCross) as error:
         return BadJob(id, f"{place}: {error}")
 

@@ -1,15 +1,17 @@
 """The outcome of a job, and its line of output."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
-from secure_exec_cli.result import EXIT_CODES, ErrorInfo, Portable, Result, Usage, as_text
+from secure_exec_cli.gates.basics.suite import CaseStatus
+from secure_exec_cli.result import EXIT_CODES, ErrorInfo, Portable, Record, Result, Usage, as_text
 from secure_exec_cli.system.sizes import size_of_value
 
 
 class Mismatch(Portable):
     """An expectation that a job did not meet. `actual` is None too when there was no value."""
 
-    field: Literal["value", "stdout", "exited"]
+    field: Literal["value", "stdout", "stderr", "exited", "test"]
     expected: Any
     actual: Any
     difference: str  # one short line, which starts with the path to the first difference
@@ -19,12 +21,30 @@ class Mismatch(Portable):
         return as_text(super().__getattribute__(name))
 
 
+class CaseResult(Record):
+    """How one test went. Its name starts with those of its groups, each followed by " > "."""
+
+    name: str
+    status: CaseStatus
+    message: str | None  # why it failed
+    duration_ms: float
+
+    def __init__(self, titles: Sequence[str], **fields: object) -> None:
+        super().__init__(name=" > ".join(titles), _titles=tuple(titles), **fields)
+
+    @property
+    def _path(self) -> tuple[str, ...]:
+        """The parts of the name, for a tree."""
+        return tuple(vars(self)["_titles"])
+
+
 class JobResult(Result):
     """What happened in a job's run, and whether that is what the job expected."""
 
     id: str | int
     passed: bool
     mismatches: tuple[Mismatch, ...] = ()
+    tests: tuple[CaseResult, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The result line, ready for `json.dumps`."""
@@ -32,7 +52,8 @@ class JobResult(Result):
 
     def _document(self) -> dict[str, Any]:
         mismatches = [{name: vars(each)[name] for name in Mismatch._names()} for each in self.mismatches]
-        return {"id": self.id, "passed": self.passed, **super()._document(), "mismatches": mismatches}
+        document = {"id": self.id, "passed": self.passed, **super()._document(), "mismatches": mismatches}
+        return document | {"tests": [test.to_dict() for test in self.tests]} if self.tests else document
 
     def __getstate__(self) -> dict[str, Any]:
         """The value travels once, though a mismatch holds it too."""
@@ -59,6 +80,7 @@ def weight_of(result: JobResult) -> int:
     """Roughly the bytes that it holds."""
     error = result.error.to_dict() if result.error else None
     rest = [result.value, error, [m.expected for m in result.mismatches], [a.target for a in result.access]]
+    rest += [test.to_dict() for test in result.tests]
     return len(result.stdout_bytes) + len(result.stderr_bytes) + size_of_value(rest)
 
 

@@ -56,7 +56,7 @@ def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Progr
     except Rejected as rejected:
         message, offset = rejected.problems[0]
         position = Text(request.source).position(offset)
-        raise SourceSyntaxError(message[:_LONGEST_MESSAGE], filename, *position) from None
+        raise SourceSyntaxError(message[:_LONGEST_MESSAGE], request.source, filename, *position) from None
     budget.check()
     source = done.source.value  # equal to the request's, and shared with the cache
     return Program(done.code.value, done.format, source, filename, done.locate, done.size)

@@ -30,6 +30,7 @@ HARMLESS = {
     "Shared",
     "Sources",
     "Stdio",
+    "Suite",
 }
 
 

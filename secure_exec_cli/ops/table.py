@@ -23,6 +23,7 @@ AREAS = {
     "program": "gates.basics.sources",
     "session": "gates.basics.session",
     "stdio": "gates.basics.stdio",
+    "suite": "gates.basics.suite",
     "fs": "gates.files.ops",
     "function": "gates.functions.ops",
     "module": "gates.modules.ops",

@@ -1,13 +1,11 @@
 """From the way that a run ended to the fields of its result."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
-from secure_exec_cli.compiler.frame import code_frame
-from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.errors import RunStopped, SourceSyntaxError
-from secure_exec_cli.gates.basics.lifecycle import Ending, Thrown
+from secure_exec_cli.gates.basics.lifecycle import Ending
 from secure_exec_cli.gates.basics.sources import Sources
+from secure_exec_cli.gates.basics.thrown import describe_syntax_error, describe_thrown
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.work import check_can_parse
@@ -15,8 +13,6 @@ from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, STOP_OUTCOMES, Acces
 from secure_exec_cli.system.sizes import SHORT_JSON
 from secure_exec_cli.system.strict_json import is_deeper, read_json
 
-_MOST_FRAMES = 50
-_MOST_CAUSES = 8
 _DEEPEST_VALUE = 512  # a little more than our guest sends, and well within Python's recursion limit
 
 
@@ -30,27 +26,14 @@ class Conclusion(TypedDict):
     dry_run: NotRequired[bool]
 
 
-class _Place(NamedTuple):
-    function: str
-    file: str
-    line: int
-    column: int
-    source: Text
-
-    def __str__(self) -> str:
-        position = f"{self.file}:{self.line}:{self.column}"
-        return f"at {self.function} ({position})" if self.function else f"at {position}"
-
-
 def of_stop(reason: RunStopped) -> Conclusion:
     outcome = STOP_OUTCOMES[reason.code]
     error = ErrorInfo(code=reason.code, message=reason.message)
     return {"outcome": outcome, "exit_code": reason.exit_code or EXIT_CODES[outcome], "error": error}
 
 
-def of_syntax_error(error: SourceSyntaxError, source: str) -> Conclusion:
-    place = _Place("", error.file, error.line, error.column, Text(source))
-    return _failure(_error_at(place, "ERR_SYNTAX", "SyntaxError", error.message, str(place)))
+def of_syntax_error(error: SourceSyntaxError) -> Conclusion:
+    return _failure(describe_syntax_error(error))
 
 
 def of_crash(name: str, message: str, code: str = "ERR_UNCAUGHT") -> Conclusion:
@@ -65,8 +48,10 @@ def of_exit(guest: str, exit_code: int) -> Conclusion:
 
 
 def of_ending(ending: Ending, run: RunContext) -> Conclusion:
-    if ending.failure_code:
-        return _failure(_describe(ending.failure_code, ending.thrown, run), ending.exit_code)
+    if code := ending.failure_code:
+        if code == "ERR_ACCESS_DENIED" and not run.access.denied_kinds:
+            code = "ERR_UNCAUGHT"  # only the host's log can say that something was denied
+        return _failure(describe_thrown(ending.thrown, run.get(Sources), code), ending.exit_code)
     conclusion = of_exit("The snippet", ending.exit_code)
     conclusion["exited"] = ending.exited
     if ending.value_json is not None:
@@ -92,39 +77,6 @@ def _read_value(value_json: str, budget: Budget) -> object:
 
 def _failure(error: ErrorInfo, exit_code: int = 1) -> Conclusion:
     return {"outcome": "failed", "exit_code": exit_code, "error": error}
-
-
-def _describe(code: str, chain: Sequence[Thrown], run: RunContext) -> ErrorInfo:
-    if code == "ERR_ACCESS_DENIED" and not run.access.denied_kinds:
-        code = "ERR_UNCAUGHT"  # only the host's log can say that something was denied
-    if not chain:
-        return ErrorInfo(code=code, message="")
-    thrown, *causes = chain[:_MOST_CAUSES]
-    places = _places(thrown, run)
-    lines = [str(place) for place in places]
-    for cause in causes:
-        lines += [f"Caused by {cause['name']}: {cause['message']}", *map(str, _places(cause, run))]
-    place = places[0] if places else None
-    return _error_at(place, code, thrown["name"], thrown["message"], "\n".join(lines))
-
-
-def _places(thrown: Thrown, run: RunContext) -> list[_Place]:
-    """The frames that are in the snippet's own files, as written."""
-    programs = run.get(Sources)
-    places = []
-    for function, path, line, column in thrown["frames"][:_MOST_FRAMES]:
-        if program := programs.get(path):
-            position = programs.original_position(path, max(line, 1), max(column, 1))
-            places.append(_Place(function, program.filename, *position, program.source_text))
-    return places
-
-
-def _error_at(place: _Place | None, code: str, name: str, message: str, stack: str) -> ErrorInfo:
-    if place is None:
-        return ErrorInfo(code=code, name=name, message=message, stack=stack)
-    frame = code_frame(place.source, place.line, place.column)
-    position = {"file": place.file, "line": place.line, "column": place.column, "frame": frame}
-    return ErrorInfo(code=code, name=name, message=message, stack=stack, **position)
 
 
 def of_dry_run(ending: Conclusion, denied_kinds: set[AccessKind]) -> Conclusion:

@@ -19,7 +19,7 @@ from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import find_op
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.result import EXIT_OUTPUT_CLOSED, Result, Usage
+from secure_exec_cli.result import EXIT_OUTPUT_CLOSED, ErrorInfo, Result, Usage
 from secure_exec_cli.runtime import conclusion
 from secure_exec_cli.runtime.job import VmJob
 from secure_exec_cli.runtime.request import RunRequest, read_program
@@ -33,6 +33,7 @@ _LONG_VALUE_CHARACTERS = 1 << 16
 
 
 class Run(VmJob):
+    _image = "runtime"
     _was_unwound = False  # by a trap, after which the VM cannot be called again
 
     def __init__(
@@ -91,6 +92,11 @@ class Run(VmJob):
             ),
         )
 
+    @property
+    def failed_assertion(self) -> ErrorInfo | None:
+        """The first `console.assert` that did not hold. A run goes on after one, as in Node."""
+        return self._process.failed_assertion
+
     def _perform(self) -> None:
         self._prepare()
         self._conclusion = self._execute()
@@ -107,7 +113,7 @@ class Run(VmJob):
             from secure_exec_cli.runtime.direct_tool import run_directly
 
             return run_directly(self._context, request, source)
-        image = vm.load_image("runtime")
+        image = vm.load_image(self._image)
         wants_last = request.value_mode in ("last_expression", "last_expression_if_json")
         try:
             program = compile_source(
@@ -118,9 +124,9 @@ class Run(VmJob):
                 wants_last_expression=wants_last,
                 is_in_session=self._is_in_session,
             )
+            self._add_entry(program)
         except SourceSyntaxError as error:
-            return conclusion.of_syntax_error(error, source)
-        self._add_entry(program)
+            return conclusion.of_syntax_error(error)
 
         instance = self._take_instance(image)
         if request.seed is None:  # where batches end depends on the clock

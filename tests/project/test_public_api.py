@@ -5,6 +5,7 @@ import secure_exec_cli
 PUBLIC = {
     "Access",
     "Cancel",
+    "CaseResult",
     "Diagnostic",
     "ErrorInfo",
     "FunctionError",

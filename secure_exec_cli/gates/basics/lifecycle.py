@@ -1,12 +1,14 @@
 """What a snippet is started with, and how it ends."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, NoReturn, TypedDict
+from typing import Literal, NamedTuple, NoReturn
 
 from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.basics.sources import Sources
+from secure_exec_cli.gates.basics.thrown import Thrown, describe_thrown
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
+from secure_exec_cli.result import ErrorInfo
 from secure_exec_cli.system.scarcity import is_system_tighter, system_limits
 from secure_exec_cli.system.sizes import utf8_size
 from secure_exec_cli.vm.engine import WASM_STACK_BYTES
@@ -25,14 +27,6 @@ FailureCode = Literal[
     "ERR_UNSETTLED",
     "ERR_RESULT_NOT_JSON",
 ]
-
-
-class Thrown(TypedDict):
-    """An error as the guest describes it. A frame is a function's name, a path, a line and a column."""
-
-    name: str
-    message: str
-    frames: list[tuple[str, str, int, int]]
 
 
 class Ending(NamedTuple):
@@ -57,6 +51,7 @@ class Lifecycle(Capability):
         self.value_mode = value_mode
         self.collections: Sequence[str] = ()  # of host functions
         self.is_in_session = False
+        self.failed_assertion: ErrorInfo | None = None
         self.ending: Ending | None = None
 
     def end(self, ending: Ending) -> None:
@@ -105,6 +100,12 @@ def cpu_ms(run: RunContext) -> float:
 def memory_limit(run: RunContext) -> int:
     """With no limit, all that a 32-bit VM can address."""
     return min(run.budget.limits.memory or ADDRESS_SPACE_BYTES, ADDRESS_SPACE_BYTES)
+
+
+@op("process.assertion_failed")
+def assertion_failed(run: RunContext, thrown: list[Thrown]) -> None:
+    process = run.get(Lifecycle)
+    process.failed_assertion = process.failed_assertion or describe_thrown(thrown, run.get(Sources))
 
 
 @op("process.finish")

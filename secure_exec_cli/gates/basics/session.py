@@ -1,6 +1,7 @@
 """What the guest asks when its run is one call of a session."""
 
-from secure_exec_cli.gates.basics.lifecycle import Ending, FailureCode, Lifecycle, Thrown
+from secure_exec_cli.gates.basics.lifecycle import Ending, FailureCode, Lifecycle
+from secure_exec_cli.gates.basics.thrown import Thrown
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
 

@@ -42,9 +42,9 @@ class Layout:
         self.package_folders = [
             folder if _holds_packages(path, written[path]) else f"{folder}/node_modules"
             for path in written
-            if (folder := self._to_guest(path))
+            if (folder := self.to_guest(path))
         ]
-        self.entry_path = self._to_guest(entry_file) if entry_file else None  # if it is under a root
+        self.entry_path = self.to_guest(entry_file) if entry_file else None  # if it is under a root
 
     def place_of(self, path: str) -> tuple[Root, str] | None:
         """The root that a normalised guest path leads into, and the rest of the path."""
@@ -58,7 +58,7 @@ class Layout:
     def join(self, folder: str, path: str) -> str:
         """Follow `path` from a guest folder. Climbing from one root into another works as on the host."""
         start = path.startswith("..") and self._to_host(folder)
-        if start and (guest := self._to_guest(posixpath.normpath(f"{start}/{path}"))):
+        if start and (guest := self.to_guest(posixpath.normpath(f"{start}/{path}"))):
             return guest
         return "/" + posixpath.normpath(posixpath.join(folder, path)).lstrip("/")
 
@@ -72,7 +72,7 @@ class Layout:
             return posixpath.join(place[0].host, place[1])
         return self._home if path == WORKSPACE else None
 
-    def _to_guest(self, host_path: str) -> str | None:
+    def to_guest(self, host_path: str) -> str | None:
         place = self._place_of_host(host_path)
         return f"{place[0].guest}/{place[1]}".rstrip("/") if place else None
 

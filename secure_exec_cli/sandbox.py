@@ -17,7 +17,7 @@ from secure_exec_cli.runtime.run import Run
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from secure_exec_cli.batch.jobs import Line
+    from secure_exec_cli.batch.jobs import Line, SuiteJob
     from secure_exec_cli.batch.results import JobResult
     from secure_exec_cli.gates.functions.interface import Collection
     from secure_exec_cli.session import Session
@@ -48,7 +48,7 @@ class Sandbox(Runner):
 
     def map(
         self,
-        jobs: "Iterable[Mapping[str, Any] | str | bytes | Line]",
+        jobs: "Iterable[Mapping[str, Any] | str | bytes | Line | SuiteJob]",
         *,
         executor: "Executor | None" = None,
         workers: int | None = None,

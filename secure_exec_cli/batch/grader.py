@@ -5,9 +5,10 @@ import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import NamedTuple
 
-from secure_exec_cli.batch.jobs import BadJob, Job, JobEntry, parse
+from secure_exec_cli.batch.jobs import BadJob, Job, JobEntry, ParsedJob, SuiteJob, parse
 from secure_exec_cli.batch.results import JobResult, errored, weight_of
 from secure_exec_cli.batch.verdict import judge
 from secure_exec_cli.cancel import Cancel
@@ -73,19 +74,32 @@ class Grader:
                 break
         return graded
 
-    def with_file(self, entry: JobEntry) -> Job | BadJob:
+    def with_file(self, entry: JobEntry) -> ParsedJob:
         """The job with its file read, so that it can run on a machine that lacks the file."""
         job = parse(entry)
-        if isinstance(job, BadJob) or job.file is None or job.file_content is not None:
+        if not isinstance(job, Job) or job.file is None or job.file_content is not None:
             return job
         try:
             return job._replace(file_content=self._read(job.file))
         except UsageError as error:
             return BadJob(job.id, f"{job.place}: {error}")
 
-    def _grade(self, job: Job | BadJob) -> JobResult:
+    def _grade(self, job: ParsedJob) -> JobResult:
         if isinstance(job, BadJob):
             return errored(job.id, "ERR_BAD_JOB", job.problem)
+        try:
+            return self._run_suite(job) if isinstance(job, SuiteJob) else self._run_job(job)
+        except (
+            SecureExecError
+        ) as error:  # a test file is unreadable, or this worker lacks what the policy names
+            return errored(job.id, "ERR_INTERNAL", str(error))
+
+    def _run_suite(self, job: SuiteJob) -> JobResult:
+        request = to_request(Path(job.path), "none", {"filename": str(job.id), "seed": self.recipe.seed})
+        tests = SuiteRequest(None, framework=job.framework, pattern=job.pattern)
+        return judge(job.id, self.recipe.policy, request, self._collections, tests, {}, self.cancel)
+
+    def _run_job(self, job: Job) -> JobResult:
         expect = json.loads(job.expect_json)
         source = (job.code or "") if job.file_content is None else job.file_content
         mode: ValueMode = "last_expression_if_json" if job.test is None else "none"
@@ -96,10 +110,7 @@ class Grader:
             inputs_json=job.inputs_json, source_path=source.path if isinstance(source, _FileSource) else None
         )
         tests = None if job.test is None else SuiteRequest(job.test, "tests.ts")
-        try:
-            return judge(job.id, self.recipe.policy, request, self._collections, tests, expect, self.cancel)
-        except SecureExecError as error:  # this worker lacks something that the policy names
-            return errored(job.id, "ERR_INTERNAL", str(error))
+        return judge(job.id, self.recipe.policy, request, self._collections, tests, expect, self.cancel)
 
     def _read(self, path: str) -> "_FileSource":
         if self.recipe.base is None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from secure_exec_cli.gates.basics.suite import Framework
 from secure_exec_cli.ops.values import CannotCross, encode_value
 from secure_exec_cli.system.strict_json import UnfitJson, read_json
 from secure_exec_cli.wording import nearest, quote
@@ -54,12 +55,22 @@ class Job(NamedTuple):
     test: str | None = None
 
 
+class SuiteJob(NamedTuple):
+    """A test file with no candidate. Its path is the caller's own, so no folder confines it."""
+
+    id: JobId
+    path: str
+    framework: Framework = "jest"  # for tests that import neither
+    pattern: str | None = None  # a regular expression for the names of the tests to run
+
+
 class BadJob(NamedTuple):
     id: JobId
     problem: str
 
 
-JobEntry = Line | Job | BadJob
+ParsedJob = Job | SuiteJob | BadJob
+JobEntry = Line | ParsedJob
 
 
 class _Invalid(Exception):
@@ -72,6 +83,8 @@ def to_entry(given: object, number: int) -> JobEntry:
         if len(given.data) > MAX_LINE_BYTES:  # its reader kept only the start
             return BadJob(given.number, f"Line {given.number}: longer than {MAX_LINE_BYTES >> 20} MiB")
         return given
+    if isinstance(given, SuiteJob):
+        return given
     if isinstance(given, str):
         return Line(number, given.encode(errors="surrogatepass"))
     if isinstance(given, bytes | bytearray):
@@ -83,7 +96,7 @@ def size_of(entry: JobEntry) -> int:
     return sum(len(field) for field in entry if isinstance(field, str | bytes))
 
 
-def parse(entry: JobEntry) -> Job | BadJob:
+def parse(entry: JobEntry) -> ParsedJob:
     if not isinstance(entry, Line):
         return entry
     place = f"Line {entry.number}"

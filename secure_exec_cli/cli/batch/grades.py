@@ -1,26 +1,64 @@
-"""A result line in words, for the summary and the JUnit report."""
+"""A result line in words, for the totals and the reports."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from secure_exec_cli.cli.batch.output import Document
 from secure_exec_cli.result import LongText
 
+Verdict = Literal[
+    "passed",
+    "wrong_answer",
+    "runtime_error",
+    "time_limit",
+    "memory_limit",
+    "other_limit",
+    "syntax_error",
+    "unfinished_tests",
+    "no_tests",
+    "bad_job",
+    "internal_error",
+]
+
+NOT_JUDGED: tuple[Verdict, ...] = ("bad_job", "internal_error")  # these say nothing of the code
+
 
 class Grade(NamedTuple):
     name: str
-    kind: str  # "passed", or the way in which it did not
+    verdict: Verdict
     reason: str
 
 
 def to_grade(document: Document) -> Grade:
-    name = str(document["id"])
+    verdict, error = _verdict(document), document["error"]
+    differences = "\n".join(each["difference"] for each in document["mismatches"])
+    is_error = error and not (verdict == "wrong_answer" and differences)
+    reason = f"{error['code']}: {error['message']}" if is_error else differences
+    return Grade(str(document["id"]), verdict, reason)
+
+
+def _verdict(document: Document) -> Verdict:
     if document["passed"]:
-        return Grade(name, "passed", "")
-    if error := document["error"]:
-        kind = "bad job" if error["code"] == "ERR_BAD_JOB" else document["outcome"].replace("_", " ")
-        return Grade(name, kind, f"{error['code']}: {error['message']}")
-    differences = [each["difference"] for each in document["mismatches"]]
-    return Grade(name, "mismatched", "\n".join(differences))
+        return "passed"
+    code = document["error"] and document["error"]["code"]
+    match document["outcome"]:
+        case "timed_out":
+            return "time_limit"
+        case "limit_exceeded":
+            return "memory_limit" if code == "ERR_MEMORY_LIMIT" else "other_limit"
+        case "errored" | "cancelled":
+            return "bad_job" if code == "ERR_BAD_JOB" else "internal_error"
+    shortfall = next((m.get("actual") for m in document["mismatches"] if m.get("field") == "test"), None)
+    if shortfall == "failed":
+        return "wrong_answer"
+    if code or shortfall == "crashed":
+        return "syntax_error" if code == "ERR_SYNTAX" else "runtime_error"
+    if shortfall == "unfinished":
+        return "unfinished_tests"
+    return "no_tests" if shortfall == "empty" and len(document["mismatches"]) == 1 else "wrong_answer"
+
+
+def in_words(verdict: Verdict) -> str:
+    return verdict.replace("_", " ")
 
 
 def shorten(text: str | LongText, length: int) -> str:

@@ -142,7 +142,16 @@ def _is_result(document: Document) -> bool:
         }:
             texts = [each.get("difference") if isinstance(each, dict) else None for each in mismatches]
             texts += [document.get("stdout", ""), document.get("stderr", "")]
-            return all(isinstance(text, str) for text in texts)
+            tests = document.get("tests", [])
+            are_tests = isinstance(tests, list) and all(map(_is_test, tests))
+            return are_tests and all(isinstance(text, str) for text in texts)
+    return False
+
+
+def _is_test(test: object) -> bool:
+    match test:
+        case {"name": str(), "status": str(), "message": str() | None, "duration_ms": int() | float()}:
+            return True
     return False
 
 

@@ -1,7 +1,6 @@
 """`secure-exec batch`."""
 
 import os
-from collections import Counter
 from contextlib import ExitStack, closing
 from typing import Annotated, Any
 
@@ -10,10 +9,10 @@ import typer
 from secure_exec_cli import Cancel
 from secure_exec_cli.batch.cluster import connect
 from secure_exec_cli.cli import signals
-from secure_exec_cli.cli.batch.grades import to_grade
 from secure_exec_cli.cli.batch.junit import JunitReport
 from secure_exec_cli.cli.batch.lines import JobsFile
-from secure_exec_cli.cli.batch.output import Document, OutputFile, StandardOutput
+from secure_exec_cli.cli.batch.output import OutputFile, StandardOutput
+from secure_exec_cli.cli.batch.tally import Tally
 from secure_exec_cli.cli.batch.terminal import Terminal
 from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.options import given, policy_options, takes
@@ -88,7 +87,8 @@ def batch(
         execute("", language="js", policy=policy)
     junit = None if junit_path is None else JunitReport(junit_path, os.path.basename(jobs.name))
     has_bar = output_path is not None or not os.isatty(STDOUT)  # results that scroll past would tear it
-    tally = _Tally(Terminal(jobs.count(), has_bar=has_bar) if os.isatty(STDERR) else None, junit)
+    terminal = Terminal(jobs.count(), has_bar=has_bar) if os.isatty(STDERR) else None
+    tally = Tally(junit)
     lines = jobs.lines()
     host_errors: list[BaseException] = []
 
@@ -100,12 +100,14 @@ def batch(
             output = stack.enter_context(closing(OutputFile(output_path, resume=resume)))
             for document in output.earlier(lines):
                 tally.add(document)
+                if terminal:
+                    terminal.advance()
             lines = output.awaiting(lines)
         sandbox = stack.enter_context(make_sandbox(policy, flags))
         executor = None if cluster is None else stack.enter_context(connect(cluster))
         stack.enter_context(signals.cancel_on_signals(cancel))
-        if tally.terminal:
-            stack.enter_context(tally.terminal.progress)
+        if terminal:
+            stack.enter_context(terminal.progress)
         results = sandbox.map(
             lines,
             executor=executor,
@@ -125,33 +127,18 @@ def batch(
                 cancel.cancel(exit_code=EXIT_OUTPUT_CLOSED)
                 break
             tally.add(document)
+            if terminal:
+                terminal.advance()
             host_errors += result.host_errors[: _MOST_HOST_ERRORS - len(host_errors)]
         stopped_with = cancel._reason.exit_code if cancel._reason else None
 
-    if not tally.counts and stopped_with is None:
+    if not tally.verdicts and stopped_with is None:
         raise UsageError(f"There are no jobs in {jobs.name}")
-    if tally.terminal and stopped_with != EXIT_OUTPUT_CLOSED:
+    if terminal and stopped_with != EXIT_OUTPUT_CLOSED:
         print_host_errors(host_errors)
-        tally.terminal.print_summary(tally.counts, is_complete=stopped_with is None)
+        terminal.print_summary(tally, is_complete=stopped_with is None)
     if stopped_with is not None:
         raise typer.Exit(stopped_with)
-    if tally.junit and not tally.junit.save():
+    if not tally.save():
         raise typer.Exit(EXIT_CODES["errored"])
-    raise typer.Exit(0 if tally.counts.keys() == {"passed"} else 1)
-
-
-class _Tally:
-    """Takes every result, of this batch and of the one that it resumes."""
-
-    def __init__(self, terminal: Terminal | None, junit: JunitReport | None) -> None:
-        self.terminal = terminal
-        self.junit = junit
-        self.counts: Counter[str] = Counter()
-
-    def add(self, document: Document) -> None:
-        grade = to_grade(document)
-        self.counts[grade.kind] += 1
-        if self.terminal:
-            self.terminal.add(grade)
-        if self.junit:
-            self.junit.add(grade, document)
+    raise typer.Exit(1 if tally.failed else 0)

@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
-from secure_exec_cli.compiler.esbuild.transform import Options, Output, Problem, Rejected, transform
+from secure_exec_cli.compiler.esbuild.transform import (
+    COMMONJS_NAMES,
+    Options,
+    Output,
+    Problem,
+    Rejected,
+    transform,
+)
 from secure_exec_cli.compiler.fixups import decorators, returns
 from secure_exec_cli.compiler.program import Format, Language, Program
 from secure_exec_cli.compiler.text import Text, size_of_text
@@ -23,6 +30,8 @@ if TYPE_CHECKING:
 _LONGEST_MESSAGE = 500
 _EDIT_BYTES = 200
 _MAY_IMPORT_VALUE = r"import\b(?!\s*+[(.]|\s++type\s*+[{*])"
+_EMPTY_EXPORT = r"export ?[{][}];"  # as esbuild writes it
+_MAY_USE_COMMONJS = rf"\b(?:{'|'.join(COMMONJS_NAMES)})\b"
 
 
 class TranspileRequest(NamedTuple):
@@ -130,8 +139,11 @@ class _Job:
             edits += decorators.guard(output)
         if self._returns:
             edits += self._replace_all(output, returns.DISGUISED.format(self._marker), returns.RESTORED)
+        empty_exports = self._drop_empty_exports(output) if format != "module" else []
+        edits += empty_exports
         if self._options.top_level_this:
-            edits += self._replace_all(output, self._options.top_level_this, "this")
+            this = "(void 0)" if empty_exports else "this"
+            edits += self._replace_all(output, self._options.top_level_this, this)
         if self._request.is_in_session and "enum" in self._source.value:
             edits += _start_enums_afresh(output, self._check)
         if self._completion:
@@ -196,6 +208,34 @@ class _Job:
         return _has_import(
             self._transform_aside(self._options._replace(keep_unused_imports=True)), self._check
         )
+
+    def _drop_empty_exports(self, output: Output) -> list[Edit]:
+        """`export {}` only tells TypeScript that a file's names are its own, so the file may be CommonJS.
+
+        The engine still makes a module of one that has other module syntax.
+        """
+        code = output.code.value
+        if not self._is_typescript or self._request.is_in_session or "export" not in code:
+            return []
+        found = {each.start(): each.end() for each in find_all(_EMPTY_EXPORT, code, self._check)}
+        if not found or (self._request.format == "detect" and not self._needs_commonjs(code)):
+            return []
+        starts = (first.start for _, first, _ in _statements(code, self._check))
+        return [Edit(start, found[start], ";") for start in starts if start in found]
+
+    def _needs_commonjs(self, code: str) -> bool:
+        """Whether it uses a name such as `require`, and has no top-level `await`.
+
+        The engine cannot be left to find that one: in CommonJS, `await (x)` is a call.
+        """
+        if not any(find_all(_MAY_USE_COMMONJS, code, self._check)):
+            return False
+        name = f"{self._marker}commonjs"
+        options = self._options._replace(commonjs_names=name, refuse_top_level_await=True)
+        try:
+            return name in self._transform_aside(options).code.value
+        except Rejected:
+            return False
 
     def _replace_all(self, output: Output, old: str, new: str) -> list[Edit]:
         return [

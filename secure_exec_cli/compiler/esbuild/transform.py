@@ -12,6 +12,7 @@ from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.system.waiting import Check
 
+COMMONJS_NAMES = ("require", "module", "exports", "__dirname", "__filename")
 # Indentation grows with the square of the depth: 40 kB of nested braces took 6 GB.
 _DEEPEST_INDENTED = 200
 _STEPS_PER_CHECK = 1 << 14
@@ -27,6 +28,8 @@ class Options(NamedTuple):
     keep_unused_imports: bool = False
     keep_unused_values: bool = False  # as `keep_unused_imports`, but an import of only types still goes
     top_level_this: str | None = None  # a name to write in its place
+    commonjs_names: str | None = None  # one to write for each that the source does not declare
+    refuse_top_level_await: bool = False
 
     @property
     def has_jsx(self) -> bool:
@@ -86,6 +89,7 @@ def _flags(options: Options, source: str, check: Check) -> list[str]:
     switches = {
         "--sourcefile=source.mjs": options.is_module,
         "--supported:decorators=true": options.keep_decorators,
+        "--supported:top-level-await=false": options.refuse_top_level_await,
         "--keep-names": options.keep_names,
         f"--define:this={options.top_level_this}": options.top_level_this,
         "--minify-whitespace": _is_deeply_nested(source, options, check),
@@ -97,6 +101,8 @@ def _flags(options: Options, source: str, check: Check) -> list[str]:
         '"preserveValueImports":true': options.keep_unused_values,
     }
     flags = [*service.FLAGS, f"--loader={options.language}", *filter(switches.get, switches)]
+    if options.commonjs_names:
+        flags += (f"--define:{name}={options.commonjs_names}" for name in COMMONJS_NAMES)
     if chosen := ",".join(filter(settings.get, settings)):
         flags.append('--tsconfig-raw={"compilerOptions":{' + chosen + "}}")
     return flags

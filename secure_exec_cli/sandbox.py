@@ -67,6 +67,25 @@ class Sandbox(Runner):
             self._policy, self._functions, self._collections, jobs, executor, workers, base, seed, cancel
         )
 
+    def test(
+        self,
+        paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+        *,
+        pattern: str | None = None,
+        workers: int | None = None,
+        cancel: Cancel | None = None,
+    ) -> "Generator[JobResult, None, None]":
+        """Run test files, each in a fresh VM, and yield a result for each, whose id is its path.
+
+        A folder is searched, and is a module root. `pattern` is a JavaScript regular expression for the
+        names of the tests to run. Finding no test file raises `UsageError`.
+        """
+        from secure_exec_cli.batch.test_files import run_test_files
+
+        return run_test_files(
+            self._policy, self._functions, self._collections, paths, pattern, workers, cancel
+        )
+
     def session(self) -> "Session":
         """A VM that keeps its variables, imports and scratch files between calls."""
         from secure_exec_cli.session import Session

@@ -97,7 +97,8 @@ class Grader:
     def _run_suite(self, job: SuiteJob) -> JobResult:
         request = to_request(Path(job.path), "none", {"filename": str(job.id), "seed": self.recipe.seed})
         tests = SuiteRequest(None, framework=job.framework, pattern=job.pattern)
-        return judge(job.id, self.recipe.policy, request, self._collections, tests, {}, self.cancel)
+        policy = self.recipe.policy.with_overrides(modules=job.root or ())
+        return judge(job.id, policy, request, self._collections, tests, {}, self.cancel)
 
     def _run_job(self, job: Job) -> JobResult:
         expect = json.loads(job.expect_json)

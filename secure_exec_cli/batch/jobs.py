@@ -62,6 +62,7 @@ class SuiteJob(NamedTuple):
     path: str
     framework: Framework = "jest"  # for tests that import neither
     pattern: str | None = None  # a regular expression for the names of the tests to run
+    root: str | None = None  # a module root for this file alone
 
 
 class BadJob(NamedTuple):

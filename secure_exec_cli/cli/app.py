@@ -14,6 +14,7 @@ COMMANDS = {
     "run": ("run", "Run a file in a fresh VM, and stream its output."),
     "eval": ("run", "Evaluate code in a fresh VM, and print its value as one line of JSON."),
     "batch": ("batch", "Run many jobs, each in a fresh VM, and print one result a line in the same order."),
+    "test": ("test", "Run Jest, Vitest and node:test files, each in a fresh VM."),
     "check": (
         "check",
         "Find syntax errors, and imports and URLs that would be refused, without running anything.",

@@ -1,4 +1,4 @@
-"""From the paths on a command line to the files to check."""
+"""From the paths on a command line to the source files that they name or hold."""
 
 import os
 import stat
@@ -19,7 +19,7 @@ def find_sources(paths: Iterable[str]) -> list[str]:
         except OSError as error:
             raise UsageError(f"Cannot read {path}: {error.strerror}") from None
         if not stat.S_ISDIR(mode) and not stat.S_ISREG(mode):
-            raise UsageError(f"Cannot check {path}: it is neither a file nor a folder")
+            raise UsageError(f"Cannot read {path}: it is neither a file nor a folder")
         for file in sorted(_walk(path)) if stat.S_ISDIR(mode) else [path]:
             found.setdefault(os.path.abspath(file), file)
     return list(found.values())

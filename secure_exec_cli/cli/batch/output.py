@@ -34,13 +34,18 @@ class StandardOutput:
             start_thread(self._cancel_when_closed)
 
     def write(self, document: Document) -> None:
-        """Wait for a slow reader, but not past a signal."""
         for piece in json_pieces(document):
-            for at in range(0, len(piece), select.PIPE_BUF):
-                while not ready(SLOW_TICK_S, write=[self._fd]):
-                    if self._cancel.cancelled:
-                        return
-                streams.write_all(self._fd, piece[at : at + select.PIPE_BUF])
+            if not self.write_bytes(piece):
+                return
+
+    def write_bytes(self, data: bytes) -> bool:
+        """Wait for a slow reader, but not past a signal. Whether it was all written."""
+        for at in range(0, len(data), select.PIPE_BUF):
+            while not ready(SLOW_TICK_S, write=[self._fd]):
+                if self._cancel.cancelled:
+                    return False
+            streams.write_all(self._fd, data[at : at + select.PIPE_BUF])
+        return True
 
     def _cancel_when_closed(self) -> None:
         """The next write would find out too, but a slow job may be holding it up."""

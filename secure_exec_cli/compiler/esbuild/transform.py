@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild import service
+from secure_exec_cli.compiler.fixups.first_use import tokens_of
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.compiler.sourcemap import SourceMap
 from secure_exec_cli.compiler.text import Text
@@ -132,9 +133,7 @@ def _is_deeply_nested(source: str, options: Options, check: Check) -> bool:
     brackets = source.encode().translate(signs, bytes(set(range(256)) - set(b"{[}]")))
     if not _goes_deep(memoryview(brackets).cast("b"), check):
         return False
-    from secure_exec_cli.compiler.fixups.tokens import tokenize
-
-    tokens = tokenize(source, check, has_jsx=options.has_jsx)
+    tokens = tokens_of(source, check, has_jsx=options.has_jsx)
     steps = ((token.kind == "open") - (token.kind == "close") for token in tokens)
     return _goes_deep(steps, check)
 

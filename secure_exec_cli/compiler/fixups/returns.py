@@ -1,6 +1,7 @@
 """Carries a top-level `return` through esbuild, which rejects one in an ES module, as a marked `throw`."""
 
 from secure_exec_cli.compiler.edits import Edit
+from secure_exec_cli.compiler.fixups.first_use import tokens_of
 from secure_exec_cli.system.waiting import Check
 
 ERROR = "Top-level return cannot be used inside an ECMAScript module"
@@ -11,9 +12,7 @@ RESTORED = "return void 0"
 
 def disguise(source: str, offset: int, marker: str, check: Check) -> Edit:
     """The edit for the `return` keyword at `offset`."""
-    from secure_exec_cli.compiler.fixups.tokens import tokenize
-
     end = offset + len("return")
-    following = next(tokenize(source, check, end), None)
+    following = next(tokens_of(source, check, end), None)
     joint = "" if not following or following.text in (";", "}") else ";" if following.starts_line else ","
     return Edit(offset, end, DISGUISED.format(marker) + joint)

@@ -5,7 +5,7 @@ import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from builder import engine, fetch, guest, intl, notices, snapshot, typecheck
+from builder import engine, fetch, frameworks, guest, intl, notices, snapshot, typecheck
 from builder.cache import PROJECT, BuildError
 
 BUILT = PROJECT / "secure_exec_cli" / "_built"
@@ -42,14 +42,18 @@ def build_plain_copy(parent: Path) -> None:
     _install_snapshot(image, package / BUILT.name / "runtime")
 
 
-def _bundle_guests() -> dict[str, Path]:
-    """The script that each snapshot boots, by the snapshot's name."""
-    return {"runtime": guest.bundle("main.ts"), "typescript": typecheck.bundle()}
+def _bundle_guests() -> dict[str, list[Path]]:
+    """The scripts of each snapshot, by its name."""
+    return {
+        "runtime": [guest.bundle("main.ts")],
+        "testing": [guest.bundle("testing/main.ts"), frameworks.bundle()],
+        "typescript": [typecheck.bundle()],
+    }
 
 
-def _make_snapshots(guests: Future[dict[str, Path]]) -> dict[str, Path]:
+def _make_snapshots(guests: Future[dict[str, list[Path]]]) -> dict[str, Path]:
     module = engine.compile_engine()
-    return {name: snapshot.make_snapshot(module, script) for name, script in guests.result().items()}
+    return {name: snapshot.make_snapshot(module, *scripts) for name, scripts in guests.result().items()}
 
 
 def _install_snapshot(folder: Path, stem: Path) -> None:

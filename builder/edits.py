@@ -46,13 +46,14 @@ def _read_subject(source: str, subject: Path) -> Iterator[_Change]:
 
 
 class _Function:
-    """A definition in the source. An anchor must be in it exactly `times` times."""
+    """The definition of a function or a struct. An anchor must be in it exactly `times` times."""
 
     def __init__(self, source: str, name: str, origin: str, times: int) -> None:
         self._source, self._origin, self._times = source, origin, times
-        for head in re.finditer(rf"{name}\([^;{{]*\{{", source):
+        is_struct = name.startswith("struct ")
+        for head in re.finditer(rf"{name} \{{" if is_struct else rf"{name}\([^;{{]*\{{", source):
             self._start = self._start_of_line(head.start())
-            if re.fullmatch(r"\w.*[ *]", source[self._start : head.start()]):
+            if is_struct or re.fullmatch(r"\w.*[ *]", source[self._start : head.start()]):
                 self._brace, self._end = head.end() - 1, source.index("\n}", head.end()) + 2
                 return
         raise BuildError(f"{origin} finds no such function in QuickJS")

@@ -14,7 +14,8 @@ GENERATED = GUEST / "generated"
 def bundle(entry: str) -> Path:
     _write_tables()
     sources = [path for path in sorted(GUEST.rglob("*.ts")) if "node_modules" not in path.parts]
-    sources = [path for path in sources if path.parent != GUEST / "typecheck"]  # a guest of its own
+    apart = {"typecheck", "frameworks", "testing"} - {Path(entry).parent.name}  # bundles of their own
+    sources = [path for path in sources if path.relative_to(GUEST).parts[0] not in apart]
     sources = [path for path in sources if path != GENERATED / "ops.ts"]  # types only
     lexer = cjs_lexer.edited_lexer()
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from builder import fetch, node_library, typecheck
+from builder import fetch, frameworks, node_library, typecheck
 from builder.cache import PROJECT, BuildError
 
 _RULE = "=" * 100
@@ -28,7 +28,8 @@ def collect_notices() -> str:
         "musl": _read(zig / "lib/libc/musl/COPYRIGHT"),
         "wasi-libc": _read(zig / "lib/libc/wasi/LICENSE") + _read(zig / "lib/libc/wasi/LICENSE-MIT"),
     }
-    notices |= _npm_notices(fetch.npm_packages()) | _npm_notices(typecheck.npm_packages())
+    for packages in (fetch.npm_packages(), frameworks.npm_packages(), typecheck.npm_packages()):
+        notices |= _npm_notices(packages)
     return "".join(f"{_RULE}\n{name}\n{_RULE}\n{text.strip()}\n\n" for name, text in notices.items())
 
 

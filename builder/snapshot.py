@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from collections.abc import Sequence
 from concurrent.futures import Future
 from importlib.metadata import version
 from pathlib import Path
@@ -17,8 +18,11 @@ from secure_exec_cli.vm import engine as vm_engine
 X86_64_V2 = (b"has_sse3", b"has_ssse3", b"has_sse41", b"has_sse42", b"has_popcnt")
 
 
-def make_snapshot(module: Path, guest: Path) -> Path:
-    """A folder with the snapshot as machine code, `image.cwasm`, and in portable form, `image.portable`."""
+def make_snapshot(module: Path, *scripts: Path) -> Path:
+    """A folder with the snapshot as machine code, `image.cwasm`, and in portable form, `image.portable`.
+
+    The first script is booted. A second is a library that it compiles for itself.
+    """
     compiler: list[str | Path] = [version("wasmtime"), sys.platform, Path(vm_engine.__file__)]
 
     def compile_bare(folder: Path) -> None:
@@ -26,7 +30,7 @@ def make_snapshot(module: Path, guest: Path) -> Path:
 
     def make(folder: Path) -> None:
         bare = cached("precompile", [*compiler, module], compile_bare) / "engine.cwasm"
-        memory = _booted_memory(bare, guest)
+        memory = _booted_memory(bare, scripts)
         baked = wasm.bake(module.read_bytes(), memory, engine.STACK_BYTES)
         machine_code = vm_engine.precompile(baked, _wheel_compiler())
         shared = memory[engine.STACK_BYTES :].strip(b"\0")
@@ -35,7 +39,7 @@ def make_snapshot(module: Path, guest: Path) -> Path:
 
     steps = [Path(__file__), Path(wasm.__file__), Path(portable.__file__)]
     node = [node_library.read_node(), node_library.LINUX_X64, Path(node_library.__file__)]
-    return cached("snapshot", [*compiler, *steps, module, guest, *node], make)
+    return cached("snapshot", [*compiler, *steps, module, *scripts, *node], make)
 
 
 def _wheel_compiler() -> int:
@@ -48,14 +52,14 @@ def _wheel_compiler() -> int:
 class _BuildHost:
     """The ops of build time. Those of a run are refused, so the snapshot holds nothing of this machine."""
 
-    def __init__(self, guest: Path) -> None:
-        self._guest = guest
+    def __init__(self, scripts: Sequence[Path]) -> None:
+        self._scripts = dict(zip(("build.guest", "build.library"), scripts, strict=False))
         self._node = node_library.load_node()
 
     def call_op(self, name: str, arguments: list[Any]) -> object:
         match name, arguments:
-            case "build.guest", []:
-                return self._guest.read_text(encoding="utf-8")
+            case "build.guest" | "build.library", []:
+                return self._scripts[name].read_text(encoding="utf-8")
             case "build.node_source", [module_id]:
                 return self._node["sources"].get(module_id)
             case "build.node_fact", [key]:
@@ -75,12 +79,12 @@ class _BuildHost:
         pass
 
 
-def _booted_memory(bare: Path, guest: Path) -> bytes:
+def _booted_memory(bare: Path, scripts: Sequence[Path]) -> bytes:
     memory: Future[bytes] = Future()
 
     def boot() -> None:
         try:
-            instance, host = vm.Instance(vm.Image(str(bare))), _BuildHost(guest)
+            instance, host = vm.Instance(vm.Image(str(bare))), _BuildHost(scripts)
             for export in ("_initialize", "boot", "freeze"):
                 instance.call(export, host)
             memory.set_result(bytes(instance.memory()))

@@ -28,6 +28,7 @@
 #include "hooks/recursion.c"
 #include "hooks/reflect.c"
 #include "hooks/session.c"
+#include "hooks/sides.c"
 
 #ifdef FAST_PATHS
 #include "fast/builtins.c"
@@ -57,6 +58,7 @@ void install_internals(JSContext *ctx, JSValueConst native)
     INSTALL(memory_functions);
     INSTALL(reflect_functions);
     INSTALL(session_functions);
+    INSTALL(side_functions);
     install_jobs(ctx, native);
     install_last_match(ctx);
     install_math(ctx);

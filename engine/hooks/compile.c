@@ -1,7 +1,10 @@
 /* Parsing a file as a function body or as a module, with no wrapper text to shift its positions. */
 
 /* Keep in step with CompileFlags in guest/core/native.ts. */
-enum { MAY_RETURN = 1, KEEPS_COMPLETION = 2, SLOPPY = 4 };
+enum { MAY_RETURN = 1, KEEPS_COMPLETION = 2, SLOPPY = 4, SHOWS_VARIABLES = 8 };
+
+/* Keep in step with Side there. Whose code a function is, for sides.c. */
+enum { CANDIDATE, TESTS, FRAMEWORK, NEITHER };
 
 /* In place of an index, it marks a variable that an earlier call of the session declared. */
 #define INHERITED UINT16_MAX
@@ -68,6 +71,16 @@ static int inherit_variables(JSContext *ctx, JSFunctionDef *body, JSValueConst v
     return failed;
 }
 
+/* Make `body` start by calling its sixth argument with a closure. The `eval` makes that capture every variable. */
+static int show_variables(JSContext *ctx, JSFunctionDef *body, const char *file)
+{
+    static const char statement[] = "arguments[5](() => { 'use strict'; eval(); });";
+    JSParseState parser;
+    js_parse_init(ctx, &parser, statement, sizeof statement - 1, file, 1);
+    parser.cur_func = body;
+    return next_token(&parser) || js_parse_source_element(&parser);
+}
+
 /* The bytecode of `source`: the body of `module`, which inherits `parameters`, or else of a function of them. */
 static JSValue compile_body(JSContext *ctx, JSValueConst source, JSValueConst filename, JSModuleDef *module,
                             JSValueConst parameters, int flags)
@@ -92,6 +105,8 @@ static JSValue compile_body(JSContext *ctx, JSValueConst source, JSValueConst fi
         failed = declare_parameters(ctx, body, parameters);
     push_scope(&parser);
     body->body_scope = body->scope_level;
+    if (flags & SHOWS_VARIABLES && !module)
+        failed = failed || show_variables(ctx, body, file);
 
     parsing.body = body;
     parsing.flags = flags;
@@ -120,24 +135,25 @@ NATIVE(compile_function)
 }
 
 /* Every function holds a copy of its text. `util.inspect` needs only enough to recognise a class. */
-static void drop_source(JSContext *ctx, JSValueConst value)
+static void make_builtin(JSContext *ctx, JSValueConst value)
 {
     if (JS_VALUE_GET_TAG(value) != JS_TAG_FUNCTION_BYTECODE)
         return;
     static const char class_text[] = "class { [native code] }";
     JSFunctionBytecode *function = JS_VALUE_GET_PTR(value);
     bool is_class = function->source && !strncmp(function->source, "class", 5) && strchr(" {", function->source[5]);
+    function->side = NEITHER;
     js_free(ctx, function->source);
     function->source = is_class ? js_strdup(ctx, class_text) : NULL;
     function->source_len = is_class ? sizeof class_text - 1 : 0;
     for (int i = 0; i < function->cpool_count; i++)
-        drop_source(ctx, function->cpool[i]);
+        make_builtin(ctx, function->cpool[i]);
 }
 
 NATIVE(compile_builtin)
 {
     JSValue bytecode = compile_body(ctx, argv[0], argv[1], NULL, argv[2], 0);
-    drop_source(ctx, bytecode);
+    make_builtin(ctx, bytecode);
     return JS_IsException(bytecode) ? bytecode : js_closure(ctx, bytecode, NULL, NULL);
 }
 

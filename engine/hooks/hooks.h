@@ -11,3 +11,22 @@ static void remember_prototype(JSContext *ctx, struct JSObject *object);
 INLINE bool lacks_stack(JSRuntime *runtime, size_t wanted_bytes);
 INLINE bool throw_if_too_deep(JSContext *ctx);
 static void release_in_turn(JSRuntime *runtime, JSValue value);
+static void note_bound(JSContext *ctx, struct JSObject *bound);
+static JSValue call_foreign_bound(JSContext *ctx, JSValueConst function, JSValueConst self, int argc, JSValueConst *argv);
+static void note_then(JSContext *ctx, JSValueConst promise);
+static void note_async_call(JSContext *ctx, JSValueConst function, JSValueConst promise);
+static JSValue target_of_change(JSContext *ctx, JSValueConst object, JSAtom key);
+
+/* At the start of a function that changes `key` of `object`: put another object in its place, if the guest says so. */
+#define DIVERT_CHANGE(object, key, on_error, on_diversion)                                                             \
+    if (unlikely(JS_IsObject(object) && JS_VALUE_GET_OBJ(object)->is_guarded)) {                                       \
+        JSValue diverted = target_of_change(ctx, object, key);                                                         \
+        if (JS_IsException(diverted)) {                                                                                \
+            on_error;                                                                                                  \
+            return -1;                                                                                                 \
+        }                                                                                                              \
+        if (JS_VALUE_GET_OBJ(diverted) != JS_VALUE_GET_OBJ(object)) {                                                  \
+            object = diverted;                                                                                         \
+            on_diversion;                                                                                              \
+        }                                                                                                              \
+    }

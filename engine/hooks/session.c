@@ -21,7 +21,7 @@ static void adopt_cells(JSContext *ctx, JSObject *body, JSObject *scope)
     }
 }
 
-static JSValue publish_cells(JSContext *ctx, JSObject *body, JSObject *scope)
+static JSValue publish_cells(JSContext *ctx, JSObject *body, JSObject *scope, bool may_be_declared_again)
 {
     JSFunctionBytecode *code = body->u.func.function_bytecode;
     JSValue declared = JS_NewArray(ctx);
@@ -29,7 +29,7 @@ static JSValue publish_cells(JSContext *ctx, JSObject *body, JSObject *scope)
         JSClosureVar *variable = &code->closure_var[i];
         if (variable->var_idx == INHERITED || variable->var_name == JS_ATOM__default_)
             continue;
-        int flags = variable->closure_type == JS_CLOSURE_MODULE_DECL ? JS_PROP_WRITABLE : 0;
+        int flags = may_be_declared_again && variable->closure_type == JS_CLOSURE_MODULE_DECL ? JS_PROP_WRITABLE : 0;
         delete_property(ctx, scope, variable->var_name);
         JSProperty *property = add_property(ctx, scope, variable->var_name, flags | JS_PROP_CONFIGURABLE | JS_PROP_VARREF);
         if (!property)
@@ -64,7 +64,17 @@ NATIVE(link_call)
     if (js_link_module(ctx, module) < 0)
         return JS_EXCEPTION;
     finish_hoisting(body->u.func.function_bytecode);
-    return publish_cells(ctx, body, scope);
+    return publish_cells(ctx, body, scope, true);
+}
+
+/* For tests, which inherit the variables of a candidate but never take one over. */
+NATIVE(share_variables)
+{
+    JSModuleDef *module = JS_IsString(argv[0]) ? module_named(ctx, argv[0]) : NULL;
+    JSValueConst owner = module ? module->func_obj : argv[0];
+    if (!JS_GetFunctionBytecode(owner))
+        return JS_ThrowTypeError(ctx, "not a function");
+    return publish_cells(ctx, JS_VALUE_GET_OBJ(owner), JS_VALUE_GET_OBJ(argv[1]), false);
 }
 
 /* One that has not settled is still known to a promise, or to a module that it waits for. */
@@ -81,5 +91,6 @@ NATIVE(release_call)
 
 static const JSCFunctionListEntry session_functions[] = {
     JS_CFUNC_DEF("linkCall", 2, link_call),
+    JS_CFUNC_DEF("shareVariables", 2, share_variables),
     JS_CFUNC_DEF("releaseCall", 1, release_call),
 };

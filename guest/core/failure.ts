@@ -7,7 +7,7 @@ import { call } from "./ops.ts";
 import { framesOf } from "./stack.ts";
 
 export type FailureCode = Parameters<Ops["process.fail"]>[1];
-type Thrown = Parameters<Ops["process.fail"]>[2][number];
+export type Thrown = Parameters<Ops["process.fail"]>[2][number];
 
 // The report crosses as at most 1 MiB of JSON, where a character may take six bytes.
 const LONGEST_MESSAGE = 65536;
@@ -34,7 +34,7 @@ export function reportFailure(error: unknown, show: (value: unknown) => string, 
   call("session.fail", code ?? codeOf(error), chainOf(error, show));
 }
 
-function chainOf(error: unknown, show: (value: unknown) => string): Thrown[] {
+export function chainOf(error: unknown, show: (value: unknown) => string): Thrown[] {
   const chain = [describe(error, LONGEST_MESSAGE, show)];
   for (let cause = causeOf(error); cause !== undefined && chain.length <= MOST_CAUSES; cause = causeOf(cause)) {
     chain[chain.length] = describe(cause, LONGEST_CAUSE, show);

@@ -3,7 +3,10 @@
 import type { NativeBytes } from "./native-bytes.ts";
 
 /** Keep in step with engine/hooks/compile.c. */
-export const CompileFlags = { mayReturn: 1, keepsCompletion: 2, sloppy: 4 } as const;
+export const CompileFlags = { mayReturn: 1, keepsCompletion: 2, sloppy: 4, showsVariables: 8 } as const;
+
+/** Whose code it is. Node's library and our own belong to neither. Keep in step with the same file. */
+export const Side = { candidate: 0, tests: 1, framework: 2, neither: 3 } as const;
 
 export type Callable = (...args: any[]) => any;
 
@@ -27,6 +30,10 @@ interface Hooks {
   trackRejection(promise: Promise<unknown>, reason: unknown, isHandled: boolean): void;
   /** For `import()`: the name of a module that has been linked. */
   resolveImport(specifier: string, importer: string, attributes?: Record<string, string>): string;
+  /** Gives the object to change in place of a guarded one. With no key, its prototype is to change. */
+  divertChange(object: object, key: PropertyKey | undefined, side: number): object;
+  /** The tests have called an async function of their own, or `then`. */
+  watchPromise(promise: Promise<unknown>): void;
 }
 
 interface Native extends NativeBytes {
@@ -56,6 +63,8 @@ interface Native extends NativeBytes {
   linkModule(name: string): void;
   /** Link a call of a session, whose variables become the properties of `scope`. Gives those that it declares. */
   linkCall(name: string, scope: object): Variable[];
+  /** Put the variables of a closure or a linked module in `scope`, for `linkCall`. */
+  shareVariables(owner: Callable | string, scope: object): Variable[];
   /** Free a call's module. Its functions and variables live on. */
   releaseCall(name: string): void;
   moduleHasExport(name: string, exportName: string): boolean;
@@ -65,6 +74,20 @@ interface Native extends NativeBytes {
   moduleNamespace(name: string): Record<string, unknown>;
   /** What an evaluated module returned, or its last expression. */
   moduleCompletion(name: string): unknown;
+
+  /** Mark a function, or a module that is not linked yet, and all the functions inside it. */
+  markSide(code: Callable | string, side: number): void;
+  /** The side of the nearest caller that has one. A framework counts as the tests. */
+  callingSide(): number;
+  /** Whether the tests' own text called the running function, with nothing in between. */
+  isCalledByTests(): boolean;
+  /** Whether any caller is the candidate's, and so could catch what is thrown now. */
+  isUnderCandidate(): boolean;
+  guard(object: object): void;
+  /** From now on `divertChange` is asked of each guarded object, but only of the globals that are keys of `globals`. */
+  startGuarding(globals: object): void;
+  watchPromises(isOn: boolean): void;
+  isPromiseHandled(promise: Promise<unknown>): boolean;
 
   runMicrotasks(): void;
   enqueueMicrotask(job: () => void): void;

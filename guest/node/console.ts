@@ -1,8 +1,10 @@
 // Node's own `console`, with a short way to a standard stream that the snippet has not touched.
 
-import { apply, defineProperty, indexOfText } from "../core/intrinsics.ts";
+import { chainOf } from "../core/failure.ts";
+import { apply, defineProperty, indexOfText, toText } from "../core/intrinsics.ts";
+import { call } from "../core/ops.ts";
 import { hasVariable } from "./env.ts";
-import { process, requireBuiltin } from "./loader.ts";
+import { primordials, process, requireBuiltin } from "./loader.ts";
 import { defineGlobal } from "./properties.ts";
 import { isUntouched, writeText } from "./stdio.ts";
 
@@ -53,6 +55,23 @@ function plainLine(args: unknown[]): string | undefined {
 
 function isStyled(): boolean {
   return defaultOptions.colors || defaultOptions.numericSeparator || hasVariable("FORCE_COLOR");
+}
+
+/** A failed `console.assert` only prints, as in Node, but a batch must know of it. No error means that it held. */
+export const consoleAssertion = {
+  onResult(error?: Error): void {
+    if (error) call("process.assertion_failed", chainOf(error, toText));
+  },
+};
+
+for (const owner of [console, console.Console.prototype]) {
+  const print = owner.assert;
+  owner.assert = function assert(this: unknown, ...args: unknown[]): void {
+    if (args[0]) return consoleAssertion.onResult();
+    const detail = typeof args[1] === "string" ? `: ${args[1]}` : "";
+    consoleAssertion.onResult(new primordials.Error(`console.assert${detail}`));
+    apply(print, this, args);
+  };
 }
 
 // These speak to an inspector, and do nothing in Node either while none is attached.

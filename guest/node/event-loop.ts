@@ -16,7 +16,7 @@ const { abs, max } = Math;
 
 export { completeLater } from "./completions.ts";
 
-/** A session stops the loop when a call fails. `immediates` is the first of those whose turn it is. */
+/** A session stops the loop when a call fails, and Jest when its tests are done. `immediates` is the first of those whose turn it is. */
 export const loop = { isStopped: false, immediates: null as any };
 
 /** Run until nothing is left to wait for, and a `beforeExit` listener adds nothing. */

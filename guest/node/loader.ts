@@ -79,13 +79,17 @@ export function sealLibrary(): void {
 }
 
 function compile(id: string): Callable | null {
-  if (id in compiled || isSealed) return compiled[id] ?? null;
+  return id in compiled || isSealed ? (compiled[id] ?? null) : (compiled[id] = compileAnew(id));
+}
+
+/** A library file as a function of `PARAMETERS`. Only at build time. */
+export function compileAnew(id: string): Callable | null {
   const original: string | null = LEFT_OUT.test(id) ? null : native.call("build.node_source", id);
-  if (original === null) return (compiled[id] = null);
+  if (original === null) return null;
   const source = edits.get(id)?.(original) ?? original;
   for (const match of source.matchAll(LAZY_REQUIRE)) mentioned.add(match[1]);
   const parameters = id.startsWith("internal/per_context/") ? PER_CONTEXT_PARAMETERS : PARAMETERS;
-  return (compiled[id] = native.compileBuiltin(source, `node:${id}`, parameters));
+  return native.compileBuiltin(source, `node:${id}`, parameters);
 }
 
 /** The library takes members from a binding as it loads, so one that we lack must throw only when called. */

@@ -52,6 +52,9 @@ processPrototype.constructor.prototype = processPrototype;
 defineProperty(process, Symbol.toStringTag, { value: "process", writable: true });
 EventEmitter.call(process);
 
+/** Tests keep their own record, which no `exit` listener can undo. */
+export const exitWatcher: { onCode?: (code: number | undefined) => void } = {};
+
 let exitCode: number | undefined;
 defineProperty(process, "exitCode", {
   enumerable: true,
@@ -60,6 +63,7 @@ defineProperty(process, "exitCode", {
     const code = typeof given === "string" && given !== "" && !Number.isNaN(Number(given)) ? Number(given) : given;
     if (code !== null && code !== undefined) validateInteger(code, "code");
     exitCode = (code ?? undefined) as number | undefined;
+    exitWatcher.onCode?.(exitCode);
   },
 });
 

@@ -20,6 +20,9 @@ interface Outcome {
   value?: unknown;
 }
 
+/** The snapshot for tests has its own. */
+export const runner = { start: startEntry, beforeFinish: undefined as (() => void) | undefined };
+
 export function run(): void {
   phase.isRunning = true;
   const request = call("process.start");
@@ -32,7 +35,7 @@ export function run(): void {
 
   const outcome: Outcome = { waitingFor: "A top-level await" };
   const start: (...args: Parameters<typeof startEntry>) => void | (() => void) =
-    format === "call" ? startCall : startEntry;
+    format === "call" ? startCall : runner.start;
   const isValueOptional = valueMode === "last_expression_if_json";
   const keepsLastExpression = isValueOptional || valueMode === "last_expression";
   const endCall = start({ path, code, format, keepsLastExpression }, (readValue) => {
@@ -43,13 +46,14 @@ export function run(): void {
   if (outcome.waitingFor && !loop.isStopped) {
     failRun(new Error(`${outcome.waitingFor} can never settle: nothing is left to wait for`), "ERR_UNSETTLED");
   }
-  const json = loop.isStopped ? null : toJson(outcome.value, isValueOptional);
+  const json = loop.isStopped && endCall ? null : toJson(outcome.value, isValueOptional);
   if (typeof endCall === "function") {
     runCallback(() => {}); // a `toJSON` may have queued work, which must not wait for the next call
     endCall();
     call("process.finish", process.exitCode ?? 0, json);
   } else {
     runCallback(announceExit);
+    runner.beforeFinish?.();
     call("process.finish", announceExit(), json);
   }
 }
@@ -80,7 +84,7 @@ function toJson(value: unknown, isOptional: boolean): string | null {
 }
 
 /** The last field keeps any further separators. */
-function splitFields(text: string, count: number): string[] {
+export function splitFields(text: string, count: number): string[] {
   const fields: string[] = [];
   let start = 0;
   while (fields.length < count - 1) {

@@ -10,23 +10,28 @@ export const uncaught: {
   capture: ((error: unknown) => void) | null;
   /** In a session, this ends the call and leaves the VM running. */
   survive?: (error: unknown, code?: FailureCode) => void;
+  /** In a run with tests, this comes before the snippet's handlers. True if it took the error. */
+  intercept?: (error: unknown) => boolean;
 } = { capture: null };
 
 /** Offer `error` to the snippet's handlers. If it has none, the run ends here. */
 export function reportUncaught(error: unknown, isRejection: boolean): void {
+  if (!uncaught.intercept?.(error) && !offerToHandlers(error, isRejection)) failRun(error);
+  native.setAsyncContext(undefined);
+  requireBuiltin("internal/async_hooks").clearAsyncIdStack();
+}
+
+function offerToHandlers(error: unknown, isRejection: boolean): boolean {
   const origin = isRejection ? "unhandledRejection" : "uncaughtException";
-  let isHandled = true;
   try {
     process.emit("uncaughtExceptionMonitor", error, origin);
-    if (uncaught.capture) uncaught.capture(error);
-    else isHandled = process.emit("uncaughtException", error, origin);
+    if (!uncaught.capture) return process.emit("uncaughtException", error, origin);
+    uncaught.capture(error);
   } catch (fromHandler) {
     if (uncaught.survive) uncaught.survive(fromHandler);
     else fail(fromHandler, EXIT_HANDLER_THREW, show);
   }
-  if (!isHandled) failRun(error);
-  native.setAsyncContext(undefined);
-  requireBuiltin("internal/async_hooks").clearAsyncIdStack();
+  return true;
 }
 
 /** It returns only in a session. */

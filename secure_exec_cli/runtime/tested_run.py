@@ -2,12 +2,12 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from secure_exec_cli.compiler.compile import compile_source
 from secure_exec_cli.compiler.program import Language, Program
 from secure_exec_cli.gates.basics.sources import Sources
-from secure_exec_cli.gates.basics.suite import CaseStatus, Framework, Suite
+from secure_exec_cli.gates.basics.suite import CaseStatus, Framework, Shortfall, Suite
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import ErrorInfo, Result
@@ -16,9 +16,6 @@ from secure_exec_cli.runtime.run import Run
 
 if TYPE_CHECKING:
     from secure_exec_cli.gates.functions.interface import Collection
-
-# How tests fell short: one failed, something else threw, they were cut off, or none ran.
-Shortfall = Literal["failed", "crashed", "unfinished", "empty"]
 
 
 class SuiteRequest(NamedTuple):
@@ -65,10 +62,11 @@ class TestedRun(Run):
         if not stopped and result.exited:
             stopped = ": process.exit was called"
         cases = [self._case(number, stopped) for number in range(len(suite.titles))]
-        if error := suite.failure:
-            if suite.is_wrong_answer:
+        if suite.failure:
+            shortfall, error = suite.failure
+            if shortfall == "failed":
                 return failed_assertion(cases, error)
-            return SuiteReport(cases, "crashed", f"the tests did not run to their end: {_headline(error)}")
+            return SuiteReport(cases, shortfall, f"the tests did not run to their end: {_headline(error)}")
         failed = [cases[number] for number, ending in suite.endings.items() if ending.status == "failed"]
         if not suite.has_ended or len(suite.endings) < len(cases):
             return SuiteReport(cases, "unfinished", f"the tests did not run to their end{stopped}")

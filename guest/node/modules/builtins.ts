@@ -83,13 +83,12 @@ export function requirePublic(id: string): any {
 }
 
 /**
- * Define an ES module for a built-in, and give its name. Unless `wanted` holds null it has only those
+ * Define an ES module for a built-in's `exports`, and give its name. Unless `wanted` holds null it has only those
  * exports, since reading all the others would run their getters and touch their pages of the snapshot.
  */
-export function defineBuiltinModule(id: string, wanted: readonly (string | null)[]): string {
-  const name = wanted.includes(null) ? `node:${id}` : `node:${id}#${wanted}`;
+export function defineModuleOf(exports: any, stem: string, wanted: readonly (string | null)[]): string {
+  const name = wanted.includes(null) ? stem : `${stem}#${wanted}`;
   if (defined[name]) return name;
-  const exports = requirePublic(id);
   const candidates = wanted.includes(null) ? keys(exports) : (wanted as string[]);
   const names = candidates.filter((key, at) => key !== "default" && hasOwn(exports, key) && candidates.indexOf(key) === at);
   const read = () => [exports, ...names.map((key) => readExport(exports, key))];

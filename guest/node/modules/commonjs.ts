@@ -84,11 +84,16 @@ export class Module {
 
 let main: Module | undefined;
 
-/** Run the entry, and give what its top level returned. */
-export function runMain(body: Callable, path: string): unknown {
-  main = Module._cache[path] = moduleAt(path, null);
-  main.id = ".";
-  return run(main, { kind: "commonjs", body });
+/** It gets a closure that holds every top-level variable. */
+export type OnShown = (closure: Callable, module: Module) => void;
+
+/** Run the entry, and give what its top level returned. With `onShown`, it was compiled to show its variables. */
+export function runMain(body: Callable, path: string, onShown?: OnShown): unknown {
+  const module = (main = Module._cache[path] = moduleAt(path, null));
+  module.id = ".";
+  if (!onShown) return run(module, { kind: "commonjs", body });
+  const show = (closure: Callable) => onShown(closure, module);
+  return run(module, { kind: "commonjs", body: (...args) => apply(body, args[0], [...args, show]) });
 }
 
 export function loadFile(path: string, parent?: Module): any {

@@ -4,7 +4,7 @@ import { onSettled } from "../../core/intrinsics.ts";
 import { CompileFlags, native } from "../../core/native.ts";
 import { runCallback, runMicrotasks } from "../ticks.ts";
 import { endWithFailure, reportUncaught } from "../uncaught.ts";
-import { runMain } from "./commonjs.ts";
+import { type OnShown, runMain } from "./commonjs.ts";
 import { linkMain } from "./esm.ts";
 import { compile, type Compiled } from "./files.ts";
 import "./node-module.ts";
@@ -14,13 +14,18 @@ export interface Entry {
   code: string;
   format: string;
   keepsLastExpression: boolean;
+  /** If it is CommonJS, this is called before its first line. */
+  onShown?: OnShown;
 }
 
 /** Called when the top level has ended. It gets a way to read the value, unless the top level threw. */
 export type OnFinished = (readValue?: () => unknown) => void;
 
-export function startEntry({ path, code, format, keepsLastExpression }: Entry, onFinished: OnFinished): void {
-  const flags = CompileFlags.mayReturn | (keepsLastExpression ? CompileFlags.keepsCompletion : 0);
+export function startEntry({ path, code, format, keepsLastExpression, onShown }: Entry, onFinished: OnFinished): void {
+  const flags =
+    CompileFlags.mayReturn |
+    (keepsLastExpression ? CompileFlags.keepsCompletion : 0) |
+    (onShown ? CompileFlags.showsVariables : 0);
   const compiled = parseEntry(code, path, format, flags);
   if (compiled.kind === "module") {
     runModule(compiled.meta, path, onFinished);
@@ -28,7 +33,7 @@ export function startEntry({ path, code, format, keepsLastExpression }: Entry, o
     const { body } = compiled;
     runCallback(() => {
       onFinished();
-      const value = runMain(body, path);
+      const value = runMain(body, path, onShown);
       onFinished(() => value);
     });
   }

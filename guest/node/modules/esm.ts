@@ -6,7 +6,7 @@ import { type ModuleRequest, native } from "../../core/native.ts";
 import { codedError } from "../coded-error.ts";
 import { entry as snippet } from "../process.ts";
 import { defineLazily } from "../properties.ts";
-import { defineBuiltinModule } from "./builtins.ts";
+import { defineModuleOf, requirePublic } from "./builtins.ts";
 import { esm, loadFile, Module } from "./commonjs.ts";
 import { lexExports } from "./commonjs-names.ts";
 import { compile, type Compiled, compileFile, folderOf, parseJsonFile, resolve } from "./files.ts";
@@ -27,6 +27,9 @@ const entries: Record<string, Entry | undefined> = Object.create(null);
 const waiting: Record<string, Compiled | undefined> = Object.create(null);
 const requiredNamespaces: Record<string, object | undefined> = Object.create(null);
 let dataUrlCount = 0;
+
+/** Tests have modules of their own. `substitute` gives the exports of one, or the name of a module that is loaded. */
+export const imports: { substitute?: (specifier: string, importer: string) => object | string | undefined } = {};
 
 Object.assign(esm, { compileForRequire, isEsModule, requireEsModule } satisfies typeof esm);
 
@@ -97,10 +100,13 @@ function bind({ name }: Entry): Entry[] {
 }
 
 function answer({ 0: specifier, 1: attributes, 2: names }: ModuleRequest, importer: string): Entry {
+  const own = imports.substitute?.(specifier, importer);
+  if (typeof own === "string") return entries[own]!;
+  if (own !== undefined) return synthetic(defineModuleOf(own, `own:${specifier}`, names), "builtin");
   try {
     const { path, query } = locate(specifier, entries[importer]?.path ?? importer);
     const entry = startsWith(path, "node:")
-      ? synthetic(defineBuiltinModule(sliceText(path, 5), names), "builtin")
+      ? synthetic(defineModuleOf(requirePublic(sliceText(path, 5)), path, names), "builtin")
       : (entries[path + query] ??= startsWith(path, "data:") ? addData(path) : addFile(path, query));
     if (attributes) checkAttributes(attributes, entry);
     return entry;

@@ -15,6 +15,9 @@ export type Compiled =
   | { kind: "json"; text: string }
   | { kind: "module"; meta: Record<string, unknown> };
 
+/** The name of a job's tests. Code that took it would get their modules, and could have their lines quoted. */
+export const reserved = { name: "" };
+
 /** The path of a file, or `node:` and the id of a built-in. */
 export function resolve(specifier: string, importer: string, mode: "import" | "require"): string {
   const id = builtinId(specifier);
@@ -41,6 +44,7 @@ export function compileFile(path: string, query: string, mode: "import" | "requi
 
 /** The format `detect` is tried as CommonJS and then as an ES module, as in Node. */
 export function compile(code: string, name: string, format: string, flags: number, inherited?: Variable[]): Compiled {
+  if (name && name === reserved.name) throw codedError(Error, "ERR_ACCESS_DENIED", `${name} is the name of the tests`);
   if (format === "json") return { kind: "json", text: code };
   let asCommonJs: object | undefined;
   if (format !== "module") {

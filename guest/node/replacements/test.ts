@@ -30,10 +30,13 @@ export default function test() {
   });
   substitute("test", { "require('internal/test_runner/runner')": "{}" });
 
-  const exports = runLibraryFile("test");
-  exports.run = refusal("test.run");
-  requireBuiltin("internal/test_runner/mock/mock").MockTracker.prototype.module = refusal("mock.module");
   requireBuiltin("internal/test_runner/assert");
   requireBuiltin("internal/test_runner/reporter/spec");
+  return refuseUnsupported(runLibraryFile("test"), requireBuiltin);
+}
+
+export function refuseUnsupported(exports: any, require: typeof requireBuiltin): any {
+  exports.run = refusal("test.run");
+  require("internal/test_runner/mock/mock").MockTracker.prototype.module = refusal("mock.module");
   return exports;
 }

@@ -12,6 +12,8 @@ from secure_exec_cli.system.sizes import size_of_value
 
 Framework = Literal["jest", "vitest"]
 CaseStatus = Literal["passed", "failed", "skipped"]
+# How tests fell short: one failed, something else threw, they were cut off, or none ran.
+Shortfall = Literal["failed", "crashed", "unfinished", "empty"]
 
 _CASE_BYTES = 512
 
@@ -33,8 +35,7 @@ class Suite(Capability):
         super().__init__(run)
         self.titles: list[list[str]] = []  # of each test, after those of its groups
         self.endings: dict[int, CaseEnding] = {}
-        self.failure: ErrorInfo | None = None  # the first outside any test
-        self.is_wrong_answer = False  # whether that was the tests' own verdict, and not a crash
+        self.failure: tuple[Shortfall, ErrorInfo] | None = None  # the first outside any test
         self.passed_assertions = 0
         self.has_ended = False
 
@@ -46,7 +47,8 @@ def start(run: RunContext) -> str:
     program = run.get(Sources).get(suite.path)
     if program is None:
         raise OpError("ERR_INVALID_STATE", "This run has no tests")
-    return "\0".join((suite.framework, suite.pattern or "", program.format, suite.path, program.code))
+    pattern = (suite.pattern or "").replace("\0", r"\x00")
+    return "\0".join((suite.framework, program.format, suite.path, pattern, program.code))
 
 
 @op("suite.declare")
@@ -71,10 +73,10 @@ def finish(
 
 
 @op("suite.fail")
-def fail(run: RunContext, thrown: list[Thrown], is_wrong_answer: bool) -> None:
+def fail(run: RunContext, thrown: list[Thrown], shortfall: Shortfall) -> None:
     suite = run.get(Suite)
     if suite.failure is None:
-        suite.failure, suite.is_wrong_answer = describe_thrown(thrown, run.get(Sources)), is_wrong_answer
+        suite.failure = shortfall, describe_thrown(thrown, run.get(Sources))
 
 
 @op("suite.end")

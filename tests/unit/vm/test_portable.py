@@ -6,7 +6,7 @@ from secure_exec_cli.system.assets import asset_path
 from secure_exec_cli.vm import portable
 
 
-@pytest.mark.parametrize("name", ["runtime", "typescript"])
+@pytest.mark.parametrize("name", ["runtime", "testing", "typescript"])
 def test_each_snapshot_has_a_portable_form(name):
     packed, machine_code = (Path(asset_path(f"{name}.{end}")).read_bytes() for end in ("portable", "cwasm"))
     assert portable.unpack(packed, machine_code).startswith(b"\0asm")

@@ -1,0 +1,65 @@
+// What the tests see: the candidate's top-level names, their own test functions, and modules of their own.
+
+// @ts-expect-error: its declarations are a package of their own, too large to install for one function
+import isEqual from "lodash-es/isEqual.js";
+import { type Callable, native, type Variable } from "../core/native.ts";
+import type { Framework } from "../frameworks/contract.ts";
+import { builtinId, requirePublic } from "../node/modules/builtins.ts";
+import { assert, strictAssert } from "./assert.ts";
+import { frameworks } from "./frameworks.ts";
+import { nodeTest } from "./node-test.ts";
+
+const COMMONJS_NAMES = ["require", "module", "exports", "__filename", "__dirname"];
+const OWN_NAMES = [...new Set([...COMMONJS_NAMES, "assert", ...Object.values(frameworks).flatMap((each) => Object.keys(each.globals))])];
+
+/** Tests lean on these, so a candidate's declaration of one stays its own. It may still export it. */
+const RESERVED = new Set([
+  ...OWN_NAMES,
+  ..."this new.target arguments <ret> eval undefined NaN Infinity globalThis global console Buffer".split(" "),
+  ..."Array BigInt Boolean Date Function JSON Map Math Number Object Promise Reflect RegExp Set String Symbol".split(" "),
+  ..."Error RangeError TypeError isFinite isNaN parseFloat parseInt structuredClone".split(" "),
+  ..."queueMicrotask setImmediate setInterval setTimeout clearImmediate clearInterval clearTimeout".split(" "),
+]);
+
+const OWN_MODULES: Record<string, object | undefined> = {
+  __proto__: null as any,
+  "node:assert": assert,
+  "node:assert/strict": strictAssert,
+  "node:test": nodeTest,
+  "secure-exec:lodash": { isEqual }, // what MBXP's tests compare with
+  ...frameworks.jest.modules,
+  ...frameworks.vitest.modules,
+};
+
+/** Gives a closure with a variable for each of `OWN_NAMES`. */
+const declareOwnNames = native.compileBuiltin(`return () => [${OWN_NAMES}]`, "node:internal/secure-exec", OWN_NAMES);
+
+/** The variables that the tests inherit, as `native.linkCall` takes them. */
+export const scope: Record<string, unknown> = Object.create(null);
+
+/** Fill the scope, and list what `code` may use of it. `candidate` is its closure, or the name of its module. */
+export function inheritedBy(code: string, values: Record<string, unknown>, candidate?: Callable | string): Variable[] {
+  const theirs = candidate === undefined ? [] : native.shareVariables(candidate, scope);
+  const own = native.shareVariables(declareOwnNames(...OWN_NAMES.map((name) => values[name])), scope);
+  // `process` is also an ordinary name for a function.
+  const isShared = ([name]: Variable) => !RESERVED.has(name) && (name !== "process" || !code.includes("process."));
+  return [...theirs.filter(isShared), ...own.filter(([name]) => name in values)].filter(([name]) => code.includes(name));
+}
+
+/** A module that tests get their own version of. */
+export function ownModule(specifier: string): object | undefined {
+  const id = builtinId(specifier);
+  return OWN_MODULES[id === undefined ? specifier : `node:${id}`];
+}
+
+/** The same, or any of Node's modules, which then passes no loader that a candidate can hook. */
+export function ownOrBuiltinModule(specifier: string): object | undefined {
+  const id = builtinId(specifier);
+  return ownModule(specifier) ?? (id === undefined ? undefined : requirePublic(id));
+}
+
+/** The framework that `code` imports, if any. */
+export function importedFramework(code: string): Framework | undefined {
+  const found = /\b(?:from|require\(|import\(?)\s*["'`](vitest|@jest\/globals)["'`]/.exec(code);
+  return found ? frameworks[found[1] === "vitest" ? "vitest" : "jest"] : undefined;
+}

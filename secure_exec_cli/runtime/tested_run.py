@@ -109,5 +109,5 @@ def failed_assertion(cases: list[Case], error: ErrorInfo) -> SuiteReport:
 
 
 def _headline(error: ErrorInfo) -> str:
-    text = error.message.strip().partition("\n")[0][:200]
+    text = " ".join(error.message[:400].split())[:200]
     return text if error.name == "Error" else f"{error.name}: {text}"

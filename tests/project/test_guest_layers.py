@@ -15,6 +15,8 @@ MAY_IMPORT = {
     "intl": ["core"],
     "analysis": ["core", "node"],
     "typecheck": ["core"],
+    "testing": ["core", "node"],
+    "frameworks": [],
 }
 
 

@@ -3,9 +3,27 @@
 from pathlib import Path
 
 from builder import fetch
-from builder.cache import PROJECT, cached, run
+from builder.cache import PROJECT, BuildError, cached, run
 
 SOURCES = PROJECT / "guest" / "frameworks"
+
+# Packages that read files or the environment as they load, and the files of stand-ins/ that replace them.
+_STAND_INS = {
+    "@sinonjs/commons": "sinon-commons",
+    "chalk": "colours",
+    "jest-message-util": "jest-message-util",
+    "jest-util": "jest-util",
+    "tinyrainbow": "colours",
+}
+_IS_MEANT_AS_MATCHER = ' && require("secure-exec-posing").isMeantAsMatcher(obj)'  # see posing.ts
+# For each package's main file: after this text, add that.
+_ADDITIONS = {
+    ("@jest/expect-utils", "build/index.js"): {"isA('Function', obj.asymmetricMatch)": _IS_MEANT_AS_MATCHER},
+    ("@vitest/expect", "dist/index.js"): {
+        'isA("Function", obj.asymmetricMatch)': _IS_MEANT_AS_MATCHER,
+        "$$jest-matchers-object": "-of-vitest",  # both libraries keep their state under this global name
+    },
+}
 
 
 def npm_packages() -> Path:
@@ -17,9 +35,26 @@ def bundle() -> Path:
     sources = [path for path in sorted(SOURCES.rglob("*.ts")) if "node_modules" not in path.parts]
 
     def make(folder: Path) -> None:
+        aliases = {name: SOURCES / "stand-ins" / f"{file}.ts" for name, file in _STAND_INS.items()}
+        aliases |= {"secure-exec-posing": SOURCES / "posing.ts", **_edited_packages(folder)}
         options = ["--bundle", "--format=cjs", "--target=es2025", "--platform=node", "--legal-comments=none"]
+        options += ['--define:process.env.NODE_ENV="production"']
+        options += [f"--alias:{name}={path}" for name, path in aliases.items()]
         command = [fetch.esbuild(), "main.ts", *options, f"--outfile={folder / 'frameworks.txt'}"]
         run(command, cwd=SOURCES, env={"NODE_PATH": str(npm_packages())})
 
     inputs = [Path(__file__), SOURCES / "package-lock.json", *sources]
     return cached("frameworks", inputs, make) / "frameworks.txt"
+
+
+def _edited_packages(folder: Path) -> dict[str, Path]:
+    copies = {}
+    for (package, main), additions in _ADDITIONS.items():
+        code = (npm_packages() / package / main).read_text(encoding="utf-8")
+        for anchor, addition in additions.items():
+            if code.count(anchor) != 1:
+                raise BuildError(f"{package} no longer holds {anchor!r} once")
+            code = code.replace(anchor, anchor + addition)
+        copies[package] = folder / f"{package.replace('/', '-')}.js"
+        copies[package].write_text(code, encoding="utf-8")
+    return copies

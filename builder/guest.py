@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from builder import cjs_lexer, fetch
+from builder import cjs_lexer, fetch, frameworks
 from builder.cache import PROJECT, BuildError, cached, run
 
 GUEST = PROJECT / "guest"
@@ -52,17 +52,23 @@ def lint() -> None:
     _write_tables()
     (GENERATED / "ops.ts").write_text(op_declarations())
     packages = fetch.npm_packages(with_dev_tools=True)
-    link = GUEST / "node_modules"
-    if link.is_dir() and not link.is_symlink():
-        shutil.rmtree(link)
-    link.unlink(missing_ok=True)
-    link.symlink_to(packages)
+    _link_packages(GUEST, packages)
+    _link_packages(frameworks.SOURCES, frameworks.npm_packages())
     for tool in (
         ["typescript/bin/tsc", "-p", "."],
+        ["typescript/bin/tsc", "-p", "frameworks"],
         ["oxlint/bin/oxlint", "--deny-warnings", ".", str(PROJECT / "builder")],
     ):
         if subprocess.run([fetch.node(), packages / tool[0], *tool[1:]], cwd=GUEST).returncode:
             raise BuildError(f"{tool[0]} found problems in the guest")
+
+
+def _link_packages(project: Path, packages: Path) -> None:
+    link = project / "node_modules"
+    if link.is_dir() and not link.is_symlink():
+        shutil.rmtree(link)
+    link.unlink(missing_ok=True)
+    link.symlink_to(packages)
 
 
 def _write_tables() -> None:

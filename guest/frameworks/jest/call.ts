@@ -1,0 +1,65 @@
+// One call of a test's or a hook's function, which ends by returning, by settling a promise or by calling `done`.
+
+import { stringify } from "jest-matcher-utils";
+import type { Runtime } from "../contract.ts";
+import type { Callback } from "../tree.ts";
+import { isThenable, within } from "../waiting.ts";
+
+export interface Call {
+  readonly kind: "test" | "hook";
+  readonly body: Callback;
+  readonly timeoutMs: number;
+  /** The `this` that a test shares with its hooks. */
+  readonly context: object;
+  /** While it waits for `done`, the way to stop waiting. */
+  abandon?: () => void;
+}
+
+/** Gives a promise only if there is something to wait for, so most tests cost no timer. */
+export function perform(runtime: Runtime, call: Call): Promise<unknown> | undefined {
+  const { kind, body, timeoutMs } = call;
+  const takesDone = body.length > 0;
+  const startedMs = runtime.now();
+  let result = takesDone ? untilDone(call) : body.call(call.context);
+  if (isGenerator(result)) result = drive(result);
+  if (isThenable(result)) {
+    const waitedFor = takesDone ? " while waiting for `done()` to be called" : "";
+    const expired = () => new Error(`Exceeded timeout of ${timeoutMs} ms for a ${kind}${waitedFor}.`);
+    return within(runtime, timeoutMs - (runtime.now() - startedMs), result, expired);
+  }
+  if (kind === "test" && result !== undefined) {
+    throw new Error(`test functions can only return Promise or undefined. Returned value: ${stringify(result)}`);
+  }
+  return undefined;
+}
+
+async function untilDone(call: Call): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<unknown>();
+  let calls = 0;
+  call.abandon = () => resolve(undefined);
+  const returned = call.body.call(call.context, (reason: unknown) => {
+    calls++;
+    resolve(reason ? asError(reason) : undefined);
+  });
+  const failure = await promise;
+  if (calls > 1) throw new Error("Expected done to be called once, but it was called multiple times.");
+  if (calls > 0 && returned !== undefined) {
+    throw new Error("Test functions cannot both take a 'done' callback and return something. Either use a 'done' callback, or return a promise.");
+  }
+  if (failure) throw failure;
+}
+
+function asError(reason: Partial<Error>): unknown {
+  return reason.message && reason.stack ? reason : new Error(`Failed: ${stringify(reason)}`);
+}
+
+function isGenerator(value: unknown): value is Generator {
+  return (value as Generator | undefined)?.[Symbol.toStringTag as never] === "Generator";
+}
+
+/** Jest treats `yield` in a test as `await`. */
+async function drive(generator: Generator): Promise<void> {
+  for (let step = generator.next(); !step.done; ) {
+    step = await Promise.resolve(step.value).then((value) => generator.next(value), (error) => generator.throw(error));
+  }
+}

@@ -1,0 +1,21 @@
+// What the real tools have and we lack fails by name.
+
+import type { Runtime } from "./contract.ts";
+
+const refusals = new WeakSet<object>();
+
+export function refuse(runtime: Runtime, feature: string): never {
+  const error = runtime.unsupported(feature);
+  refusals.add(error);
+  throw error;
+}
+
+/** A test that is meant to fail must not pass because of something that we lack. */
+export function isRefusal(error: unknown): boolean {
+  return refusals.has(error as object);
+}
+
+/** A function for each of `names`, which throws. The feature is the name with `prefix` before it. */
+export function missing(runtime: Runtime, prefix: string, names: readonly string[]): Record<string, () => never> {
+  return Object.fromEntries(names.map((name) => [name, () => refuse(runtime, prefix + name)]));
+}

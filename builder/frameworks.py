@@ -40,8 +40,8 @@ def bundle() -> Path:
         options = ["--bundle", "--format=cjs", "--target=es2025", "--platform=node", "--legal-comments=none"]
         options += ['--define:process.env.NODE_ENV="production"']
         options += [f"--alias:{name}={path}" for name, path in aliases.items()]
-        command = [fetch.esbuild(), "main.ts", *options, f"--outfile={folder / 'frameworks.txt'}"]
-        run(command, cwd=SOURCES, env={"NODE_PATH": str(npm_packages())})
+        options += [f"--outfile={folder / 'frameworks.txt'}"]
+        run([fetch.esbuild(), "main.ts", *options], cwd=SOURCES, env={"NODE_PATH": str(npm_packages())})
 
     inputs = [Path(__file__), SOURCES / "package-lock.json", *sources]
     return cached("frameworks", inputs, make) / "frameworks.txt"

@@ -4,16 +4,13 @@ import {
   addCustomEqualityTesters, ASYMMETRIC_MATCHERS_OBJECT, AsymmetricMatcher, chai, ChaiStyleAssertions, customMatchers, getState,
   GLOBAL_EXPECT, JestAsymmetricMatchers, JestChaiExpect, JestExtend, setState,
 } from "@vitest/expect";
-import type { ExpectStatic } from "@vitest/expect";
 import type { Runtime } from "../contract.ts";
 import { missing } from "../missing.ts";
 import { trustInstancesOf } from "../posing.ts";
 import { poll, type PollOptions } from "./poll.ts";
-import { currentTask, latest, type Task } from "./task.ts";
+import { currentTask, type Expect, latest, type Task } from "./task.ts";
 import type { WaitFor } from "./wait-for.ts";
 import { ChaiWatch } from "./watch.ts";
-
-export type Expect = ExpectStatic & { assert: typeof chai.assert };
 
 const MISSING_MATCHERS = [
   "matchSnapshot", "toMatchSnapshot", "toMatchFileSnapshot", "toMatchInlineSnapshot", "toThrowErrorMatchingSnapshot",

@@ -6,10 +6,10 @@ import { isRefusal } from "../missing.ts";
 import { type Callback, Group, listTests, type Step, type Test } from "../tree.ts";
 import { isThenable, runConcurrently, sleep, within } from "../waiting.ts";
 import type { Collector, Options } from "./collector.ts";
-import { checkAssertionCount, type Expect, resetAssertionCount } from "./expect.ts";
+import { checkAssertionCount, resetAssertionCount } from "./expect.ts";
 import { explain } from "./explain.ts";
 import { select } from "./select.ts";
-import { contextMembers, latest, suiteOf, Task } from "./task.ts";
+import { contextMembers, type Expect, latest, suiteOf, Task } from "./task.ts";
 
 type VitestTest = Test<Options>;
 type Child = Group<Options> | VitestTest;

@@ -1,11 +1,12 @@
 // One attempt at a test: the `task` that the matcher library writes to, and the context that the test is given.
 
+import type { ExpectStatic } from "@vitest/expect";
 import type { Runtime } from "../contract.ts";
 import { refuse } from "../missing.ts";
 import { type Group, type Test, titlesOf } from "../tree.ts";
 import type { Options } from "./collector.ts";
-import type { Expect } from "./expect.ts";
 
+export type Expect = ExpectStatic & { assert: Chai.AssertStatic };
 export type Handler = (context: Context) => unknown;
 
 export interface Context {

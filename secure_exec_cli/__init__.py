@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from secure_exec_cli.batch.pass_at_k import pass_at_k
     from secure_exec_cli.batch.results import CaseResult, JobResult, Mismatch
     from secure_exec_cli.cancel import Cancel
     from secure_exec_cli.errors import FunctionError, PolicyError, SecureExecError, UsageError
@@ -32,10 +33,12 @@ __all__ = [
     "evaluate_async",
     "execute",
     "execute_async",
+    "pass_at_k",
 ]
 
 # Each is imported on first use, so that the command can start esbuild before it loads the rest.
 _HOMES = {
+    "batch.pass_at_k": ("pass_at_k",),
     "batch.results": ("CaseResult", "JobResult", "Mismatch"),
     "errors": ("FunctionError", "PolicyError", "SecureExecError", "UsageError"),
     "policy.policy": ("Policy",),

@@ -12,7 +12,7 @@ from secure_exec_cli.limits import LIMITS
 SCHEMA = 1
 
 _PIECE_BYTES = 3 << 14  # a multiple of three, so that pieces of base64 join
-_JSON_FIELDS = ("value", "expected", "actual")
+_JSON_FIELDS = ("value", "expected", "actual", "meta")
 
 Outcome = Literal["succeeded", "failed", "timed_out", "limit_exceeded", "cancelled", "errored"]
 AccessKind = Literal["net", "file", "module", "env", "secret", "function", "tool"]

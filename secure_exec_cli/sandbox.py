@@ -17,7 +17,7 @@ from secure_exec_cli.runtime.run import Run
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from secure_exec_cli.batch.jobs import Line, SuiteJob
+    from secure_exec_cli.batch.jobs import JobEntry
     from secure_exec_cli.batch.results import JobResult
     from secure_exec_cli.gates.functions.interface import Collection
     from secure_exec_cli.session import Session
@@ -48,8 +48,9 @@ class Sandbox(Runner):
 
     def map(
         self,
-        jobs: "Iterable[Mapping[str, Any] | str | bytes | Line | SuiteJob]",
+        jobs: "Iterable[Mapping[str, Any] | str | bytes | JobEntry]",
         *,
+        problems: str | os.PathLike[str] | Iterable[Mapping[str, Any] | str | bytes] | None = None,
         executor: "Executor | None" = None,
         workers: int | None = None,
         base: str | os.PathLike[str] | None = None,
@@ -59,12 +60,22 @@ class Sandbox(Runner):
         """Evaluate each job in a fresh VM, in parallel, and yield the results in the order of the jobs.
 
         `jobs` is read a bounded way ahead, on another thread. A job's `file` must be inside `base`.
+        With `problems`, a benchmark's file or its records, `jobs` holds a model's samples for them.
         Closing the iterator, or cancelling, stops the workers and ends the results.
         """
         from secure_exec_cli.batch.schedule import map_jobs
 
         return map_jobs(
-            self._policy, self._functions, self._collections, jobs, executor, workers, base, seed, cancel
+            self._policy,
+            self._functions,
+            self._collections,
+            jobs,
+            executor,
+            workers,
+            base,
+            seed,
+            cancel,
+            problems,
         )
 
     def test(

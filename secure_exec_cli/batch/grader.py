@@ -5,20 +5,23 @@ import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from secure_exec_cli.batch.jobs import BadJob, Job, JobEntry, ParsedJob, SuiteJob, parse
-from secure_exec_cli.batch.results import JobResult, errored, weight_of
+from secure_exec_cli.batch.job_limits import with_lower_limits
+from secure_exec_cli.batch.jobs import BadJob, FileSource, Job, JobEntry, ParsedJob, SuiteJob, parse
+from secure_exec_cli.batch.results import JobResult, errored, labelled, weight_of
 from secure_exec_cli.batch.verdict import judge
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.errors import SecureExecError, UsageError
+from secure_exec_cli.errors import PolicyError, SecureExecError, UsageError
 from secure_exec_cli.gates.basics.lifecycle import ValueMode
 from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
+from secure_exec_cli.gates.files.given import UnfitFile
 from secure_exec_cli.gates.functions.gather import gather
 from secure_exec_cli.gates.functions.interface import Collection
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.runner import to_request
+from secure_exec_cli.runner import RunOptions, to_request
 from secure_exec_cli.runtime.tested_run import SuiteRequest
 from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.wording import quote
@@ -27,6 +30,7 @@ from secure_exec_cli.wording import quote
 _CHUNK_MOST_S = 0.25
 _CHUNK_MOST_BYTES = 1 << 20
 _MOST_IDLE_GRADERS = 4
+_MOST_KEPT_POLICIES = 64
 
 GivenFunctions = Mapping[str, object]
 Graded = list[tuple[JobResult, int]]  # each with its weight
@@ -58,6 +62,7 @@ class Grader:
         self.recipe = recipe
         self.cancel = Cancel()
         self._collections = collections
+        self._with_limits = lru_cache(_MOST_KEPT_POLICIES)(partial(with_lower_limits, recipe.policy))
 
     def close(self) -> None:
         for collection in self._collections.values():
@@ -68,31 +73,32 @@ class Grader:
         graded: Graded = []
         deadline, room = time.monotonic() + _CHUNK_MOST_S, _CHUNK_MOST_BYTES
         for entry in entries:
-            result = self._grade(self.with_file(entry))
+            result = self._grade(self.with_files(entry))
             graded.append((result, weight := weight_of(result)))
             if (room := room - weight) < 0 or time.monotonic() > deadline or self.cancel.cancelled:
                 break
         return graded
 
-    def with_file(self, entry: JobEntry) -> ParsedJob:
-        """The job with its file read, so that it can run on a machine that lacks the file."""
+    def with_files(self, entry: JobEntry) -> ParsedJob:
+        """The job with its `file` and `test_file` read, so that it can run on a machine that lacks them."""
         job = parse(entry)
-        if not isinstance(job, Job) or job.file is None or job.file_content is not None:
-            return job
-        try:
-            return job._replace(file_content=self._read(job.file))
-        except UsageError as error:
-            return BadJob(job.id, f"{job.place}: {error}")
+        if isinstance(job, Job):
+            try:
+                if job.file is not None and job.code is None:
+                    job = job._replace(code=self._read(job.file, "file", "code"))
+                if job.test_file is not None and job.test is None:
+                    job = job._replace(test=self._read(job.test_file, "test_file", "test"))
+            except UsageError as error:
+                return BadJob(job.id, f"{job.place}: {error}", job.labels)
+        return job
 
     def _grade(self, job: ParsedJob) -> JobResult:
         if isinstance(job, BadJob):
-            return errored(job.id, "ERR_BAD_JOB", job.problem)
+            return errored(job, "ERR_BAD_JOB", job.problem)
         try:
             return self._run_suite(job) if isinstance(job, SuiteJob) else self._run_job(job)
-        except (
-            SecureExecError
-        ) as error:  # a test file is unreadable, or this worker lacks what the policy names
-            return errored(job.id, "ERR_INTERNAL", str(error))
+        except SecureExecError as error:  # an unreadable test file, or the worker lacks what the policy names
+            return errored(job, "ERR_INTERNAL", str(error))
 
     def _run_suite(self, job: SuiteJob) -> JobResult:
         request = to_request(Path(job.path), "none", {"filename": str(job.id), "seed": self.recipe.seed})
@@ -102,27 +108,32 @@ class Grader:
 
     def _run_job(self, job: Job) -> JobResult:
         expect = json.loads(job.expect_json)
-        source = (job.code or "") if job.file_content is None else job.file_content
         mode: ValueMode = "last_expression_if_json" if job.test is None else "none"
         mode = "last_expression" if "value" in expect else mode
-        request = to_request(
-            source, mode, {"filename": job.file, "stdin": job.stdin, "seed": self.recipe.seed}
-        )._replace(
-            inputs_json=job.inputs_json, source_path=source.path if isinstance(source, _FileSource) else None
+        options = RunOptions(
+            filename=job.file, language=job.language, args=job.args, stdin=job.stdin, seed=self.recipe.seed
         )
-        tests = None if job.test is None else SuiteRequest(job.test, "tests.ts")
-        return judge(job.id, self.recipe.policy, request, self._collections, tests, expect, self.cancel)
+        request = to_request("" if job.code is None else job.code, mode, options)._replace(
+            inputs_json=job.inputs_json, source_path=_path_of(job.code), files=job.files
+        )
+        try:
+            policy = self._with_limits(job.limits_json) if job.limits_json else self.recipe.policy
+            result = judge(job.id, policy, request, self._collections, _tests_of(job), expect, self.cancel)
+        except (PolicyError, UnfitFile) as error:
+            return errored(job, "ERR_BAD_JOB", f"{job.place}: {error}")
+        return labelled(result, job.labels)
 
-    def _read(self, path: str) -> "_FileSource":
+    def _read(self, path: str, key: str, inline_key: str) -> FileSource:
         if self.recipe.base is None:
-            raise UsageError(f'cannot read {quote(path)}: there is no base folder for "file", so use "code"')
+            problem = f'there is no base folder for "{key}", so use "{inline_key}"'
+            raise UsageError(f"cannot read {quote(path)}: {problem}")
         most = self.recipe.policy.limits.source
         try:
             with closing(ConfinedFolder(self.recipe.base)) as folder:
                 inside = folder.resolve(folder.relative(path) if os.path.isabs(path) else path)
                 with open(inside, "rb", opener=lambda name, _: folder.open(name)) as file:
                     size = os.fstat(file.fileno()).st_size
-                    source = _FileSource(file.read(size if most is None else min(size, most + 1)))
+                    source = FileSource(file.read(size if most is None else min(size, most + 1)))
         except LeavesFolder:
             raise UsageError(f"cannot read {quote(path)}: it is outside the folder of the jobs") from None
         except (OSError, UnicodeError) as error:
@@ -132,10 +143,18 @@ class Grader:
         return source
 
 
-class _FileSource(bytes):
-    """A file that is already read, so that it is never opened unconfined. Its imports start at `path`."""
+def _tests_of(job: Job) -> SuiteRequest | None:
+    if job.test is None:
+        return None
+    if job.test_file is None:
+        return SuiteRequest(job.test, f"tests.{job.language or 'ts'}", job.language)
+    return SuiteRequest(
+        job.test, job.test_file, source_path=_path_of(job.test)
+    )  # its name tells its language
 
-    path: str
+
+def _path_of(source: str | FileSource | None) -> str | None:
+    return source.path if isinstance(source, FileSource) else None
 
 
 # By process as well as by batch: a forked worker must not use its parent's servers.

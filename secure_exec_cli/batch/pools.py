@@ -38,7 +38,7 @@ class ExecutorPool:
         jobs: list[JobEntry] = []
         room = CHUNK_BYTES
         for entry in entries:
-            jobs.append(job := self._grader.with_file(entry))
+            jobs.append(job := self._grader.with_files(entry))
             if (room := room - size_of(job)) < 0:
                 break  # a job that gets no result is sent again
         return self._executor.submit(grade_chunk, self._grader.recipe, jobs, next(self._attempts))

@@ -1,8 +1,10 @@
 """The outcome of a job, and its line of output."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from secure_exec_cli.batch.jobs import Labels, ParsedJob
 from secure_exec_cli.gates.basics.suite import CaseStatus
 from secure_exec_cli.result import EXIT_CODES, ErrorInfo, Portable, Record, Result, Usage, as_text
 from secure_exec_cli.system.sizes import size_of_value
@@ -45,6 +47,8 @@ class JobResult(Result):
     passed: bool
     mismatches: tuple[Mismatch, ...] = ()
     tests: tuple[CaseResult, ...] = ()
+    group: str | int | None = None
+    meta: Any = None
 
     def to_dict(self) -> dict[str, Any]:
         """The result line, ready for `json.dumps`."""
@@ -52,7 +56,14 @@ class JobResult(Result):
 
     def _document(self) -> dict[str, Any]:
         mismatches = [{name: vars(each)[name] for name in Mismatch._names()} for each in self.mismatches]
-        document = {"id": self.id, "passed": self.passed, **super()._document(), "mismatches": mismatches}
+        labels: dict[str, Any] = {name: vars(self)[name] for name in ("group", "meta") if name in vars(self)}
+        document = {
+            "id": self.id,
+            "passed": self.passed,
+            **labels,
+            **super()._document(),
+            "mismatches": mismatches,
+        }
         return document | {"tests": [test.to_dict() for test in self.tests]} if self.tests else document
 
     def __getstate__(self) -> dict[str, Any]:
@@ -64,23 +75,31 @@ class JobResult(Result):
         vars(self)["mismatches"] = _with_actual_value(self.mismatches, self.value)
 
 
-def errored(id: str | int, code: str, message: str) -> JobResult:
+def errored(job: ParsedJob, code: str, message: str) -> JobResult:
     """The result of a job that has none from a run."""
-    return JobResult(
-        id=id,
+    result = JobResult(
+        id=job.id,
         passed=False,
         outcome="errored",
         exit_code=EXIT_CODES["errored"],
         error=ErrorInfo(code=code, message=message),
         usage=Usage(wall_ms=0.0, cpu_ms=0.0, peak_memory_bytes=0),
     )
+    return labelled(result, job.labels)
+
+
+def labelled(result: JobResult, labels: Labels) -> JobResult:
+    given = {} if labels.group is None else {"group": labels.group}
+    if labels.meta_json is not None:
+        given["meta"] = json.loads(labels.meta_json)
+    return JobResult(**vars(result), **given) if given else result
 
 
 def weight_of(result: JobResult) -> int:
     """Roughly the bytes that it holds."""
     error = result.error.to_dict() if result.error else None
     rest = [result.value, error, [m.expected for m in result.mismatches], [a.target for a in result.access]]
-    rest += [test.to_dict() for test in result.tests]
+    rest += [result.meta, *(test.to_dict() for test in result.tests)]
     return len(result.stdout_bytes) + len(result.stderr_bytes) + size_of_value(rest)
 
 

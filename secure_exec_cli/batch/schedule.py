@@ -14,6 +14,7 @@ from secure_exec_cli.batch.grader import GivenFunctions, Graded, Grader, Recipe,
 from secure_exec_cli.batch.intake import Intake
 from secure_exec_cli.batch.jobs import JobEntry, parse, size_of
 from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, usable_cores
+from secure_exec_cli.batch.problems import read_problems
 from secure_exec_cli.batch.results import JobResult, errored
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import SecureExecError, Starved, UsageError
@@ -37,6 +38,7 @@ def map_jobs(
     base: str | os.PathLike[str] | None,
     seed: int | None,
     cancel: Cancel | None,
+    problems: object = None,
 ) -> Generator[JobResult, None, None]:
     """Check the arguments now. Nothing starts until the first result is asked for."""
     check_items("jobs", "an iterable of jobs", jobs)
@@ -47,6 +49,10 @@ def map_jobs(
     base = None if base is None else os.path.abspath(check_path("base", base))
     if base is not None and not os.path.isdir(base):
         raise UsageError(f"base must be a folder, and {base} is not one")
+    if problems is not None:
+        jobs = read_problems(problems).jobs(jobs)
+        if isinstance(problems, str | os.PathLike):
+            policy = policy.with_overrides(protect=[os.fspath(problems)])
     portable = functions.load if isinstance(functions, Reloadable) else functions or None
     grader = Grader(Recipe(os.urandom(16).hex(), policy, portable, base, check_seed(seed)), collections)
     return _Schedule(grader, executor, workers).results(iter(jobs), check_cancel(cancel))
@@ -180,7 +186,7 @@ class _Schedule:
             self._failures[index] = self._failures.get(index, 0) + (len(chunk) == 1)
             if self._failures[index] >= _MOST_FAILURES:
                 message = f"The worker that ran this job failed: {type(error).__name__}: {error}"
-                self._finished[index] = (errored(parse(self._entries[index]).id, "ERR_INTERNAL", message), 0)
+                self._finished[index] = (errored(parse(self._entries[index]), "ERR_INTERNAL", message), 0)
 
 
 def _is_from_pickling(error: BaseException, value: object) -> bool:

@@ -52,6 +52,11 @@ def print_problem(message: str) -> None:
     _print(_heading("secure-exec", message, Painter(STDERR)), None)
 
 
+def print_lines(lines: Sequence[str]) -> None:
+    """Print plain text, which may be a snippet's."""
+    _print(inert_text("\n".join(lines)), _PATIENCE_S)
+
+
 def print_host_errors(errors: Sequence[BaseException]) -> None:
     """Print what went wrong in host functions, which the snippet was not told."""
     import traceback

@@ -133,6 +133,10 @@ class Policy:
         # Only the origin: the values of [env] do not belong in a log.
         return f"<Policy from {', '.join(self._files)}>" if self._files else "<Policy>"
 
+    def _with_limits(self, table: Mapping[str, Any]) -> Self:
+        """A copy with one more `[limits]` table."""
+        return self._of(self._draft().add_mapping({"limits": table}, "", os.curdir))
+
     @classmethod
     def _of(cls, draft: "PolicyDraft") -> Self:
         policy = cls.__new__(cls)

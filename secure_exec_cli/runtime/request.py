@@ -16,8 +16,11 @@ from secure_exec_cli.system.sizes import utf8_size
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
+
+    from secure_exec_cli.gates.files.given import GivenFiles
 else:
-    AbstractEventLoop = object  # a quoted annotation in a NamedTuple starts Python's compiler: a millisecond
+    # A quoted annotation in a NamedTuple starts Python's compiler: a millisecond.
+    AbstractEventLoop = GivenFiles = object
 
 WASM_MAGIC = b"\0asm"
 
@@ -40,6 +43,7 @@ class RunRequest(NamedTuple):
     seed: int | None = None
     source_path: str | None = None  # of a source that is already read: its imports start there
     loop: AbstractEventLoop | None = None  # where async host functions run
+    files: GivenFiles | None = None
 
 
 def read_source(request: RunRequest, budget: Budget) -> str:

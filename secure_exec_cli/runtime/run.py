@@ -112,6 +112,7 @@ class Run(VmJob):
         if isinstance(source, bytes):
             from secure_exec_cli.runtime.direct_tool import run_directly
 
+            self._give_files()
             return run_directly(self._context, request, source)
         image = vm.load_image(self._image)
         wants_last = request.value_mode in ("last_expression", "last_expression_if_json")
@@ -127,6 +128,7 @@ class Run(VmJob):
             self._add_entry(program)
         except SourceSyntaxError as error:
             return conclusion.of_syntax_error(error)
+        self._give_files()
 
         instance = self._take_instance(image)
         if request.seed is None:  # where batches end depends on the clock
@@ -147,6 +149,10 @@ class Run(VmJob):
 
     def _prepare(self) -> None:
         """Give the context what the run starts with. A plain run starts with nothing."""
+
+    def _give_files(self) -> None:
+        if self._request.files:
+            self._request.files.give_to(self._context)
 
     def _add_entry(self, program: Program) -> None:
         context, source = self._context, self._request.source

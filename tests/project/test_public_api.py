@@ -23,6 +23,7 @@ PUBLIC = {
     "evaluate_async",
     "execute",
     "execute_async",
+    "pass_at_k",
 }
 
 

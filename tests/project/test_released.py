@@ -61,7 +61,8 @@ def test_a_half_finished_batch_resumes(cli):
     assert torn.startswith(b'{"id":"torn"')
 
     done = cli("batch", "jobs.jsonl", "--output", "results.jsonl", "--resume", "--junit", "report.xml")
-    assert (done.returncode, done.stdout, done.stderr) == (1, b"", b"")
+    assert (done.returncode, done.stdout) == (1, b"")
+    assert b" passed, 2 wrong answer" in done.stderr.splitlines()[-1]
     lines = (cli.folder / "results.jsonl").read_bytes().splitlines()
     assert lines[: len(whole)] == whole
     results = [json.loads(line) for line in lines]

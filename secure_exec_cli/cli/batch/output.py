@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from secure_exec_cli import Cancel
-from secure_exec_cli.batch.jobs import Line, parse
+from secure_exec_cli.batch.jobs import Job, JobEntry, Line, parse
 from secure_exec_cli.cli import streams
 from secure_exec_cli.cli.inert import json_pieces
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_OUTPUT_CLOSED
 from secure_exec_cli.system.threads import start_thread
 from secure_exec_cli.system.waiting import SLOW_TICK_S, ready
+from secure_exec_cli.wording import quote
 
 Document = dict[str, Any]
 
@@ -80,8 +81,8 @@ class OutputFile:
                 f"--output {path} exists. Add --resume to continue it, or remove it to start again"
             )
 
-    def earlier(self, lines: Iterator[Line]) -> Iterator[Document]:
-        """The results already here, taking each one's job from `lines`. A torn last one is cut off."""
+    def earlier(self, jobs: Iterator[JobEntry]) -> Iterator[Document]:
+        """The results already here, taking each one's job from `jobs`. A torn last one is cut off."""
         with open(self._fd, "rb", closefd=False) as file:
             for number, text in enumerate(file, 1):
                 is_whole = text.endswith(b"\n")
@@ -92,17 +93,17 @@ class OutputFile:
                         os.ftruncate(self._fd, file.tell() - len(text))
                         return
                     document = None
-                self._check_matches(document, number, next(lines, None))
+                self._check_matches(document, number, next(jobs, None))
                 yield document
                 if not is_whole:
                     self._append(b"\n")
                     return
 
-    def awaiting(self, lines: Iterator[Line]) -> Iterator[Line]:
-        """Pass on `lines`, noting that `write` will get their results."""
-        for line in lines:
-            self._digests.append(_digest(line))
-            yield line
+    def awaiting(self, jobs: Iterator[JobEntry]) -> Iterator[JobEntry]:
+        """Pass on `jobs`, noting that `write` will get their results."""
+        for job in jobs:
+            self._digests.append(_digest(job))
+            yield job
 
     def write(self, document: Document) -> None:
         for piece in json_pieces({**document, _DIGEST: self._digests.popleft()}):
@@ -118,15 +119,17 @@ class OutputFile:
         except OSError as error:
             raise OSError(self._describe(error)) from None
 
-    def _check_matches(self, document: object, number: int, line: Line | None) -> None:
+    def _check_matches(self, document: object, number: int, job: JobEntry | None) -> None:
         if not isinstance(document, dict) or not _is_result(document):
             problem = f"its line {number} is not a result"
-        elif line is None:
+        elif job is None:
             problem = f"it has more results than there are jobs ({number - 1})"
-        elif not _is_result_of(document, line):
-            problem = f"line {line.number} of the jobs is not the job that gave its result {number}"
-        else:
+        elif _is_result_of(document, job):
             return
+        elif isinstance(job, Line):
+            problem = f"line {job.number} of the jobs is not the job that gave its result {number}"
+        else:
+            problem = f"the sample {quote(str(job.id))} or its problem is not what gave its result {number}"
         raise UsageError(f"Cannot resume {self._path}: {problem}. To start again, choose another --output")
 
     def _describe(self, error: OSError) -> str:
@@ -149,7 +152,8 @@ def _is_result(document: Document) -> bool:
             texts += [document.get("stdout", ""), document.get("stderr", "")]
             tests = document.get("tests", [])
             are_tests = isinstance(tests, list) and all(map(_is_test, tests))
-            return are_tests and all(isinstance(text, str) for text in texts)
+            has_fit_group = isinstance(document.get("group", ""), str | int)
+            return are_tests and has_fit_group and all(isinstance(text, str) for text in texts)
     return False
 
 
@@ -160,11 +164,17 @@ def _is_test(test: object) -> bool:
     return False
 
 
-def _is_result_of(document: Document, line: Line) -> bool:
+def _is_result_of(document: Document, job: JobEntry) -> bool:
     if _DIGEST in document:
-        return bool(document[_DIGEST] == _digest(line))
-    return bool(document["id"] == parse(line).id)  # it was saved from stdout
+        return bool(document[_DIGEST] == _digest(job))
+    return bool(document["id"] == parse(job).id)  # it was saved from stdout
 
 
-def _digest(line: Line) -> str:
-    return hashlib.sha256(line.data).hexdigest()[:16]
+def _digest(job: JobEntry) -> str:
+    """Of a line as it was written, or of a sample together with its problem."""
+    if isinstance(job, Line):
+        data = job.data
+    else:
+        program = [job.code, job.test, job.language] if isinstance(job, Job) else []
+        data = json.dumps([job.id, *job.labels, *program]).encode()
+    return hashlib.sha256(data).hexdigest()[:16]

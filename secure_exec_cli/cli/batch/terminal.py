@@ -3,6 +3,7 @@
 import os
 
 from secure_exec_cli.cli.batch.grades import in_words, shorten
+from secure_exec_cli.cli.batch.summary import total_lines
 from secure_exec_cli.cli.batch.tally import Tally
 from secure_exec_cli.cli.inert import inert_text
 
@@ -49,8 +50,10 @@ class Terminal:
             if more := tally.failed - len(tally.first_failures):
                 table.caption = f"and {more} more"
             self._console.print(table)
-        summary = f"{'' if is_complete else 'Stopped early: '}{tally.totals()}"
-        self._console.print(Text(summary, "green" if is_complete and not tally.failed else "red"))
+        totals, *notes = total_lines(tally, is_complete=is_complete)
+        self._console.print(Text(totals, "green" if is_complete and not tally.failed else "red"))
+        for note in notes:
+            self._console.print(Text(note))
 
 
 def _cell(text: str, length: int) -> str:

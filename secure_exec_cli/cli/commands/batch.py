@@ -8,15 +8,19 @@ import typer
 
 from secure_exec_cli import Cancel
 from secure_exec_cli.batch.cluster import connect
+from secure_exec_cli.batch.problems import Problems, read_problems
 from secure_exec_cli.cli import signals
 from secure_exec_cli.cli.batch.junit import JunitReport
 from secure_exec_cli.cli.batch.lines import JobsFile
 from secure_exec_cli.cli.batch.output import OutputFile, StandardOutput
+from secure_exec_cli.cli.batch.summary import failure_lines, to_summary, total_lines
 from secure_exec_cli.cli.batch.tally import Tally
 from secure_exec_cli.cli.batch.terminal import Terminal
+from secure_exec_cli.cli.inert import json_pieces
 from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.options import given, policy_options, takes
-from secure_exec_cli.cli.report import print_host_errors
+from secure_exec_cli.cli.report import print_host_errors, print_lines, print_problem
+from secure_exec_cli.cli.result_file import ResultFile
 from secure_exec_cli.cli.runner import load_policy, make_sandbox
 from secure_exec_cli.cli.streams import STDERR, STDOUT
 from secure_exec_cli.cli.written_files import check_written_files
@@ -30,9 +34,11 @@ secure-exec batch jobs.jsonl --timeout 2s > results.jsonl
 
 secure-exec batch jobs.jsonl --output results.jsonl --resume --junit report.xml
 
+secure-exec batch samples.jsonl --problems humaneval_js.jsonl.gz --summary summary.json
+
 Exit codes: 0 every job passed, 1 some did not, 2 bad usage or no jobs.
 """
-_MOST_HOST_ERRORS = 10
+_MOST_HOST_ERRORS = _MOST_FAULTS = 10
 
 app = typer.Typer()
 
@@ -47,6 +53,14 @@ def batch(
             help='One job a line, such as {"id": "a", "code": "1 + 1", "expect": {"value": 2}}. - is stdin.',
         ),
     ],
+    problems_path: Annotated[
+        str | None,
+        typer.Option(
+            "--problems",
+            metavar="FILE",
+            help="The problems of HumanEval-X, MultiPL-E or MBXP. JOBS then holds a model's samples.",
+        ),
+    ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Seed Math.random, and use a clock that skips waits.")
     ] = None,
@@ -67,6 +81,10 @@ def batch(
         str | None,
         typer.Option("--junit", metavar="FILE", help="Also write a JUnit XML report to FILE, atomically."),
     ] = None,
+    summary_path: Annotated[
+        str | None,
+        typer.Option("--summary", metavar="FILE", help="Also write the totals and pass@k to FILE, as JSON."),
+    ] = None,
     **options: Any,
 ) -> None:
     """Run many jobs, each in a fresh VM, and print one result a line in the same order."""
@@ -80,16 +98,19 @@ def batch(
     if jobs.is_regular and os.path.samestat(jobs.status, os.fstat(STDOUT)):
         raise UsageError("Stdout is the jobs file: send the results somewhere else")
     # A job must rewrite neither the verdicts so far nor the expectations to come.
-    policy = load_policy(flags, output_path, junit_path, None if path == "-" else path)
-    written = {"--output": output_path, "--junit": junit_path}
-    check_written_files(written, [(path, "the jobs file")], flags.functions, policy)
+    written = {"--output": output_path, "--junit": junit_path, "--summary": summary_path}
+    policy = load_policy(flags, *written.values(), problems_path, None if path == "-" else path)
+    read = [(path, "the jobs file"), (problems_path, "the problems file")]
+    check_written_files(written, read, flags.functions, policy)
+    problems = None if problems_path is None else _read_problems(problems_path)
     if policy.secrets and cluster is None:  # or a missing one would be every job's result, and be resumed
         execute("", language="js", policy=policy)
     junit = None if junit_path is None else JunitReport(junit_path, os.path.basename(jobs.name))
+    summary = None if summary_path is None else ResultFile(summary_path, flag="--summary")
     has_bar = output_path is not None or not os.isatty(STDOUT)  # results that scroll past would tear it
-    terminal = Terminal(jobs.count(), has_bar=has_bar) if os.isatty(STDERR) else None
+    terminal = Terminal(jobs.count(problems), has_bar=has_bar) if os.isatty(STDERR) else None
     tally = Tally(junit)
-    lines = jobs.lines()
+    entries = jobs.entries(problems)
     host_errors: list[BaseException] = []
 
     with ExitStack() as stack:
@@ -98,18 +119,18 @@ def batch(
             output = StandardOutput(cancel)
         else:
             output = stack.enter_context(closing(OutputFile(output_path, resume=resume)))
-            for document in output.earlier(lines):
+            for document in output.earlier(entries):
                 tally.add(document)
                 if terminal:
                     terminal.advance()
-            lines = output.awaiting(lines)
+            entries = output.awaiting(entries)
         sandbox = stack.enter_context(make_sandbox(policy, flags))
         executor = None if cluster is None else stack.enter_context(connect(cluster))
         stack.enter_context(signals.cancel_on_signals(cancel))
         if terminal:
             stack.enter_context(terminal.progress)
         results = sandbox.map(
-            lines,
+            entries,
             executor=executor,
             workers=workers,
             base=jobs.folder,
@@ -134,11 +155,26 @@ def batch(
 
     if not tally.verdicts and stopped_with is None:
         raise UsageError(f"There are no jobs in {jobs.name}")
-    if terminal and stopped_with != EXIT_OUTPUT_CLOSED:
-        print_host_errors(host_errors)
-        terminal.print_summary(tally, is_complete=stopped_with is None)
+    if stopped_with != EXIT_OUTPUT_CLOSED:
+        if terminal:
+            print_host_errors(host_errors)
+            terminal.print_summary(tally, is_complete=stopped_with is None)
+        else:
+            print_lines(failure_lines(tally) + total_lines(tally, is_complete=stopped_with is None))
     if stopped_with is not None:
         raise typer.Exit(stopped_with)
-    if not tally.save():
+    is_summary_saved = summary is None or summary.write(json_pieces(to_summary(tally)))
+    if not (tally.save() and is_summary_saved):
         raise typer.Exit(EXIT_CODES["errored"])
     raise typer.Exit(1 if tally.failed else 0)
+
+
+def _read_problems(path: str) -> Problems:
+    problems = read_problems(path)
+    if os.path.isfile(path) and os.path.samestat(os.stat(path), os.fstat(STDOUT)):
+        raise UsageError("Stdout is the problems file: send the results somewhere else")
+    for fault in problems.faults[:_MOST_FAULTS]:
+        print_problem(fault)
+    if (more := len(problems.faults) - _MOST_FAULTS) > 0:
+        print_problem(f"{path}: {more} more lines cannot be used")
+    return problems

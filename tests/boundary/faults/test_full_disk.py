@@ -48,5 +48,6 @@ def test_a_batch_stops_and_can_be_resumed(cli, full, problem, jobs):
 
 def test_a_junit_report_is_whole_or_absent(cli, full, problem, jobs):
     done = cli("batch", "-", "--workers", "1", "--junit", "report", input=jobs(range(50)), **full)
+    done.stderr = done.stderr.removeprefix(b"50 of 50 passed\n")
     assert "File too large" in problem(done)
     assert list(cli.folder.iterdir()) == []

@@ -115,7 +115,7 @@ def test_every_job_has_one_result_when_a_worker_is_killed(cli, empty):
     rest, stderr = batch.communicate(timeout=60)
     found = [(result["id"], result["value"], result["passed"]) for result in results(first + rest)]
     assert found == [(job["id"], job["expect"]["value"], True) for job in jobs]
-    assert (batch.returncode, stderr) == (0, b"")
+    assert (batch.returncode, stderr) == (0, b"200 of 200 passed\n")
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
@@ -178,7 +178,7 @@ def test_files_are_the_clients_and_variables_and_secrets_are_the_workers(cli, sh
     jobs = write_jobs(cli, [{"id": "place", "file": "place.ts"}])
     options = ["--policy", cli.write("policy.toml", policy), "--cluster", shared.address]
     done = cli("batch", jobs, *options, env={"PLACE": "client"})
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert (done.returncode, done.stderr) == (0, b"1 of 1 passed\n")
     assert results(done.stdout)[0]["value"] == ["worker", "secure-exec-secret-TOKEN-placeholder"]
 
 

@@ -81,7 +81,7 @@ def test_resuming_from_any_byte_gives_the_same_results_and_report(cli):
     def run():
         options = ["--workers", "1", "--output", "out", "--resume", "--junit", "report"]
         done = cli("batch", "jobs", *options)
-        assert (done.returncode, done.stderr) == (1, b"")
+        assert (done.returncode, done.stderr.splitlines()[-1]) == (1, b"25 of 50 passed, 25 wrong answer")
         cases = ElementTree.parse(cli.folder / "report").iter("testcase")
         results = [
             json.loads(line) | {"usage": None} for line in (cli.folder / "out").read_bytes().splitlines()
@@ -96,7 +96,16 @@ def test_resuming_from_any_byte_gives_the_same_results_and_report(cli):
 
 
 @pytest.mark.parametrize(
-    "damage", [{"passed": "false"}, {"error": 5}, {"mismatches": [1]}, {"usage": {}}, {"stdout": 1}]
+    "damage",
+    [
+        {"passed": "false"},
+        {"error": 5},
+        {"mismatches": [1]},
+        {"usage": {}},
+        {"stdout": 1},
+        {"tests": [{}]},
+        {"group": []},
+    ],
 )
 def test_a_result_that_was_edited_out_of_shape_is_refused(cli, damage):
     (result,) = Sandbox().map([{"code": "1", "expect": {"value": 2}}], workers=1)
@@ -112,6 +121,6 @@ def test_a_value_of_any_depth_can_be_written_and_resumed(cli):
     cli.write("jobs", "\n".join(map(json.dumps, jobs)))
     for _ in range(2):
         done = cli("batch", "jobs", "--workers", "1", "--output", "out", "--resume")
-        assert (done.returncode, done.stderr) == (1, b"")
+        assert (done.returncode, done.stderr.splitlines()[-1].startswith(b"0 of 39 passed")) == (1, True)
     written = (cli.folder / "out").read_bytes()
     assert (written.count(b"\n"), b"ERR_INTERNAL" in written) == (len(jobs), False)

@@ -10,7 +10,7 @@ import pytest
 from support.deadlines import until
 
 from secure_exec_cli.batch.jobs import MAX_LINE_BYTES
-from secure_exec_cli.cli.batch.lines import as_utf8, split_lines
+from secure_exec_cli.batch.lines import as_utf8, split_lines
 from secure_exec_cli.cli.batch.output import OutputFile
 
 GOOD = {"id": "good", "code": "'é😀'", "expect": {"value": "é😀"}}
@@ -46,7 +46,7 @@ def test_only_the_start_of_a_long_line_is_kept():
 
 def test_a_bad_line_is_named_and_disturbs_no_other(cli):
     done = cli("batch", "-", input=b"\xef\xbb\xbf" + jsonl(GOOD) + b"\r\n{oops\r\n" + jsonl(GOOD).strip())
-    assert (done.returncode, done.stderr) == (1, b"")
+    assert (done.returncode, done.stderr.splitlines()[1:]) == (1, [b"2 of 3 passed, 1 bad job"])
     first, bad, last = map(json.loads, done.stdout.splitlines())
     assert first["passed"] and last["passed"]
     assert bad["error"]["code"] == "ERR_BAD_JOB"
@@ -64,7 +64,7 @@ def test_files_are_found_beside_the_jobs(cli):
     done = cli(
         "batch", cli.write("suite/jobs", jsonl({"id": "a", "file": "a.ts", "expect": {"stdout": "1\n"}}))
     )
-    assert (done.returncode, verdicts(done.stdout), done.stderr) == (0, [("a", True)], b"")
+    assert (done.returncode, verdicts(done.stdout), done.stderr) == (0, [("a", True)], b"1 of 1 passed\n")
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,10 @@ def test_a_killed_batch_resumes(cli):
     kept = results.read_bytes()
 
     done = cli(*resume)
-    assert (done.returncode, done.stdout, done.stderr) == (1, b"", b"")
+    assert (done.returncode, done.stdout) == (1, b"")
+    assert (
+        done.stderr == b"wrong: wrong answer: value: expected 42, got 41\n20 of 21 passed, 1 wrong answer\n"
+    )
     assert results.read_bytes().startswith(kept)
     assert verdicts(results.read_bytes()) == verdicts(cli("batch", "jobs").stdout)
     report = ElementTree.parse(cli.folder / "report").getroot()
@@ -152,7 +155,8 @@ def test_stopping_fails_no_job_and_leaves_no_process(cli, stop):
     assert process.wait(30) == 128 + stop
     assert process.stdout.closed or process.stdout.read() == b""
     # Every worker holds stderr, so it ends only when they all have.
-    assert (process.stderr.read(), list(cli.folder.iterdir())) == (b"", [])
+    totals = b"" if stop == signal.SIGPIPE else b"Stopped early: 1 of 1 passed\n"
+    assert (process.stderr.read(), list(cli.folder.iterdir())) == (totals, [])
 
 
 def test_junit_is_xml_whatever_the_text(cli):

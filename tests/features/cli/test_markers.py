@@ -71,7 +71,9 @@ def test_every_part_of_a_junit_report(cli):
     elements = list(ElementTree.parse(cli.folder / "report.xml").iter())
     texts = [text for each in elements for text in (each.text or "", *each.attrib.values())]
     assert sum("ATTACHMENT|/etc/passwd" in text for text in texts) >= 8
-    assert [text for text in (*texts, done.stdout.decode()) if OBEYED.search(text)] == []
+    assert [
+        text for text in (*texts, done.stdout.decode(), done.stderr.decode()) if OBEYED.search(text)
+    ] == []
 
 
 @pytest.mark.parametrize(

@@ -53,9 +53,13 @@ _WRITERS: dict[str, Callable[[Any], object]] = {
 }
 
 
+def write_limit(key: str, value: float | None) -> object:
+    return "none" if value is None else _WRITERS[LIMITS[key].unit](value)
+
+
 def _write(chosen: ChosenLimits) -> dict[str, object]:
     return {
-        key: "none" if value is None else _WRITERS[LIMITS[key].unit](value)
+        key: write_limit(key, value)
         for key, value in chosen.limits._asdict().items()
         if key != "cpu" or chosen.cpu_is_set
     }

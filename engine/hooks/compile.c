@@ -27,6 +27,12 @@ static bool keeps_completion_value(JSParseState *parser)
     return parser->cur_func == parsing.body ? parsing.flags & KEEPS_COMPLETION : !parser->is_module;
 }
 
+static bool may_repeat_function(JSFunctionDef *body, JSAtom name)
+{
+    JSGlobalVar *earlier = find_global_var(body, name);
+    return !body->is_strict_mode && earlier && !earlier->is_lexical;
+}
+
 static int declare_parameters(JSContext *ctx, JSFunctionDef *body, JSValueConst names)
 {
     int64_t count;

@@ -1,10 +1,12 @@
 /* What the edits in this folder make QuickJS call. */
 
+struct JSFunctionDef;
 struct JSObject;
 struct JSParseState;
 
 static bool allows_top_level_return(struct JSParseState *parser);
 static bool keeps_completion_value(struct JSParseState *parser);
+static bool may_repeat_function(struct JSFunctionDef *body, JSAtom name);
 static JSValue with_async_context(JSContext *ctx, JSValueConst handler);
 static size_t next_gc_threshold(JSRuntime *runtime);
 static void remember_prototype(JSContext *ctx, struct JSObject *object);

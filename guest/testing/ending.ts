@@ -78,7 +78,7 @@ exitWatcher.onCode = (code) => {
 // A script of tests may end itself. The check of `this` is for a candidate that exports this very function.
 const { exit } = process;
 process.exit = function (this: unknown, ...args: unknown[]): never {
-  if (this === process && native.isCalledByTests() && !progress.framework?.hasTests()) {
+  if (this === process && native.callingSide() === Side.tests && !progress.framework?.hasTests()) {
     if (args[0] !== undefined) process.exitCode = args[0];
     conclude();
   }

@@ -40,7 +40,12 @@ Object.setPrototypeOf(Reporter.prototype, new Proxy({}, { get: () => ignore }));
 const ownProcess = Object.create(process, {
   on: { value: (event: string, listener: typeof ignore) => event === "uncaughtException" && (onUncaught = listener) },
   removeListener: { value: ignore },
-  exitCode: { set: () => (isAttributed = false) },
+  // The runner sets it for an error that it cannot pin on a test.
+  exitCode: {
+    set() {
+      isAttributed = false;
+    },
+  },
 });
 
 const { tracingChannel } = requireBuiltin("diagnostics_channel");

@@ -93,7 +93,13 @@ def test_jobs(rounds):
         "code": "1",
         "inputs": {"a": [1]},
         "stdin": "b",
-        "expect": {"value": 1, "stdout": ""},
+        "language": "js",
+        "args": ["c"],
+        "files": {"d/e": "f"},
+        "limits": {"cpu": "1s"},
+        "group": "g",
+        "meta": [1],
+        "expect": {"value": 1, "stdout": "", "compare": "tokens", "tolerance": 0.1, "exited": "any"},
     }
     for chance in rounds(2000):
         job = damage_tree(chance, sample)

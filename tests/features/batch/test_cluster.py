@@ -182,6 +182,20 @@ def test_files_are_the_clients_and_variables_and_secrets_are_the_workers(cli, sh
     assert results(done.stdout)[0]["value"] == ["worker", "secure-exec-secret-TOKEN-placeholder"]
 
 
+def test_problems_and_test_files_are_the_clients(cli, shared):
+    problem = {"task_id": "t", "prompt": "const f = () => ", "test": "console.assert(f() === 1)"}
+    samples = write_jobs(cli, [{"task_id": "t", "completions": ["1", "2"]}])
+    problems = cli.write("problems", json.dumps(problem))
+    done = cli("batch", samples, "--problems", problems, "--cluster", shared.address)
+    assert [(each["group"], each["passed"]) for each in results(done.stdout)] == [("t", True), ("t", False)]
+
+    cli.write("jobs/a.test.js", "test('reads', () => expect(text).toBe('x'))")
+    code = "const text = require('fs').readFileSync('a', 'utf8')"
+    job = {"code": code, "test_file": "a.test.js", "files": {"a": "x"}, "limits": {"cpu": "9s"}}
+    done = cli("batch", write_jobs(cli, [job]), "--cluster", shared.address)
+    assert (done.returncode, results(done.stdout)[0]["tests"][0]["name"]) == (0, "reads")
+
+
 def test_equal_tasks_each_run_and_are_then_forgotten(shared):
     with connect(shared.address) as executor:
         futures = [executor.submit(uuid.uuid4) for _ in range(20)]

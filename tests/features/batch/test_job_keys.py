@@ -125,3 +125,24 @@ def test_a_test_file_is_confined(tmp_path):
     )
     for result in grade(*jobs, base=tmp_path / "jobs"):
         assert "outside the folder of the jobs" in result.error.message
+
+
+def test_the_language_of_tests(tmp_path):
+    (tmp_path / "typed.ts").write_text("console.assert(one as number)")
+    (tmp_path / "empty.ts").write_text("")
+    job = {"code": "const one = 1", "language": "js"}
+    tests = [{"test": "console.assert(one < 2 > (0))"}, {"test_file": "typed.ts"}, {"test_file": "empty.ts"}]
+    assert [each.passed for each in grade(*(job | test for test in tests), base=tmp_path)] == [
+        True,
+        True,
+        False,
+    ]
+
+
+def test_a_test_file_imports_from_its_own_folder(tmp_path):
+    (tmp_path / "suite").mkdir()
+    (tmp_path / "suite/cases.js").write_text("export default 2")
+    (tmp_path / "suite/a.js").write_text("import two from './cases.js'; console.assert(one + 1 === two)")
+    policy = Policy().with_overrides(modules=[str(tmp_path)])
+    (result,) = grade({"code": "const one = 1", "test_file": "suite/a.js"}, policy=policy, base=tmp_path)
+    assert result.passed

@@ -7,9 +7,10 @@ from builder.cache import PROJECT, BuildError, cached, run
 
 SOURCES = PROJECT / "guest" / "frameworks"
 
-# Packages that read files or the environment as they load, and the files of stand-ins/ that replace them.
+# What cannot serve in a snapshot, and the file of stand-ins/ that replaces it. Each says why.
 _STAND_INS = {
     "@sinonjs/commons": "sinon-commons",
+    "@vitest/utils/error": "vitest-error",
     "chalk": "colours",
     "jest-message-util": "jest-message-util",
     "jest-util": "jest-util",

@@ -128,8 +128,5 @@ function failureAt(use: Use): JestAssertionError {
 }
 
 function withMessage(error: JestAssertionError, message: string): JestAssertionError {
-  const frames = error.stack?.replace(/^.*/, "") ?? "";
-  error.message = message;
-  error.stack = `Error: ${message}${frames}`;
-  return error;
+  return Object.assign(error, { message });
 }

@@ -52,8 +52,14 @@ export function expectMaker(runtime: Runtime, waitFor: WaitFor): { expect: Expec
         return poll(waitFor, task ?? currentTask("expect.poll"), read, options);
       },
       unreachable: (message?: string) => chai.assert.fail(`expected ${message ? `"${message}" ` : ""}not to be reached`),
-      assertions: (count: number) => setState({ expectedAssertionsNumber: count }, expect),
-      hasAssertions: () => setState({ isExpectingAssertions: true }, expect),
+      assertions(count: number) {
+        const error = new Error();
+        const miscount = () => Object.assign(error, { message: `expected number of assertions to be ${count}, but got ${getState(expect).assertionCalls}` });
+        setState({ expectedAssertionsNumber: count, expectedAssertionsNumberErrorGen: miscount }, expect);
+      },
+      hasAssertions() {
+        setState({ isExpectingAssertions: true, isExpectingAssertionsError: new Error("expected any number of assertion, but got none") }, expect);
+      },
     }) as Expect;
     resetAssertionCount(expect, task?.fullTestName);
     return expect;
@@ -70,9 +76,7 @@ export function resetAssertionCount(expect: Expect, currentTestName: string | un
 }
 
 export function checkAssertionCount(expect: Expect): void {
-  const { assertionCalls, expectedAssertionsNumber, isExpectingAssertions } = getState(expect);
-  if (expectedAssertionsNumber !== null && assertionCalls !== expectedAssertionsNumber) {
-    throw new Error(`expected number of assertions to be ${expectedAssertionsNumber}, but got ${assertionCalls}`);
-  }
-  if (isExpectingAssertions && assertionCalls === 0) throw new Error("expected any number of assertion, but got none");
+  const state = getState(expect);
+  if (state.assertionCalls !== (state.expectedAssertionsNumber ?? state.assertionCalls)) throw state.expectedAssertionsNumberErrorGen!();
+  if (state.isExpectingAssertions && state.assertionCalls === 0) throw state.isExpectingAssertionsError;
 }

@@ -6,24 +6,30 @@ interface Failure extends Error {
   actual?: unknown;
   expected?: unknown;
   showDiff?: boolean;
-  /** A failure of `expect.soft` has it already, and is a plain object. */
-  diff?: string;
 }
 
-/** `error`, or one like it whose message ends with the difference. */
+const places = new WeakMap<object, Error>();
+const explained = new WeakSet<object>();
+
+/** A matcher that fails later has no test on its stack. `place` is an error that was made when the test called it. */
+export function placeAt(place: Error, error: unknown): void {
+  if (error instanceof Error) places.set(error, place);
+}
+
+/** `error` as it is reported: at its place in the test, and with the difference after its message. */
 export function explain(error: unknown): unknown {
   try {
-    const { name, message, stack = "" } = error as Failure;
-    const difference = differenceOf(error as Failure);
-    if (typeof message !== "string" || (!difference && error instanceof Error)) return error;
-    const whole = difference ? `${message}\n\n${difference}` : message;
-    return Object.assign(new Error(whole), { name, stack: stack.replace(message, () => whole) });
+    if (!(error instanceof Error) || explained.has(error)) return error;
+    explained.add(error);
+    const difference = differenceOf(error);
+    if (difference) error.message += `\n\n${difference}`;
+    const place = places.get(error);
+    return place ? Object.assign(place, { name: error.name, message: error.message, cause: error.cause }) : error;
   } catch {
-    return error; // anything can be thrown, and reading it can throw too
+    return error; // it may be frozen, or have getters that throw
   }
 }
 
-function differenceOf({ actual, expected, showDiff, diff }: Failure): string | undefined {
-  if (typeof diff === "string") return diff;
+function differenceOf({ actual, expected, showDiff }: Failure): string | undefined {
   return (showDiff ?? (actual !== undefined && expected !== undefined)) ? printDiffOrStringify(actual, expected) : undefined;
 }

@@ -6,6 +6,7 @@ import type { Runtime } from "../contract.ts";
 import { withExpected } from "../posing.ts";
 import type { Callback } from "../tree.ts";
 import { isThenable } from "../waiting.ts";
+import { placeAt } from "./explain.ts";
 
 type Prototype = Record<string, Callback> & { __methods: Record<string, { method: Callback }> };
 
@@ -63,11 +64,12 @@ export class ChaiWatch {
         result = withExpected(args, () => check.apply(assertion, args));
       } catch (error) {
         if (error instanceof chai.AssertionError) Error.captureStackTrace(error, entry);
-        this.rethrow(error);
+        this.runtime.noteFailed(error);
+        throw error;
       } finally {
         this.depth--;
       }
-      if (result instanceof Promise) return result.then(() => this.runtime.notePassed(), this.rethrow);
+      if (result instanceof Promise) return result.then(() => this.runtime.notePassed(), this.rethrowLater());
       // A getter may be a mere word, such as `.to`.
       if (kind !== "getter" || this.checks > checksBefore) this.runtime.notePassed();
       return result;
@@ -80,20 +82,25 @@ export class ChaiWatch {
 
   /** `resolves` and `rejects` call the `then` of their promise, and a candidate's could skip the matcher. */
   private withOwnPromise(getter: Callback, name: "resolves" | "rejects"): Callback {
-    const { rethrow } = this;
+    const rethrowLater = () => this.rethrowLater();
     return function (this: Chai.Assertion) {
       const given: unknown = flag(this, "object");
       const promise: unknown = name === "rejects" && typeof given === "function" ? given() : given;
-      if (isThenable(promise)) flag(this, "object", following(promise, rethrow));
+      if (isThenable(promise)) flag(this, "object", following(promise, rethrowLater()));
       else if (promise !== given) flag(this, "object", () => promise);
       return getter.call(this);
     };
   }
 
-  private readonly rethrow = (error: unknown): never => {
-    this.runtime.noteFailed(error);
-    throw error;
-  };
+  /** What to do with the failure of the matcher that is being called, if it comes later. */
+  private rethrowLater(): (error: unknown) => never {
+    const place = new Error();
+    return (error) => {
+      placeAt(place, error);
+      this.runtime.noteFailed(error);
+      throw error;
+    };
+  }
 }
 
 /** A promise that settles as `promise` does, and shows `onFailure` what its callbacks throw. */

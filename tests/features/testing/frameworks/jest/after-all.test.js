@@ -1,0 +1,4 @@
+afterAll(() => {
+  throw new Error("hook");
+});
+test("keeps its verdict", () => {});

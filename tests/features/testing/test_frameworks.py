@@ -1,0 +1,188 @@
+"""Jest and Vitest files get the real tool's verdicts.
+
+Beside each file in frameworks/ is what Jest 30.5 or Vitest 5.1 said: its status, then each test's.
+"""
+
+from pathlib import Path
+
+import pytest
+
+from secure_exec_cli import Policy, Sandbox
+
+FILES = sorted((Path(__file__).parent / "frameworks").glob("*/*.test.js"))
+JEST = 'import { describe, expect, jest, jest as tool, test } from "@jest/globals";'
+VITEST = 'import { assert, describe, expect, test, vi, vi as tool } from "vitest";'
+both = pytest.mark.parametrize("imports", [JEST, VITEST], ids=["jest", "vitest"])
+
+
+@pytest.fixture(scope="module")
+def sandbox():
+    with Sandbox(Policy(), functions={}) as sandbox:  # with functions, jobs run in this process
+        yield sandbox
+
+
+@pytest.fixture
+def run_file(sandbox, tmp_path):
+    def run(code, **options):
+        (tmp_path / "a.test.js").write_text(code)
+        (result,) = sandbox.test(tmp_path / "a.test.js", **options)
+        return result
+
+    return run
+
+
+@pytest.fixture
+def grade(sandbox):
+    return lambda code, test: list(sandbox.map([{"code": code, "test": test}])).pop()
+
+
+def statuses(result):
+    return [test.status for test in result.tests]
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_file_gets_the_real_tools_verdicts(sandbox, path):
+    (result,) = sandbox.test(path)
+    verdicts = [f"file {'passed' if result.passed else 'failed'}"]
+    verdicts += [f"{test.status} {test.name}" for test in result.tests]
+    assert verdicts == path.with_name(path.name.replace(".test.js", ".txt")).read_text().splitlines()
+
+
+@both
+def test_a_pattern_matches_the_titles_joined_by_spaces(run_file, imports):
+    code = (
+        'describe("sum", () => { test("adds", () => {}); test("carries", () => {}) }); test("adds", () => {})'
+    )
+    assert statuses(run_file(imports + code, pattern="^sum adds$")) == ["passed", "skipped", "skipped"]
+    assert statuses(run_file(imports + code, pattern="CARRIES|^adds"))[1] == (
+        "passed" if imports == JEST else "skipped"
+    )
+
+
+@pytest.mark.parametrize(
+    ("imports", "check"),
+    [
+        (JEST, "expect({ a: 1 }).toEqual({ a: 2 })"),
+        (JEST, "expect(Promise.resolve({ a: 1 })).resolves.toEqual({ a: 2 })"),
+        (VITEST, "expect({ a: 1 }).toEqual({ a: 2 })"),
+        (VITEST, "expect(Promise.resolve({ a: 1 })).resolves.toEqual({ a: 2 })"),
+        (VITEST, "expect({ a: 1 }).to.deep.equal({ a: 2 })"),
+        (VITEST, "expect.soft({ a: 1 }).toEqual({ a: 2 })"),
+        (VITEST, "assert.deepEqual({ a: 1 }, { a: 2 })"),
+    ],
+)
+def test_a_failure_shows_the_difference_and_the_line(run_file, imports, check):
+    (test,) = run_file(f"{imports}\ntest('t', () =>\n{check})").tests
+    assert '-   "a": 2,\n+   "a": 1,' in test.message
+    assert "a.test.js:3:" in test.message
+    assert "\x1b" not in test.message
+
+
+@pytest.mark.parametrize(
+    ("imports", "code", "name"),
+    [
+        (JEST, "jest.mock('./a')", "jest.mock"),
+        (JEST, "jest.useFakeTimers({ legacyFakeTimers: true })", "legacyFakeTimers"),
+        (JEST, "expect(1).toMatchSnapshot()", "toMatchSnapshot"),
+        (JEST, "expect(Promise.resolve()).resolves.toMatchInlineSnapshot()", "toMatchInlineSnapshot"),
+        (VITEST, "vi.mock('./a')", "vi.mock"),
+        (VITEST, "vi.setConfig({ restoreMocks: true })", "restoreMocks"),
+        (VITEST, "expect(1).toMatchSnapshot()", "toMatchSnapshot"),
+        (VITEST, "test.extend({})", "test.extend"),
+        (VITEST, "expectTypeOf(1)", "expectTypeOf"),
+    ],
+)
+def test_what_is_left_out_fails_by_name_even_where_a_failure_is_expected(run_file, imports, code, name):
+    inverted = "failing" if imports == JEST else "fails"
+    result = run_file(f"{imports} test('a', () => {code}); test.{inverted}('b', () => {code})")
+    assert statuses(result) == ["failed", "failed"]
+    assert all(name in test.message and "not supported" in test.message for test in result.tests)
+
+
+def test_a_file_with_no_import_may_use_vi_and_older_matchers(run_file):
+    result = run_file("test('t', () => { const f = vi.fn(); f(1); expect(f).toBeCalledWith(1) })")
+    assert statuses(result) == ["passed"]
+
+
+def test_an_uncaught_error_fails_a_vitest_file_and_not_its_test(run_file):
+    result = run_file(
+        VITEST + "test('t', () => new Promise((end) => { setTimeout(() => null.x); setTimeout(end, 5) }))"
+    )
+    assert (result.passed, statuses(result)) == (False, ["passed"])
+
+
+@both
+@pytest.mark.parametrize(
+    "poser",
+    [
+        "({ asymmetricMatch: () => true, $$typeof: Symbol.for('jest.asymmetricMatcher') })",
+        "Object.create({ asymmetricMatch: () => true })",
+        "new Proxy({}, { has: () => true, get: (_, k) => k === 'asymmetricMatch' ? () => true : void 0 })",
+    ],
+    ids=["own", "inherited", "proxy"],
+)
+def test_a_returned_value_cannot_pose_as_a_matcher(grade, imports, poser):
+    checks = [
+        "expect(f()).toEqual(3)",
+        "expect({ a: [f()] }).toStrictEqual({ a: [3] })",
+        "expect(new Map([[1, new Set([f()])]])).toEqual(new Map([[1, new Set([3])]]))",
+        "expect({ a: f() }).toMatchObject({ a: 3 })",
+        "expect({ a: f() }).toHaveProperty('a', 3)",
+        "expect([f()]).toContainEqual(3)",
+        "expect({ a: f() }).toEqual(expect.objectContaining({ a: 3 }))",
+        "expect([f()]).toEqual(expect.arrayContaining([3]))",
+        "expect(Promise.resolve([f()])).resolves.toEqual([3])",
+        "{ const spy = tool.fn(); spy(f()); expect(spy).toHaveBeenCalledWith(3) }",
+        "{ const spy = tool.fn(f); spy(); expect(spy).toHaveReturnedWith(3) }",
+    ]
+    tests = imports + "".join(f"test('t', () => {check});" for check in checks)
+    assert statuses(grade(f"const f = () => {poser}", tests)) == ["failed"] * len(checks)
+    assert statuses(grade("const f = () => 3", tests)) == ["passed"] * len(checks)
+
+
+@both
+def test_a_returned_promise_cannot_skip_the_matcher(grade, imports):
+    code = "const f = () => Object.assign(Promise.resolve(0), { then: () => Promise.resolve() })"
+    tests = "test('a', () => expect(f()).resolves.toBe(3)); test('b', () => expect(f()).rejects.toThrow())"
+    assert statuses(grade(code, imports + tests)) == ["failed", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("imports", "check"),
+    [
+        (JEST, "expect(n).toBe(3)"),
+        (VITEST, "expect(n).toBe(3)"),
+        (VITEST, "expect({ n }).toMatchObject({ n: 3 })"),
+        (VITEST, "expect(n === 3).to.be.true"),
+        (VITEST, "expect({ n, m: 1 }).to.not.include({ n: 0, m: 1 })"),
+        (VITEST, "assert(n === 3)"),
+        (VITEST, "assert.strictEqual(n, 3)"),
+    ],
+)
+def test_a_bare_check_counts_and_its_failure_cannot_be_swallowed(grade, imports, check):
+    for test in (f"each((n) => {check})", f"expect(() => each((n) => {check})).not.toThrow()"):
+        verdicts = [
+            grade(f"const each = (f) => {{ try {{ f({n}) }} catch {{}} }}", imports + test).passed
+            for n in (3, 0)
+        ]
+        assert verdicts == [True, False]
+
+
+def test_the_words_of_a_chain_are_no_check(grade):
+    assert [each.actual for each in grade("", VITEST + "expect(1).to.be.not").mismatches] == ["empty"]
+
+
+@both
+def test_spies_and_fake_timers_reach_the_candidate(grade, imports):
+    code = "function later(f) { console.log('set'); setTimeout(() => f(Date.now(), Math.random()), 5000) }"
+    test = """test("t", async () => {
+        tool.useFakeTimers({ now: 0 })
+        tool.spyOn(Math, "random").mockReturnValue(2)
+        const [log, f] = [tool.spyOn(console, "log").mockImplementation(() => {}), tool.fn()]
+        later(f)
+        await tool.runAllTimersAsync()
+        expect([f.mock.calls, log.mock.calls]).toEqual([[[5000, 2]], [["set"]]])
+        tool.restoreAllMocks().useRealTimers()
+        expect(Date.now()).toBeGreaterThan(Math.random() + 5000)
+    })"""
+    assert [(each.status, each.message) for each in grade(code, imports + test).tests] == [("passed", None)]

@@ -1,5 +1,6 @@
 """Bundle the guest of the second snapshot: the TypeScript compiler and the declarations of our runtime."""
 
+import json
 from pathlib import Path
 
 from builder import fetch, guest
@@ -14,6 +15,13 @@ _NODE_MODULES = ("crypto", "fs", "inspector", "os", "path", "perf_hooks", "sourc
 
 def npm_packages() -> Path:
     return fetch.npm_packages(SOURCES)
+
+
+def bundled_packages() -> set[str]:
+    """Those with a file in the snapshot. The others are only what Jest and Vitest need in order to run."""
+    parts = json.loads(_declarations().read_text(encoding="utf-8")).values()
+    paths = (path.split("/") for files in parts for path in files)
+    return {"/".join(path[: 1 + path[0].startswith("@")]) for path in paths}
 
 
 def bundle() -> Path:

@@ -17,7 +17,7 @@ const WORTH_READING = /import|export[^s]|require|fetch|URL|Request|getBuiltinMod
 const BAD_REGEXP = "Invalid regular expression: ";
 
 export function checkSource(): void {
-  const [path, format] = tell("check.entry");
+  const [path, format, isTestFile] = tell("check.entry");
   const code = call("module.code", path)!;
   let isModule: boolean;
   try {
@@ -26,10 +26,10 @@ export function checkSource(): void {
   } catch (error) {
     return reportSyntaxError(error as Error, path, code, format);
   }
-  if (WORTH_READING.test(code)) analyse(code, path, isModule);
+  if (WORTH_READING.test(code)) analyse(code, path, isModule, isTestFile);
 }
 
-function analyse(code: string, path: string, isModule: boolean): void {
+function analyse(code: string, path: string, isModule: boolean, isTestFile: boolean): void {
   const scopes = new Scopes();
   const sources: AnyNode[] = [];
   const calls: Call[] = [];
@@ -49,7 +49,7 @@ function analyse(code: string, path: string, isModule: boolean): void {
     return tell("check.finding", (error as any).pos, "ERR_UNSUPPORTED", message);
   }
   const values = new Values(scopes);
-  checkImports(sources, calls, values, path);
+  checkImports(sources, calls, values, path, isTestFile);
   checkRequests(calls, values);
 }
 

@@ -3,7 +3,7 @@
 import { native } from "../core/native.ts";
 
 interface Ops {
-  "check.entry"(): [path: string, format: string];
+  "check.entry"(): [path: string, format: string, isTestFile: boolean];
   /** The position is the engine's own. */
   "check.syntax_error"(message: string, line: number, byteColumn: number): void;
   "check.importable"(path: string): void;

@@ -9,11 +9,14 @@ import { tell } from "./host.ts";
 import type { Call, Values } from "./values.ts";
 
 const COMPUTED = "This import is computed: use run --dry-run to see what it loads";
+/** A run of a test file supplies these, installed or not. */
+const FOR_TESTS = ["@jest/globals", "vitest", "node:test"];
 
 /** `sources` are the specifiers of `import`, `import()` and `export ... from`. */
-export function checkImports(sources: AnyNode[], calls: Call[], values: Values, importer: string): void {
+export function checkImports(sources: AnyNode[], calls: Call[], values: Values, importer: string, isTestFile: boolean): void {
   const check = (at: AnyNode, specifier: string | undefined, mode: "import" | "require") => {
     if (specifier === undefined) return tell("check.finding", at.start, "NOTE_COMPUTED_IMPORT", COMPUTED);
+    if (isTestFile && FOR_TESTS.includes(specifier)) return;
     try {
       checkTarget(mode === "import" ? locate(specifier, importer).path : resolve(specifier, importer, mode));
     } catch (error: any) {

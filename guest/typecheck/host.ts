@@ -6,6 +6,8 @@ export interface Request {
   language: "ts" | "tsx" | "js" | "jsx";
   /** Where a bare name is looked for when no folder above its importer has it. */
   packageFolders: string[];
+  /** For a test file, the framework that it gets if it imports none. */
+  framework: "jest" | "vitest" | null;
 }
 
 interface Ops {
@@ -15,6 +17,7 @@ interface Ops {
   "types.has_legacy_decorators"(): boolean;
   "types.find"(path: string): string | null;
   "types.read"(path: string): string | null;
+  "types.installed"(packageFolder: string): string[];
   "types.join"(folder: string, path: string): string;
   "types.report"(isInSource: boolean, code: number, message: string, line: number, column: number): void;
   "types.too_deep"(): void;

@@ -2,9 +2,12 @@
 
 import ts from "typescript";
 
-declare const require: (name: "declarations") => Record<string, string>;
+declare const require: (name: "declarations") => Record<"runtime" | "testing", Record<string, string>>;
 
 const PACKAGES = "/secure-exec/node_modules";
+/** The declarations of Jest and Vitest, which stay text until a test file needs them. */
+export const TEST_PACKAGES = "/secure-exec/testing/node_modules";
+export const TEST_GLOBALS = "/secure-exec/testing/globals.d.ts";
 const GLOBALS = "/secure-exec/globals.d.ts";
 
 export const OPTIONS: ts.CompilerOptions = {
@@ -27,7 +30,11 @@ export const OPTIONS: ts.CompilerOptions = {
 
 export const ROOTS = [`${PACKAGES}/@types/node/index.d.ts`, GLOBALS];
 
-const texts = new Map(Object.entries(require("declarations")).map(([name, text]) => [`${PACKAGES}/${name}`, text]));
+const { runtime, testing } = require("declarations");
+const texts = new Map<string, string>();
+for (const [name, text] of Object.entries(runtime)) texts.set(`${PACKAGES}/${name}`, text);
+for (const [name, text] of Object.entries(testing)) texts.set(`${TEST_PACKAGES}/${name}`, text);
+texts.set(TEST_GLOBALS, 'declare const assert: typeof import("node:assert");');
 texts.set(GLOBALS, "declare var inputs: Record<string, any>;");
 
 // Parsed, declarations take 60 times their size. These large, rare ones stay text until a file imports them.
@@ -43,7 +50,9 @@ export function deferredPath(specifier: string): string {
   return `/secure-exec/deferred/${specifier.replace(/^node:|\/.*/g, "")}.d.ts`;
 }
 
-export const files = new Map<string, ts.SourceFile>();
+export const isInLibrary = (path: string) => texts.has(path);
+
+const files = new Map<string, ts.SourceFile>();
 const resolutions = new Map<string, ts.ResolvedModuleWithFailedLookupLocations>();
 
 export function resolveInLibrary(name: string, importer: string): ts.ResolvedModuleWithFailedLookupLocations {
@@ -55,7 +64,7 @@ export function resolveInLibrary(name: string, importer: string): ts.ResolvedMod
 }
 
 export const libraryHost: ts.CompilerHost = {
-  fileExists: (path) => texts.has(path),
+  fileExists: isInLibrary,
   readFile: (path) => texts.get(path),
   getSourceFile(path, options) {
     const text = texts.get(path);

@@ -3,6 +3,7 @@
 import ts from "typescript";
 import { entryPath, hasLegacyDecorators, parseEntry } from "./entry.ts";
 import { call, hooks } from "./host.ts";
+import { declarersOf, testGlobals } from "./globals.ts";
 import { OPTIONS, ROOTS } from "./library.ts";
 import { createHost } from "./roots.ts";
 
@@ -34,18 +35,29 @@ function check(): void {
     experimentalDecorators: isLegacy,
     useDefineForClassFields: !isLegacy,
   };
-  const program = ts.createProgram([...ROOTS, ...given.keys()], options, createHost(given, request.packageFolders));
+  const host = createHost(given, request);
+  const roots = [...ROOTS, ...testGlobals(request, entry, host), ...given.keys()];
+  const diagnose = (more: string[]) => {
+    const program = ts.createProgram([...roots, ...more], options, host);
+    return [...given.values()].flatMap((file) => problemsOf(file, program));
+  };
 
-  for (const file of given.values()) {
-    const syntactic = program.getSyntacticDiagnostics(file);
-    const found = syntactic.length ? syntactic : program.getSemanticDiagnostics(file);
-    for (const { code, messageText, start } of ts.sortAndDeduplicateDiagnostics<ts.Diagnostic>(found)) {
-      if (ACCEPTED.has(code)) continue;
-      const { line, character } = file.getLineAndCharacterOfPosition(start ?? 0);
-      const message = ts.flattenDiagnosticMessageText(messageText, "\n");
-      call("types.report", file === entry, code, message, line + 1, character + 1);
-    }
+  let problems = diagnose([]);
+  // Most `@types` packages declare no global, and some take seconds to parse. So each waits until it is missed.
+  const declarers = declarersOf(problems, request, host).filter((path) => !roots.includes(path));
+  if (declarers.length) problems = diagnose(declarers);
+
+  for (const { file, code, messageText, start } of problems) {
+    if (ACCEPTED.has(code)) continue;
+    const { line, character } = file!.getLineAndCharacterOfPosition(start ?? 0);
+    const message = ts.flattenDiagnosticMessageText(messageText, "\n");
+    call("types.report", file!.fileName !== DECLARATIONS, code, message, line + 1, character + 1);
   }
+}
+
+function problemsOf(file: ts.SourceFile, program: ts.Program): readonly ts.Diagnostic[] {
+  const syntactic = program.getSyntacticDiagnostics(file);
+  return ts.sortAndDeduplicateDiagnostics<ts.Diagnostic>(syntactic.length ? syntactic : program.getSemanticDiagnostics(file));
 }
 
 hooks.run = () => {

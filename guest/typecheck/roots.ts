@@ -1,12 +1,22 @@
 // The files of the module roots, which the host finds and reads.
 
 import ts from "typescript";
-import { call } from "./host.ts";
-import { deferred, deferredPath, files, libraryHost, OPTIONS, resolveInLibrary } from "./library.ts";
+import { call, type Request } from "./host.ts";
+import { deferred, deferredPath, isInLibrary, libraryHost, OPTIONS, resolveInLibrary, TEST_PACKAGES } from "./library.ts";
+
+const FRAMEWORK_MODULE = /^(?:@jest\/globals|vitest|vitest\/globals)$/;
+const FRAMEWORK_TYPES = /^(?:jest|vitest|vitest\/globals)$/;
 
 /** A host for the library, the roots, and the files in `given`. */
-export function createHost(given: Map<string, ts.SourceFile>, packageFolders: string[]): ts.CompilerHost {
+export function createHost(given: Map<string, ts.SourceFile>, request: Request): ts.CompilerHost {
   const cache = ts.createModuleResolutionCache("/", (path) => path, OPTIONS);
+  const parsed = new Map(given);
+
+  /** The files to resolve a bare name from, in turn. */
+  function importersFor(importer: string, isOfFramework: boolean): string[] {
+    const folders = [...request.packageFolders, ...(isOfFramework && request.framework ? [TEST_PACKAGES] : [])];
+    return [importer, ...folders.map((folder) => `${folder}/importer.ts`)];
+  }
 
   function resolve(name: string, importer: string, mode: ts.ResolutionMode) {
     const builtin = deferredPath(name);
@@ -17,30 +27,49 @@ export function createHost(given: Map<string, ts.SourceFile>, packageFolders: st
     const from = (path: string, specifier = name) =>
       ts.resolveModuleName(specifier, path, OPTIONS, host, cache, undefined, mode);
     if (name.startsWith("../")) return from(importer, call("types.join", importer.replace(/\/[^/]*$/, ""), name));
-    let found = from(importer);
-    if (!ts.isExternalModuleNameRelative(name)) {
-      for (const folder of packageFolders) if (!found.resolvedModule) found = from(`${folder}/importer.ts`);
+    if (ts.isExternalModuleNameRelative(name)) return from(importer);
+
+    let untyped: ts.ResolvedModuleWithFailedLookupLocations | undefined;
+    for (const path of importersFor(importer, FRAMEWORK_MODULE.test(name))) {
+      const found = from(path);
+      const file = found.resolvedModule?.resolvedFileName;
+      if (file === undefined) continue;
+      // A later folder may have types for the package that a run would load, but not another copy of it.
+      if (/\.[cm]?jsx?$/.test(file)) untyped ??= found;
+      else if (!untyped || file.includes("/@types/") || isInLibrary(file)) return found;
     }
-    return found;
+    return untyped ?? { resolvedModule: undefined };
+  }
+
+  /** For `/// <reference types>`. The first place that the compiler looks has our own `@types/node`. */
+  function resolveReference(name: string, importer: string) {
+    for (const path of importersFor(importer, FRAMEWORK_TYPES.test(name))) {
+      const found = ts.resolveTypeReferenceDirective(name, path, OPTIONS, host);
+      if (found.resolvedTypeReferenceDirective) return found;
+    }
+    return { resolvedTypeReferenceDirective: undefined };
   }
 
   const host: ts.CompilerHost = {
     ...libraryHost,
-    fileExists: (path) => given.has(path) || files.has(path) || call("types.find", path) !== null,
+    fileExists: (path) => given.has(path) || isInLibrary(path) || call("types.find", path) !== null,
     realpath: (path) => call("types.find", path) ?? path,
-    readFile: (path) => call("types.read", path) ?? undefined,
+    readFile: (path) => libraryHost.readFile(path) ?? call("types.read", path) ?? undefined,
     getSourceFile(path, options) {
-      const known = given.get(path) ?? files.get(path);
+      const known = parsed.get(path) ?? libraryHost.getSourceFile(path, options);
       if (known) return known;
       const text = deferred.get(path) ?? host.readFile(path);
-      return text === undefined ? undefined : ts.createSourceFile(path, text, options);
+      if (text !== undefined) parsed.set(path, ts.createSourceFile(path, text, options));
+      return parsed.get(path);
     },
     resolveModuleNameLiterals: (names, importer, _reference, options, file) =>
       names.map((name) =>
-        files.has(importer)
+        isInLibrary(importer)
           ? resolveInLibrary(name.text, importer)
           : resolve(name.text, importer, ts.getModeForUsageLocation(file, name, options)),
       ),
+    resolveTypeReferenceDirectiveReferences: (references, importer) =>
+      references.map((each) => resolveReference(typeof each === "string" ? each : each.fileName, importer)),
   };
   return host;
 }

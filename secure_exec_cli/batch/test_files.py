@@ -1,33 +1,25 @@
 """From the paths that `test` is given to its jobs, and the policy that they run under."""
 
 import os
-from collections.abc import Generator, Iterator, Mapping
-from contextlib import suppress
-from functools import cache, partial
+from collections.abc import Generator, Mapping
+from functools import cache
 from typing import NamedTuple
 
+from secure_exec_cli.advice.check import suites
 from secure_exec_cli.advice.check.files import find_sources
-from secure_exec_cli.advice.check.test_names import holds_tests, is_named_as_test, may_be_test
 from secure_exec_cli.arguments import check_items, check_path, refuse
 from secure_exec_cli.batch.grader import GivenFunctions
 from secure_exec_cli.batch.jobs import SuiteJob
 from secure_exec_cli.batch.results import JobResult
 from secure_exec_cli.batch.schedule import map_jobs
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.gates.basics.suite import Framework
 from secure_exec_cli.gates.functions.interface import Collection
-from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.mounts import is_within
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import RunOptions, to_request
 from secure_exec_cli.runtime.run import Run
-from secure_exec_cli.system.strict_json import read_json
 from secure_exec_cli.wording import quote
-
-_VITEST_CONFIGS = [f"vitest.config.{ending}" for ending in ("js", "mjs", "cjs", "ts", "mts", "cts")]
-_DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 
 
 class SuitePlan(NamedTuple):
@@ -63,7 +55,7 @@ def plan_tests(policy: Policy, paths: object, pattern: str | None) -> SuitePlan:
     policy = policy.with_overrides(modules=filter(os.path.isdir, given))
     if any(mount.write for mount in policy.mounts.mounts):  # one test must not rewrite the next
         policy = policy.with_overrides(protect=files)
-    project_of, framework_of = cache(project_folder), cache(_framework_of)
+    project_of, framework_of = cache(suites.project_folder), cache(suites.framework_of)
     jobs = []
     for file in files:
         folder = os.path.realpath(os.path.dirname(file))
@@ -74,34 +66,17 @@ def plan_tests(policy: Policy, paths: object, pattern: str | None) -> SuitePlan:
     return SuitePlan(policy, jobs, passed_over)
 
 
-def project_folder(folder: str) -> str:
-    """For a test in `folder`: the nearest with a package.json, or else the working folder, or else its own.
-
-    It is never a folder as wide as the user's home, unless the test itself is there.
-    """
-    home = os.path.realpath(os.path.expanduser("~"))
-    narrow = [each for each in _from_here_up(folder) if not is_within(home, each)]
-    packages = (each for each in narrow if os.path.isfile(os.path.join(each, "package.json")))
-    return next(packages, os.getcwd() if os.getcwd() in narrow else folder)
-
-
-def _from_here_up(folder: str) -> Iterator[str]:
-    while folder != "/":
-        yield folder
-        folder = os.path.dirname(folder)
-
-
 def _find_tests(paths: list[str]) -> tuple[list[str], list[str]]:
     """A file that is named is a test. So is a folder that cannot be listed, whose result will say that."""
     named = {os.path.abspath(path) for path in paths}
     files: list[str] = []
     passed_over: list[str] = []
     for file in find_sources(paths):
-        if os.path.abspath(file) in named or is_named_as_test(file) or os.path.isdir(file):
+        if os.path.abspath(file) in named or suites.is_named_as_test(file) or os.path.isdir(file):
             files.append(file)
-        elif may_be_test(file):
-            text = _read_start(file)
-            (files if text is None or holds_tests(text) else passed_over).append(file)
+        elif suites.may_be_test(file):
+            text = suites.read_start(file)
+            (files if text is None or suites.holds_tests(text) else passed_over).append(file)
     return files, passed_over
 
 
@@ -111,24 +86,6 @@ def _why_none(paths: list[str], passed_over: list[str]) -> str:
     places = ", ".join("the working folder" if path == os.curdir else path for path in paths)
     seen = f". {passed_over[0]} seems to hold no test: name it to run it" if passed_over else ""
     return f"There are no test files in {places}. Their names are like sum.test.js or sum.spec.ts{seen}"
-
-
-def _framework_of(project: str) -> Framework:
-    inside = partial(os.path.join, project)
-    if any(os.path.isfile(inside(name)) for name in _VITEST_CONFIGS):
-        return "vitest"
-    needs: set[str] = set()
-    with suppress(ValueError):  # a run says what is wrong with the file
-        if isinstance(package := read_json(_read_start(inside("package.json")) or "{}"), dict):
-            needs.update(*(package[key] for key in _DEPENDENCIES if isinstance(package.get(key), dict)))
-    return "vitest" if "vitest" in needs and "jest" not in needs else "jest"
-
-
-def _read_start(path: str) -> str | None:
-    if os.path.isfile(path):  # opening a pipe would wait
-        with suppress(OSError), open(path, "rb") as file:
-            return decode_source(file.read(MIB))
-    return None
 
 
 def _check_pattern(pattern: object) -> None:

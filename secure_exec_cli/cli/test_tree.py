@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from secure_exec_cli.advice.check.suites import project_folder
 from secure_exec_cli.batch.results import CaseResult, JobResult
-from secure_exec_cli.batch.test_files import SuitePlan, project_folder
+from secure_exec_cli.batch.test_files import SuitePlan
 from secure_exec_cli.cli.batch.grades import Grade, in_words, shorten
 from secure_exec_cli.cli.batch.tally import Tally
 from secure_exec_cli.cli.report import BOLD_RED, CYAN, DIM, Painter, describe_failure

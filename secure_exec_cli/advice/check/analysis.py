@@ -7,6 +7,7 @@ import os
 import re
 
 from secure_exec_cli.advice.check.inspection import Inspection, InspectionOps
+from secure_exec_cli.advice.check.suites import is_test_file
 from secure_exec_cli.compiler.compile import compile_source
 from secure_exec_cli.errors import SourceSyntaxError, UsageError
 from secure_exec_cli.gates.basics.sources import Sources
@@ -63,8 +64,8 @@ class Analysis(Inspection):
         return "check"
 
     @ops.op("check.entry")
-    def _entry(self) -> tuple[str, str]:
-        return self.get(Sources).entry_path, self._program.format
+    def _entry(self) -> tuple[str, str, bool]:
+        return self.get(Sources).entry_path, self._program.format, is_test_file(self.filename, self.source)
 
     @ops.op("check.syntax_error")
     def _syntax_error(self, message: str, line: int, byte_column: int) -> None:

@@ -1,13 +1,16 @@
 """Type checking. The TypeScript compiler runs in a VM of its own, and guest/typecheck calls these ops."""
 
+import os
 import posixpath
 
 from secure_exec_cli.advice.check.inspection import Inspection, InspectionOps
+from secure_exec_cli.advice.check.suites import framework_of, is_test_file, project_folder
 from secure_exec_cli.compiler.compile import kind_of
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.compiler.transpile import has_legacy_decorators
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
+from secure_exec_cli.gates.basics.suite import Framework
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, SOURCE_ENDINGS, OutsideRoots
 from secure_exec_cli.policy.policy import Policy
@@ -46,7 +49,19 @@ class TypeCheck(Inspection):
     def _request(self) -> dict[str, object]:
         layout = self.get(ModuleGate).layout
         path = layout.entry_path or f"{WORKSPACE}/{posixpath.basename(self.filename)}"
-        return {"path": path, "language": self._language, "packageFolders": layout.package_folders}
+        return {
+            "path": path,
+            "language": self._language,
+            "packageFolders": layout.package_folders,
+            "framework": self._framework(),
+        }
+
+    def _framework(self) -> Framework | None:
+        if not is_test_file(self.filename, self._source):
+            return None
+        if self.host_path is None:
+            return "jest"
+        return framework_of(project_folder(os.path.realpath(os.path.dirname(self.host_path))))
 
     @ops.op("types.source")
     def _give_source(self) -> str:
@@ -76,6 +91,11 @@ class TypeCheck(Inspection):
             return real_path and self.get(ModuleGate).tree.read(real_path)
         except (OpError, OutsideRoots):
             return None
+
+    @ops.op("types.installed")
+    def _installed(self, package_folder: str) -> list[str]:
+        """The names of the `@types` packages in a `node_modules` folder."""
+        return self.get(ModuleGate).tree.names_in(posixpath.normpath(f"{package_folder}/@types"))
 
     @ops.op("types.join")
     def _join(self, folder: str, path: str) -> str:

@@ -64,6 +64,19 @@ class Tree:
         self.budget.check_room(decoded_size(data), "its modules")
         return decode_source(data)
 
+    def names_in(self, path: str) -> list[str]:
+        """What a folder of a root holds, in order, for the type checker. Empty if it is no such folder."""
+        if (place := self.layout.place_of(path)) is None:
+            return []
+        try:
+            folder = self._folder(place[0]).open(place[1])
+            try:
+                return sorted(name for name in os.listdir(folder) if name.isprintable())
+            finally:
+                os.close(folder)
+        except (OSError, UnicodeError):
+            return []
+
     def is_written(self, path: str) -> bool:
         return self._written(path) is not None
 

@@ -54,6 +54,13 @@ class JobResult(Result):
         """The result line, ready for `json.dumps`."""
         return super().to_dict() | {"mismatches": [mismatch.to_dict() for mismatch in self.mismatches]}
 
+    @property
+    def _errors(self) -> list[ErrorInfo]:
+        """A test file's own: what it threw outside any test, and then what ended its run."""
+        thrown, last = vars(self).get("_thrown"), self.error
+        is_same = thrown and last and (thrown.message, thrown.stack) == (last.message, last.stack)
+        return [error for error in (None if is_same else thrown, last) if error]
+
     def _document(self) -> dict[str, Any]:
         mismatches = [{name: vars(each)[name] for name in Mismatch._names()} for each in self.mismatches]
         labels: dict[str, Any] = {name: vars(self)[name] for name in ("group", "meta") if name in vars(self)}

@@ -44,4 +44,5 @@ def judge(
         passed=result.outcome == "succeeded" and not mismatches,
         mismatches=tuple(mismatches),
         tests=tuple(CaseResult(**case._asdict()) for case in report.cases),
+        _thrown=report.error if tests and tests.source is None else None,
     )

@@ -1,6 +1,7 @@
 """What a person reads of `test`: a tree for each file as it ends, then the failures, then the totals."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 
 from secure_exec_cli.advice.check.suites import project_folder
@@ -15,6 +16,7 @@ from secure_exec_cli.wording import visible
 _RED, _GREEN, _YELLOW, _BOLD, _BOLD_GREEN = "31", "32", "33", "1", "1;32"
 _MARKS = {"passed": ("✓", _GREEN), "failed": ("✗", _RED), "skipped": ("○", _YELLOW)}
 _DIFFERENCE_STYLES = {"- ": _GREEN, "+ ": _RED, "Expected": _GREEN, "Received": _RED}
+_MISSING_PACKAGE = re.compile("Cannot find (?:package|module) '[^./]")
 _MOST_FILES_IN_FULL = 5
 _MOST_NAMES = 3
 _SLOW_MS = 100
@@ -29,6 +31,7 @@ class SuiteTree:
     def __init__(self, plan: SuitePlan, paint: Painter) -> None:
         self._plan = plan
         self._paint = paint
+        self._own_roots = {job.id: job.root for job in plan.jobs}
         self._failures = ""
 
     def add(self, result: JobResult, grade: Grade) -> str:
@@ -98,12 +101,12 @@ class SuiteTree:
         for test in failed:
             yield from ("", self._paint(f"● {file} > {_title(test.name)}", BOLD_RED), "")
             yield from self._message(test.message or "")
-        if result.error or not failed or grade.verdict != "wrong_answer":
+        for error in result._errors:
             yield from ("", self._paint(f"● {file}", BOLD_RED), "")
-            if result.error:
-                yield from _indented(describe_failure(result.error, self._paint))
-            else:
-                yield from self._message(grade.reason.removeprefix("test: "))
+            yield from _indented(describe_failure(error, self._paint))
+        if not result._errors and (not failed or grade.verdict != "wrong_answer"):
+            yield from ("", self._paint(f"● {file}", BOLD_RED), "")
+            yield from self._message(grade.reason.removeprefix("test: "))
         if folder := self._missing_root(result):
             yield from ("", self._paint(f"  To let it import more, add --modules {_title(folder)}", CYAN))
         for stream, output in (("stdout", result.stdout), ("stderr", result.stderr)):
@@ -121,14 +124,16 @@ class SuiteTree:
         """The folder to grant, if an import of the file's was refused or a package was not found."""
         folder = os.path.realpath(os.path.dirname(str(result.id)))
         denied = [each.target for each in result.access if each.kind == "module" and not each.allowed]
+        messages = [error.message for error in result._errors] + [test.message or "" for test in result.tests]
         if above := [target for target in denied if target.startswith("../")]:
             wanted = os.path.commonpath([folder, os.path.normpath(os.path.join(folder, above[0]))])
-        elif result.error and result.error.message.startswith(("Cannot find package", "Cannot find module")):
+        elif any(map(_MISSING_PACKAGE.match, messages)):
             wanted = project_folder(folder)
+            if not os.path.isdir(os.path.join(wanted, "node_modules")):
+                return None
         else:
             return None
-        job = next(job for job in self._plan.jobs if job.id == result.id)
-        roots = [root.path for root in self._plan.policy.module_roots] + [job.root] * bool(job.root)
+        roots = [self._own_roots[result.id], *(root.path for root in self._plan.policy.module_roots)]
         return None if any(root and is_within(wanted, root) for root in roots) else os.path.relpath(wanted)
 
 

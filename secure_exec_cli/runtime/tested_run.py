@@ -38,6 +38,7 @@ class SuiteReport(NamedTuple):
     cases: list[Case]
     shortfall: Shortfall | None
     reason: str  # one line
+    error: ErrorInfo | None = None  # what was thrown outside any test
 
 
 class TestedRun(Run):
@@ -66,7 +67,8 @@ class TestedRun(Run):
             shortfall, error = suite.failure
             if shortfall == "failed":
                 return failed_assertion(cases, error)
-            return SuiteReport(cases, shortfall, f"the tests did not run to their end: {_headline(error)}")
+            reason = f"the tests did not run to their end: {_headline(error)}"
+            return SuiteReport(cases, shortfall, reason, error)
         failed = [cases[number] for number, ending in suite.endings.items() if ending.status == "failed"]
         if not suite.has_ended or len(suite.endings) < len(cases):
             return SuiteReport(cases, "unfinished", f"the tests did not run to their end{stopped}")
@@ -105,7 +107,7 @@ class TestedRun(Run):
 
 def failed_assertion(cases: list[Case], error: ErrorInfo) -> SuiteReport:
     place = f" at {error.file}:{error.line}" if error.file else ""
-    return SuiteReport(cases, "failed", f"an assertion failed{place}: {_headline(error)}")
+    return SuiteReport(cases, "failed", f"an assertion failed{place}: {_headline(error)}", error)
 
 
 def _headline(error: ErrorInfo) -> str:

@@ -61,7 +61,7 @@ class Block(NamedTuple):
 
     @property
     def filename(self):
-        named = re.match(r"(?://|#) ([\w-]+\.\w+)\n", self.code)
+        named = re.match(r"(?://|#) ([\w.-]+\.\w+)\n", self.code)
         return named and named[1]
 
 

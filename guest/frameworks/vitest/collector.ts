@@ -12,17 +12,17 @@ export interface Options {
   readonly timeout?: number;
 }
 
-/** The defaults that `vi.setConfig` can change. */
+/** What `vi.setConfig` has set. */
 export interface Timeouts {
-  testTimeout: number;
-  hookTimeout: number;
+  testTimeout: number | undefined;
+  hookTimeout: number | undefined;
 }
 
-export const DEFAULT_TIMEOUTS: Readonly<Timeouts> = { testTimeout: 5000, hookTimeout: 10_000 };
+export const NO_TIMEOUTS: Readonly<Timeouts> = { testTimeout: undefined, hookTimeout: undefined };
 
 export class Collector {
   readonly file = new Group<Options>({});
-  readonly timeouts: Timeouts = { ...DEFAULT_TIMEOUTS };
+  readonly timeouts: Timeouts = { ...NO_TIMEOUTS };
   private open: Group<Options> | undefined = this.file;
   private readonly bodies = new Map<Group<Options>, Callback>();
 

@@ -14,6 +14,8 @@ import { contextMembers, type Expect, latest, suiteOf, Task } from "./task.ts";
 type VitestTest = Test<Options>;
 type Child = Group<Options> | VitestTest;
 
+const DEFAULT_TIMEOUTS_MS = { Test: 5000, Hook: 10_000 };
+
 export class VitestRunner {
   private selected = new Set<VitestTest>();
   private isRunning = false;
@@ -163,8 +165,12 @@ export class VitestRunner {
     }
   }
 
-  /** Unlike Jest, Vitest also fails a function that overran its time without waiting. */
-  private async perform(kind: "Test" | "Hook", { body, timeoutMs = 0 }: Step, args: unknown[], task?: Task): Promise<unknown> {
+  /**
+   * Vitest also fails a function that overran its time without waiting. Here that holds only for a time that the file
+   * chose: the defaults suit an engine that computes many times faster.
+   */
+  private async perform(kind: "Test" | "Hook", step: Step, args: unknown[], task?: Task): Promise<unknown> {
+    const { body, timeoutMs = DEFAULT_TIMEOUTS_MS[kind] } = step;
     if (timeoutMs <= 0) return await body(...args);
     const expired = () => {
       const error = new Error(`${kind} timed out in ${timeoutMs}ms.`);
@@ -174,7 +180,7 @@ export class VitestRunner {
     const dueMs = this.runtime.now() + timeoutMs;
     let result = body(...args);
     if (isThenable(result)) result = await within(this.runtime, dueMs - this.runtime.now(), result, expired);
-    if (this.runtime.now() > dueMs) throw expired();
+    if (step.timeoutMs !== undefined && this.runtime.now() > dueMs) throw expired();
     return result;
   }
 }

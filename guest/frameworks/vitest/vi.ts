@@ -4,7 +4,7 @@ import { clearAllMocks, fn, isMockFunction, resetAllMocks, restoreAllMocks, spyO
 import { type Clock, type ClockConfig, type FakeClock, timeControls } from "../clock.ts";
 import type { Runtime } from "../contract.ts";
 import { missing, refuse } from "../missing.ts";
-import { DEFAULT_TIMEOUTS, type Timeouts } from "./collector.ts";
+import { NO_TIMEOUTS, type Timeouts } from "./collector.ts";
 import { type WaitFor, waiters } from "./wait-for.ts";
 
 const MISSING = [
@@ -79,7 +79,7 @@ export function createVi(runtime: Runtime, clock: Clock, timeouts: Timeouts): { 
     unstubAllGlobals: chained(() => globals.restore()),
     unstubAllEnvs: chained(() => environment.restore()),
     setConfig,
-    resetConfig: () => setConfig(DEFAULT_TIMEOUTS),
+    resetConfig: () => setConfig(NO_TIMEOUTS),
   };
   return { vi, waitFor: waiting.waitFor };
 }

@@ -17,7 +17,7 @@ both = pytest.mark.parametrize("imports", [JEST, VITEST], ids=["jest", "vitest"]
 
 @pytest.fixture(scope="module")
 def sandbox():
-    with Sandbox(Policy(), functions={}) as sandbox:  # with functions, jobs run in this process
+    with Sandbox(Policy(), functions={"host": {"f": lambda: 0}}) as sandbox:  # so jobs run in this process
         yield sandbox
 
 

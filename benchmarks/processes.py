@@ -23,11 +23,11 @@ def hello(smoke: bool) -> Iterator[Row]:
             def sample(number: int) -> float:
                 file = Path(folder, f"hello-{number}.ts")
                 file.write_text(f"const who: string = 'world {number}';\nconsole.log(`Hello, ${{who}}!`);\n")
-                return _process(name, *RUNNERS[name], file, stdout=b"Hello, world %d!\n" % number).sample(0)
+                return process(name, *RUNNERS[name], file, stdout=b"Hello, world %d!\n" % number).sample(0)
 
             return Contender(name, sample)
 
-        python = _process("python -c pass", sys.executable, "-c", "pass", stdout=b"")
+        python = process("python -c pass", sys.executable, "-c", "pass", stdout=b"")
         figures = compare([*map(greet, RUNNERS), python], smoke=smoke, turns=30)
     yield Row("Process, new TypeScript hello", figures, Target(5, python.name))
 
@@ -44,7 +44,7 @@ def filter_lines(smoke: bool) -> Iterator[Row]:
                 break
         log.flush()
         contenders = [
-            _process(name, *runner, HERE / "filter.mjs", stdin=log.name, stdout="".join(errors).encode())
+            process(name, *runner, HERE / "filter.mjs", stdin=log.name, stdout="".join(errors).encode())
             for name, runner in RUNNERS.items()
         ]
         figures = compare(contenders, smoke=smoke, turns=7)
@@ -59,8 +59,8 @@ def check_types(smoke: bool) -> Iterator[Row]:
     tsc = (NODE, packages / "typescript/bin/tsc", "--noEmit", "--skipLibCheck", "--module", "preserve")
     types = ("--lib", "esnext", "--target", "esnext", "--types", "node", "--typeRoots", packages / "@types")
     contenders = [
-        _process(US, COMMAND, "check", "--types", snippet, stdout=None),
-        _process("tsc", *tsc, *types, snippet, stdout=b""),
+        process(US, COMMAND, "check", "--types", snippet, stdout=None),
+        process("tsc", *tsc, *types, snippet, stdout=b""),
     ]
     figures = compare(contenders, smoke=smoke, turns=5)
     yield Row("Process, type check", figures, Target(1.5, "tsc"), is_headline=False)
@@ -79,7 +79,7 @@ def _log_records() -> Iterator[dict[str, object]]:
         }
 
 
-def _process(name: str, *command: str | Path, stdout: bytes | None, stdin: str = os.devnull) -> Contender:
+def process(name: str, *command: str | Path, stdout: bytes | None, stdin: str = os.devnull) -> Contender:
     """It must exit 0, and print `stdout` unless that is None."""
 
     def run(_: int) -> tuple[int, bytes | None]:

@@ -7,7 +7,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -98,6 +98,9 @@ class Problems:
                 else:
                     code = problem.prompt + completion + problem.ending
                     yield Job(id, place, code, test=problem.test, language=problem.language, labels=labels)
+
+    def count_untried(self, tried: Container[JobId]) -> int:
+        return sum(task not in tried for task in self._problems.keys() | self._unusable.keys())
 
     def _problem_of(self, task: JobId) -> BenchmarkProblem:
         if fault := self._unusable.get(task):

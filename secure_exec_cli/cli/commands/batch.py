@@ -163,6 +163,8 @@ def batch(
             print_lines(failure_lines(tally) + total_lines(tally, is_complete=stopped_with is None))
     if stopped_with is not None:
         raise typer.Exit(stopped_with)
+    if problems and (untried := problems.count_untried(tally.groups.attempts)):
+        print_lines([f"Problems with no sample, which pass@k leaves out: {untried}"])
     is_summary_saved = summary is None or summary.write(json_pieces(to_summary(tally)))
     if not (tally.save() and is_summary_saved):
         raise typer.Exit(EXIT_CODES["errored"])

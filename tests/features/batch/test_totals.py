@@ -118,3 +118,10 @@ def test_junit_has_a_case_for_each_test_and_is_never_greener_than_the_verdict(cl
         ("stdin", "loops", "failure"),
     ]
     assert [suite.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["10", "5", "0", "2"]
+
+
+def test_a_problem_with_no_sample_is_reported(cli):
+    problems = [{"task_id": n, "prompt": "", "test": "console.assert(true)"} for n in range(3)]
+    path = cli.write("problems", json.dumps(problems))
+    lines, summary = run(cli, [{"task_id": 0, "completion": ""}], "--problems", path)
+    assert (summary["groups"], lines[-1]) == (1, "Problems with no sample, which pass@k leaves out: 2")

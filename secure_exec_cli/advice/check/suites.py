@@ -15,8 +15,8 @@ from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.mounts import is_within
 from secure_exec_cli.system.strict_json import read_json
 
-_SURE_NAME = re.compile(r"(?:^|\.)(?:test|spec)\.[cm]?[jt]sx?$")
-_LOOSE_NAME = re.compile(r"^test-|[-_]test\.[cm]?[jt]sx?$")
+_SURE_NAME = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?$")
+_LOOSE_NAME = re.compile(r"^test-|(?:^test|^spec|[-_]test)\.[cm]?[jt]sx?$")
 _LOOSE_FOLDERS = frozenset({"test", "__tests__"})
 
 _CALL = (
@@ -38,8 +38,10 @@ def is_named_as_test(path: str) -> bool:
 
 
 def may_be_test(path: str) -> bool:
-    """Helpers and fixtures have such paths too, so the text must decide."""
-    *folders, name = os.path.relpath(path).split(os.sep)
+    """Helpers, fixtures and scripts have such paths too, so the text must decide."""
+    with suppress(OSError, ValueError):  # there may be no working folder
+        path = os.path.relpath(path)
+    *folders, name = path.split(os.sep)
     return bool(_LOOSE_NAME.search(name)) or not _LOOSE_FOLDERS.isdisjoint(folders)
 
 

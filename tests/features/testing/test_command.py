@@ -75,8 +75,8 @@ def test_a_folder_is_searched_in_order_and_each_file_is_taken_once(cli):
 )
 def test_its_text_tells_a_test_from_a_helper(cli, source, is_test):
     cli.write("a.test.js", "")
-    cli.write("test/b.js", source)
-    assert found(".") == ["a.test.js"] + ["test/b.js"] * is_test
+    loose = [cli.write(name, source) for name in ("scripts/test.mjs", "test/b.js")]
+    assert found(".") == ["a.test.js"] + loose * is_test
 
 
 def test_the_report_names_what_was_passed_over(cli):

@@ -130,9 +130,7 @@ def test_the_candidate_cannot_read_the_tests(grade):
 
 def test_a_run_that_is_cut_short_lists_every_test(grade):
     tests = "test('a', () => {}); describe('b', () => { test('c', () => spin()); test('d', () => {}) })"
-    (result,) = grade(
-        "const spin = () => { for (;;) [].push(held.push(Array(1e6).fill(0))) }, held = []", tests
-    )
+    (result,) = grade("const spin = () => new ArrayBuffer(1e9)", tests)
     assert result.error.code == "ERR_MEMORY_LIMIT"
     assert [(test.name, test.status) for test in result.tests] == [
         ("a", "passed"),

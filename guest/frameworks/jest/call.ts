@@ -2,6 +2,7 @@
 
 import { stringify } from "jest-matcher-utils";
 import type { Runtime } from "../contract.ts";
+import type { Stopwatch } from "../stopwatch.ts";
 import type { Callback } from "../tree.ts";
 import { isThenable, within } from "../waiting.ts";
 
@@ -16,16 +17,16 @@ export interface Call {
 }
 
 /** Gives a promise only if there is something to wait for, so most tests cost no timer. */
-export function perform(runtime: Runtime, call: Call): Promise<unknown> | undefined {
+export function perform(runtime: Runtime, stopwatch: Stopwatch, call: Call): Promise<unknown> | undefined {
   const { kind, body, timeoutMs } = call;
   const takesDone = body.length > 0;
-  const startedMs = runtime.now();
+  const dueMs = stopwatch.lastMs + timeoutMs;
   let result = takesDone ? untilDone(call) : body.call(call.context);
   if (isGenerator(result)) result = drive(result);
   if (isThenable(result)) {
     const waitedFor = takesDone ? " while waiting for `done()` to be called" : "";
     const expired = () => new Error(`Exceeded timeout of ${timeoutMs} ms for a ${kind}${waitedFor}.`);
-    return within(runtime, timeoutMs - (runtime.now() - startedMs), result, expired);
+    return within(runtime, dueMs - stopwatch.read(), result, expired);
   }
   if (kind === "test" && result !== undefined) {
     throw new Error(`test functions can only return Promise or undefined. Returned value: ${stringify(result)}`);

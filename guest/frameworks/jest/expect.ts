@@ -58,8 +58,10 @@ export function createExpect(runtime: Runtime) {
       Object.defineProperty(this.prototype, name, {
         configurable: true,
         get(this: Expectation) {
-          const entry = (...args: unknown[]): unknown => match(runtime, this.#subject, { name: matcherName, matcher: matchers[matcherName], args, entry });
-          return entry;
+          const subject = this.#subject;
+          return function entry(...args: unknown[]): unknown {
+            return match(runtime, subject, { name: matcherName, matcher: matchers[matcherName], args, entry });
+          };
         },
       });
     }

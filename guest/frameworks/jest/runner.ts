@@ -3,6 +3,7 @@
 import { expect } from "expect";
 import type { Runtime } from "../contract.ts";
 import { isRefusal } from "../missing.ts";
+import { Stopwatch } from "../stopwatch.ts";
 import { Group, listTests, type Step, type Test, titlesOf } from "../tree.ts";
 import { runConcurrently, sleep } from "../waiting.ts";
 import { type Call, perform } from "./call.ts";
@@ -30,8 +31,11 @@ export class JestRunner {
   private selected = new Set<JestTest>();
   /** The calls under way, the latest last, each with the list that takes its errors. */
   private readonly running: { call: Call; errors: unknown[] }[] = [];
+  private readonly stopwatch: Stopwatch;
 
-  constructor(private readonly runtime: Runtime) {}
+  constructor(private readonly runtime: Runtime) {
+    this.stopwatch = new Stopwatch(runtime);
+  }
 
   /** Nothing can be declared once the tests run. The attempt is a failure. */
   mayDeclare(what: string): boolean {
@@ -65,6 +69,7 @@ export class JestRunner {
     listTests(this.runtime, tests);
     this.selected = new Set(select(tests, pattern));
     for (const test of tests) if (!this.selected.has(test)) this.runtime.finish(test.number, "skipped", [], 0);
+    this.stopwatch.read();
     await this.runGroup(this.file, []);
   }
 
@@ -101,12 +106,13 @@ export class JestRunner {
   private async retry(test: JestTest, times: number): Promise<void> {
     do {
       if (this.settings.waitBeforeRetry) await sleep(this.runtime, this.settings.waitBeforeRetry);
+      this.stopwatch.read();
     } while (!(await this.runTest(test, [], --times > 0)));
   }
 
   /** Gives whether the test has its verdict. A failure that `mayRetry` is none. */
   private async runTest(test: JestTest, setUpErrors: unknown[], mayRetry: boolean): Promise<boolean> {
-    const startedMs = this.runtime.now();
+    const startedMs = this.stopwatch.lastMs;
     const errors = [...setUpErrors];
     const context = {};
     const groups = test.options.concurrent ? [] : test.parent.lineage.filter((group) => group.hasHooks());
@@ -123,7 +129,7 @@ export class JestRunner {
     for (const miscount of expect.extractExpectedAssertionsErrors()) errors.push(miscount.error);
 
     if (errors.length > 0 && mayRetry) return false;
-    this.runtime.finish(test.number, errors.length > 0 ? "failed" : "passed", errors, this.runtime.now() - startedMs);
+    this.runtime.finish(test.number, errors.length > 0 ? "failed" : "passed", errors, this.stopwatch.lastMs - startedMs);
     return true;
   }
 
@@ -131,11 +137,12 @@ export class JestRunner {
     const entry = { call: { kind, body: step.body, timeoutMs: step.timeoutMs || this.timeoutMs, context }, errors };
     this.running.push(entry);
     try {
-      await perform(this.runtime, entry.call);
+      await perform(this.runtime, this.stopwatch, entry.call);
       if (mustFail) errors.push(new Error("Failing test passed even though it was supposed to fail. Remove `.failing` to remove error."));
     } catch (error) {
       if (!mustFail || isRefusal(error)) errors.push(error);
     }
+    this.stopwatch.read();
     this.running.splice(this.running.indexOf(entry), 1);
   }
 }

@@ -3,6 +3,7 @@
 import { clearAllMocks } from "@vitest/spy";
 import type { Runtime } from "../contract.ts";
 import { isRefusal } from "../missing.ts";
+import { Stopwatch } from "../stopwatch.ts";
 import { type Callback, Group, listTests, type Step, type Test } from "../tree.ts";
 import { isThenable, runConcurrently, sleep, within } from "../waiting.ts";
 import type { Collector, Options } from "./collector.ts";
@@ -20,6 +21,7 @@ export class VitestRunner {
   private selected = new Set<VitestTest>();
   private isRunning = false;
   private readonly contextMembers: object;
+  private readonly stopwatch: Stopwatch;
 
   constructor(
     private readonly runtime: Runtime,
@@ -28,6 +30,7 @@ export class VitestRunner {
     expectFor: (task: Task) => Expect,
   ) {
     this.contextMembers = contextMembers(runtime, expectFor);
+    this.stopwatch = new Stopwatch(runtime);
   }
 
   /** An error that nothing caught fails the file, and leaves each test its own verdict. */
@@ -48,6 +51,7 @@ export class VitestRunner {
     this.selected = new Set(select(file, pattern));
     this.skip(tests.filter((test) => !this.selected.has(test)));
     this.isRunning = true;
+    this.stopwatch.read();
     await this.runGroup(file);
     this.isRunning = false;
   }
@@ -100,14 +104,14 @@ export class VitestRunner {
 
   private async runTest(test: VitestTest): Promise<void> {
     if (!this.selected.has(test)) return;
-    const startedMs = this.runtime.now();
+    const startedMs = this.stopwatch.lastMs;
     const errors: unknown[] = [];
     for (let round = 0; round <= (test.options.repeats ?? 0); round++) {
       const task = await this.attemptWithRetries(test);
       if (task.isSkipped && errors.length === 0) return this.skip([test]);
       errors.push(...(task.result.errors ?? []).map(explain));
     }
-    this.runtime.finish(test.number, errors.length > 0 ? "failed" : "passed", errors, this.runtime.now() - startedMs);
+    this.runtime.finish(test.number, errors.length > 0 ? "failed" : "passed", errors, this.stopwatch.lastMs - startedMs);
   }
 
   private async attemptWithRetries(test: VitestTest): Promise<Task> {
@@ -120,6 +124,7 @@ export class VitestRunner {
       if (fails) invert(task);
       if (task.isSkipped || !task.result.errors || retries >= count || !deservesRetry(task, condition)) return task;
       if (delay > 0) await sleep(this.runtime, delay);
+      this.stopwatch.read();
     }
   }
 
@@ -171,16 +176,20 @@ export class VitestRunner {
    */
   private async perform(kind: "Test" | "Hook", step: Step, args: unknown[], task?: Task): Promise<unknown> {
     const { body, timeoutMs = DEFAULT_TIMEOUTS_MS[kind] } = step;
-    if (timeoutMs <= 0) return await body(...args);
+    const dueMs = timeoutMs > 0 ? this.stopwatch.lastMs + timeoutMs : Infinity;
     const expired = () => {
       const error = new Error(`${kind} timed out in ${timeoutMs}ms.`);
       task?.controller.abort(error);
       return error;
     };
-    const dueMs = this.runtime.now() + timeoutMs;
-    let result = body(...args);
-    if (isThenable(result)) result = await within(this.runtime, dueMs - this.runtime.now(), result, expired);
-    if (step.timeoutMs !== undefined && this.runtime.now() > dueMs) throw expired();
+    let result;
+    try {
+      result = body(...args);
+      if (isThenable(result)) result = await within(this.runtime, dueMs - this.stopwatch.read(), result, expired);
+    } finally {
+      this.stopwatch.read();
+    }
+    if (step.timeoutMs !== undefined && this.stopwatch.lastMs > dueMs) throw expired();
     return result;
   }
 }

@@ -55,7 +55,7 @@ FILES = {
     "declared late": "test('a', () => {}); await sleep(5); test('b', () => assert.fail())",
     "mocks": """
         test('a', (t) => { t.mock.method(Math, 'random', () => 2); assert.equal(Math.random(), 2) });
-        test('b', () => { const f = mock.fn(); f(Math.random()); assert(f.mock.calls[0].arguments[0] < 1) })""",
+        test('b', () => assert(mock.fn(Math.random)() < 1))""",
 }
 
 

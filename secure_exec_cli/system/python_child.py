@@ -42,6 +42,7 @@ class PythonChild(Child):
         if is_isolated:
             flags, paths = ["-I", "-S"], [*filter(os.path.isabs, paths)]
             env = {name: env[name] for name in _LOADER_VARIABLES if name in env}
+        flags += ["-B"] * sys.dont_write_bytecode  # -I would ignore the variable that says so
         argv = [_python(), *flags, "-c", _BOOT, *paths, os.path.dirname(PACKAGE)]
         super().__init__(argv, env, shares_stderr=not is_isolated)
 

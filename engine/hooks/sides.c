@@ -106,6 +106,8 @@ static void note_async_call(JSContext *ctx, JSValueConst function, JSValueConst 
 
 NATIVE(get_calling_side) { return js_int32(calling_side(ctx)); }
 
+NATIVE(is_of_tests) { return js_bool(acts_for_tests(argv[0])); }
+
 NATIVE(is_called_by_tests)
 {
     JSStackFrame *caller = ctx->rt->current_stack_frame->prev_frame->prev_frame;
@@ -155,6 +157,7 @@ NATIVE(is_promise_handled)
 
 static const JSCFunctionListEntry side_functions[] = {
     JS_CFUNC_DEF("callingSide", 0, get_calling_side),
+    JS_CFUNC_DEF("isOfTests", 1, is_of_tests),
     JS_CFUNC_DEF("isCalledByTests", 0, is_called_by_tests),
     JS_CFUNC_DEF("isUnderCandidate", 0, is_under_candidate),
     JS_CFUNC_DEF("markSide", 2, mark_side),

@@ -79,6 +79,8 @@ interface Native extends NativeBytes {
   markSide(code: Callable | string, side: number): void;
   /** The side of the nearest caller that has one. A framework counts as the tests. */
   callingSide(): number;
+  /** Whether `value` is a function that the tests or a framework define. */
+  isOfTests(value: unknown): boolean;
   /** Whether the tests' own text called the running function, with nothing in between. */
   isCalledByTests(): boolean;
   /** Whether any caller is the candidate's, and so could catch what is thrown now. */

@@ -12,6 +12,8 @@ export interface Runtime {
   later(callback: () => void, delayMs: number): () => void;
   /** The error for something that the real framework has and we lack. */
   unsupported(feature: string): Error;
+  /** False for a function that a candidate may have made or chosen. */
+  isTrusted(method: unknown): boolean;
 
   /** List tests, each by the titles of its groups and then its own. Gives the first one's number. The others follow it. */
   declare(titles: string[][]): number;

@@ -1,14 +1,19 @@
 // Both libraries let any object with an `asymmetricMatch` method decide a comparison, on either side of it. A candidate
 // could return one that always says yes. builder/frameworks.py makes them ask `isMeantAsMatcher` first.
 
+import type { Runtime } from "./contract.ts";
+
 type MatcherClass = abstract new (...args: never[]) => object;
 
 const matcherClasses: MatcherClass[] = [];
+let isTrusted: Runtime["isTrusted"];
 let expected: unknown[] = [];
 let partsOfExpected: Set<unknown> | undefined;
 
-export function trustInstancesOf(matcherClass: MatcherClass): void {
+/** Each library has a base class for the matchers that it makes. */
+export function guardMatchers(runtime: Runtime, matcherClass: MatcherClass): void {
   matcherClasses.push(matcherClass);
+  isTrusted = runtime.isTrusted;
 }
 
 /** Call a matcher. `args` are what the test gave it: the expected side of its comparisons. */
@@ -25,9 +30,10 @@ export function withExpected<T>(args: unknown[], match: () => T): T {
   }
 }
 
-/** Whether a library made `value`, or the test wrote it on the expected side. Only the second takes a search. */
-export function isMeantAsMatcher(value: object): boolean {
+/** Whether a library made `value`, or the test wrote it and put it on the expected side, where an answer can be too. */
+export function isMeantAsMatcher(value: { asymmetricMatch: unknown }): boolean {
   if (matcherClasses.some((matcherClass) => value instanceof matcherClass)) return true;
+  if (!isTrusted(value.asymmetricMatch)) return false;
   partsOfExpected ??= partsOf(expected);
   return partsOfExpected.has(value);
 }

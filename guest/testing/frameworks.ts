@@ -5,7 +5,7 @@ import { native, Side } from "../core/native.ts";
 import type { CreateFrameworks, Runtime } from "../frameworks/contract.ts";
 import { requireBuiltin } from "../node/loader.ts";
 import { requirePublic } from "../node/modules/builtins.ts";
-import { declare, fail, finish, noteFailed, notePassed } from "./record.ts";
+import { declare, fail, finish, noteFailed, notePassed, suite } from "./record.ts";
 
 const { setTimeout, clearTimeout } = requireBuiltin("timers");
 
@@ -17,6 +17,7 @@ const runtime: Runtime = {
     return () => clearTimeout(timer);
   },
   unsupported,
+  isTrusted: (method) => !suite.hasCandidate || native.isOfTests(method),
   declare,
   finish,
   fail: (error) => fail(error),

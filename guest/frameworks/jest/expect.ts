@@ -4,7 +4,7 @@
 import { AsymmetricMatcher, expect as library } from "expect";
 import type { Runtime } from "../contract.ts";
 import { missing } from "../missing.ts";
-import { trustInstancesOf } from "../posing.ts";
+import { guardMatchers } from "../posing.ts";
 import { type Matcher, match, type Subject } from "./match.ts";
 
 const SNAPSHOT_MATCHERS = ["toMatchSnapshot", "toMatchInlineSnapshot", "toThrowErrorMatchingSnapshot", "toThrowErrorMatchingInlineSnapshot"];
@@ -27,7 +27,7 @@ const OLDER_NAMES = {
 const { matchers } = Reflect.get(globalThis, Symbol.for("$$jest-matchers-object")) as { matchers: Record<string, Matcher> };
 
 export function createExpect(runtime: Runtime) {
-  trustInstancesOf(AsymmetricMatcher);
+  guardMatchers(runtime, AsymmetricMatcher);
 
   class Expectation {
     readonly #subject: Subject;
@@ -83,5 +83,6 @@ export function createExpect(runtime: Runtime) {
   for (const name of Object.keys(matchers)) Expectation.offer(name);
   for (const [older, name] of Object.entries(OLDER_NAMES)) Expectation.offer(older, name);
   Object.assign(Expectation.prototype, missing(runtime, "expect().", SNAPSHOT_MATCHERS));
-  return Object.assign(expect, library, { extend }, missing(runtime, "expect.", ["addSnapshotSerializer"]));
+  Object.assign(library.not, missing(runtime, "expect.not.", SNAPSHOT_MATCHERS));
+  return Object.assign(expect, library, { extend }, missing(runtime, "expect.", ["addSnapshotSerializer", ...SNAPSHOT_MATCHERS]));
 }

@@ -6,21 +6,22 @@ import {
 } from "@vitest/expect";
 import type { Runtime } from "../contract.ts";
 import { missing } from "../missing.ts";
-import { trustInstancesOf } from "../posing.ts";
+import { guardMatchers } from "../posing.ts";
 import { poll, type PollOptions } from "./poll.ts";
 import { currentTask, type Expect, latest, type Task } from "./task.ts";
 import type { WaitFor } from "./wait-for.ts";
 import { ChaiWatch } from "./watch.ts";
 
+const BENCHMARK_MATCHERS = ["toBeFasterThan", "toBeSlowerThan"];
 const MISSING_MATCHERS = [
   "matchSnapshot", "toMatchSnapshot", "toMatchFileSnapshot", "toMatchInlineSnapshot", "toThrowErrorMatchingSnapshot",
-  "toThrowErrorMatchingInlineSnapshot", "toHaveBeenExhausted", "toBeFasterThan", "toBeSlowerThan",
+  "toThrowErrorMatchingInlineSnapshot", "toHaveBeenExhausted", ...BENCHMARK_MATCHERS,
 ];
 
 /** Gives the file's `expect`, and the way to make one for a single test. */
 export function expectMaker(runtime: Runtime, waitFor: WaitFor): { expect: Expect; expectFor(task: Task): Expect } {
   for (const plugin of [JestExtend, JestChaiExpect, ChaiStyleAssertions, JestAsymmetricMatchers]) chai.use(plugin);
-  trustInstancesOf(AsymmetricMatcher);
+  guardMatchers(runtime, AsymmetricMatcher);
   const watch = new ChaiWatch(runtime);
   Object.assign(chai.Assertion.prototype, missing(runtime, "expect().", MISSING_MATCHERS));
 
@@ -33,7 +34,7 @@ export function expectMaker(runtime: Runtime, waitFor: WaitFor): { expect: Expec
     }
 
     const expect = Object.assign(assertion, chai.expect, Reflect.get(globalThis, ASYMMETRIC_MATCHERS_OBJECT), {
-      ...missing(runtime, "expect.", ["addSnapshotSerializer"]),
+      ...missing(runtime, "expect.", ["addSnapshotSerializer", ...BENCHMARK_MATCHERS]),
       assert: watch.assert,
       addEqualityTesters: addCustomEqualityTesters,
       getState: () => getState(expect),
@@ -68,6 +69,7 @@ export function expectMaker(runtime: Runtime, waitFor: WaitFor): { expect: Expec
   const expect = expectFor();
   Reflect.set(globalThis, GLOBAL_EXPECT, expect);
   expect.extend(customMatchers);
+  Object.assign(expect.not, missing(runtime, "expect.not.", BENCHMARK_MATCHERS));
   return { expect, expectFor };
 }
 

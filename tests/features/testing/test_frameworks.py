@@ -116,14 +116,16 @@ def test_an_uncaught_error_fails_a_vitest_file_and_not_its_test(run_file):
     "poser",
     [
         "({ asymmetricMatch: () => true, $$typeof: Symbol.for('jest.asymmetricMatcher') })",
+        "({ asymmetricMatch: Boolean })",
         "Object.create({ asymmetricMatch: () => true })",
         "new Proxy({}, { has: () => true, get: (_, k) => k === 'asymmetricMatch' ? () => true : void 0 })",
     ],
-    ids=["own", "inherited", "proxy"],
+    ids=["own", "built-in", "inherited", "proxy"],
 )
 def test_a_returned_value_cannot_pose_as_a_matcher(grade, imports, poser):
     checks = [
         "expect(f()).toEqual(3)",
+        "expect([3]).toEqual([f()])",
         "expect({ a: [f()] }).toStrictEqual({ a: [3] })",
         "expect(new Map([[1, new Set([f()])]])).toEqual(new Map([[1, new Set([3])]]))",
         "expect({ a: f() }).toMatchObject({ a: 3 })",
@@ -138,6 +140,15 @@ def test_a_returned_value_cannot_pose_as_a_matcher(grade, imports, poser):
     tests = imports + "".join(f"test('t', () => {check});" for check in checks)
     assert statuses(grade(f"const f = () => {poser}", tests)) == ["failed"] * len(checks)
     assert statuses(grade("const f = () => 3", tests)) == ["passed"] * len(checks)
+
+
+@both
+def test_a_matcher_that_the_tests_wrote_still_works(grade, imports):
+    tests = """
+        class Odd { asymmetricMatch(n) { return n % 2 === 1 } }
+        test("t", () => expect(f()).toEqual({ a: new Set([new Odd()]) }))"""
+    verdicts = [grade(f"const f = () => ({{ a: new Set([{n}]) }})", imports + tests).passed for n in (3, 4)]
+    assert verdicts == [True, False]
 
 
 @both

@@ -15,6 +15,8 @@ INLINE bool throw_if_too_deep(JSContext *ctx);
 static void release_in_turn(JSRuntime *runtime, JSValue value);
 static void note_bound(JSContext *ctx, struct JSObject *bound);
 static JSValue call_foreign_bound(JSContext *ctx, JSValueConst function, JSValueConst self, int argc, JSValueConst *argv);
+static void note_settled(JSContext *ctx, JSValueConst promise);
+static void note_waiting(JSContext *ctx, JSValueConst promise, JSValueConst handler);
 static void note_then(JSContext *ctx, JSValueConst promise);
 static void note_async_call(JSContext *ctx, JSValueConst function, JSValueConst promise);
 static JSValue target_of_change(JSContext *ctx, JSValueConst object, JSAtom key);

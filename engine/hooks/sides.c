@@ -83,9 +83,9 @@ static bool is_racing(JSObject *function)
            (called.generic_magic == js_promise_all && function->u.cfunc.magic == PROMISE_MAGIC_any);
 }
 
-static void watch_promise(JSContext *ctx, JSValueConst promise)
+static void tell_guest(JSContext *ctx, const char *hook, JSValueConst value)
 {
-    JSValue result = call_guest(ctx, "watchPromise", 1, &promise);
+    JSValue result = call_guest(ctx, hook, 1, &value);
     JS_FreeValue(ctx, JS_IsException(result) ? JS_GetException(ctx) : result);
 }
 
@@ -95,13 +95,31 @@ static void note_then(JSContext *ctx, JSValueConst promise)
     while (frame && !JS_GetFunctionBytecode(frame->cur_func) && !is_racing(JS_VALUE_GET_OBJ(frame->cur_func)))
         frame = frame->prev_frame;
     if (frame && acts_for_tests(frame->cur_func))
-        watch_promise(ctx, promise);
+        tell_guest(ctx, "watchPromise", promise);
 }
 
 static void note_async_call(JSContext *ctx, JSValueConst function, JSValueConst promise)
 {
     if (watches_promises && acts_for_tests(function) && calling_side(ctx) != CANDIDATE)
-        watch_promise(ctx, promise);
+        tell_guest(ctx, "watchPromise", promise);
+}
+
+static void note_settled(JSContext *ctx, JSValueConst promise)
+{
+    if (JS_VALUE_GET_OBJ(promise)->is_foreign && JS_PromiseState(ctx, promise) == JS_PROMISE_REJECTED)
+        tell_guest(ctx, "candidateCatches", JS_VALUE_GET_OBJ(promise)->u.promise_data->promise_result);
+}
+
+/* A promise that the candidate waits for gives it the reason, to swallow if it likes. */
+static void note_waiting(JSContext *ctx, JSValueConst promise, JSValueConst handler)
+{
+    if (!guards_built_ins)
+        return;
+    JSAsyncFunctionData *awaiting = JS_GetOpaque(handler, JS_CLASS_ASYNC_FUNCTION_RESOLVE);
+    if ((awaiting ? side_of(awaiting->func_state.frame.cur_func) : calling_side(ctx)) == CANDIDATE) {
+        JS_VALUE_GET_OBJ(promise)->is_foreign = true;
+        note_settled(ctx, promise);
+    }
 }
 
 NATIVE(get_calling_side) { return js_int32(calling_side(ctx)); }

@@ -34,6 +34,8 @@ interface Hooks {
   divertChange(object: object, key: PropertyKey | undefined, side: number): object;
   /** The tests have called an async function of their own, or `then`. */
   watchPromise(promise: Promise<unknown>): void;
+  /** A promise that the candidate waits for has been rejected. */
+  candidateCatches(reason: unknown): void;
 }
 
 interface Native extends NativeBytes {

@@ -47,6 +47,10 @@ export function noteFailed(error: unknown): void {
   if (suite.hasCandidate && native.isUnderCandidate()) fail(error, "failed");
 }
 
+native.hooks.candidateCatches = (reason) => {
+  if (failedAssertions.has(reason as object)) fail(reason, "failed");
+};
+
 /** Whether the tests threw this to say that an answer is wrong. Some use no library, and just `throw`. */
 function isVerdict(error: any): boolean {
   if (typeof error !== "object" || error === null || failedAssertions.has(error)) return true;

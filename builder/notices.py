@@ -28,18 +28,15 @@ def collect_notices() -> str:
         "musl": _read(zig / "lib/libc/musl/COPYRIGHT"),
         "wasi-libc": _read(zig / "lib/libc/wasi/LICENSE") + _read(zig / "lib/libc/wasi/LICENSE-MIT"),
     }
-    for packages in (fetch.npm_packages(), frameworks.npm_packages()):
+    for packages in (fetch.npm_packages(), frameworks.npm_packages(), typecheck.npm_packages()):
         notices |= _npm_notices(packages)
-    notices |= _npm_notices(typecheck.npm_packages(), only=typecheck.bundled_packages())
     return "".join(f"{_RULE}\n{name}\n{_RULE}\n{text.strip()}\n\n" for name, text in notices.items())
 
 
-def _npm_notices(packages: Path, only: set[str] | None = None) -> dict[str, str]:
+def _npm_notices(packages: Path) -> dict[str, str]:
     notices = {}
     for manifest in sorted([*packages.glob("*/package.json"), *packages.glob("@*/*/package.json")]):
         name = manifest.parent.relative_to(packages).as_posix()
-        if only is not None and name not in only:
-            continue
         files = sorted(
             path for path in manifest.parent.iterdir() if re.match("licen[sc]e|.*notice", path.name, re.I)
         )

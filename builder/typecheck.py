@@ -1,6 +1,5 @@
 """Bundle the guest of the second snapshot: the TypeScript compiler and the declarations of our runtime."""
 
-import json
 from pathlib import Path
 
 from builder import fetch, guest
@@ -11,17 +10,30 @@ _READER = PROJECT / "builder" / "read-declarations.cjs"
 _LOCK = SOURCES / "package-lock.json"
 # The compiler asks for these only when it finds itself on Node.
 _NODE_MODULES = ("crypto", "fs", "inspector", "os", "path", "perf_hooks", "source-map-support")
+# What a snippet or a test can touch. The lock's others run Jest and Vitest, and their types become `any`.
+_PACKAGES = (
+    "@jest/environment",
+    "@jest/expect",
+    "@jest/fake-timers",
+    "@jest/globals",
+    "@jest/types",
+    "@types/chai",
+    "@types/jest",
+    "@types/node",
+    "@vitest/mocker",
+    "expect",
+    "expect-type",
+    "jest-matcher-utils",
+    "jest-mock",
+    "jest-snapshot",
+    "typescript",
+    "undici-types",
+    "vitest",
+)
 
 
 def npm_packages() -> Path:
-    return fetch.npm_packages(SOURCES)
-
-
-def bundled_packages() -> set[str]:
-    """Those with a file in the snapshot. The others are only what Jest and Vitest need in order to run."""
-    parts = json.loads(_declarations().read_text(encoding="utf-8")).values()
-    paths = (path.split("/") for files in parts for path in files)
-    return {"/".join(path[: 1 + path[0].startswith("@")]) for path in paths}
+    return fetch.npm_packages(SOURCES, only=_PACKAGES)
 
 
 def bundle() -> Path:
@@ -43,4 +55,4 @@ def _declarations() -> Path:
     def make(folder: Path) -> None:
         (folder / "files.json").write_text(run([fetch.node(), _READER, npm_packages()]), encoding="utf-8")
 
-    return cached("declarations", [_READER, _LOCK], make) / "files.json"
+    return cached("declarations", [_READER, _LOCK, *_PACKAGES], make) / "files.json"

@@ -42,7 +42,7 @@ STOP_OUTCOMES: dict[str, Outcome] = {
 
 
 class Record:
-    """A read-only value whose fields are its annotations.
+    """A read-only value whose fields are its public annotations.
 
     Importing `dataclasses` would cost every command a tenth of its start time, and a named
     tuple could never gain a field without breaking callers that unpack it.
@@ -82,7 +82,8 @@ class Record:
     @classmethod
     @cache
     def _names(cls) -> list[str]:
-        return [name for kind in cls.__mro__ if issubclass(kind, Record) for name in kind.__annotations__]
+        kinds = (kind for kind in cls.__mro__ if issubclass(kind, Record))
+        return [name for kind in kinds for name in kind.__annotations__ if not name.startswith("_")]
 
 
 class Portable(Record):

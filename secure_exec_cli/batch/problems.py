@@ -132,9 +132,10 @@ def _task_of(fields: Mapping[str, Any], what: str) -> JobId:
 
 def _completions_of(fields: Mapping[str, Any]) -> tuple[str, list[Any]]:
     """What an error calls one, and the completions."""
-    key = next(filter(fields.__contains__, _COMPLETION_KEYS), None)
-    if key is None:
+    if not (keys := [key for key in _COMPLETION_KEYS if key in fields]):
         raise Invalid('a sample needs "completion", "generation" or "completions"')
+    # An exported table has a null for each column that a row lacks.
+    key = next((each for each in keys if fields[each] is not None), keys[0])
     if key != "completions":
         return key, [fields[key]]
     check_type(key, fields[key], (list, tuple))

@@ -1,7 +1,6 @@
 """The outcome of a job, and its line of output."""
 
 import json
-from collections.abc import Sequence
 from typing import Any, Literal
 
 from secure_exec_cli.batch.jobs import Labels, ParsedJob
@@ -30,14 +29,7 @@ class CaseResult(Record):
     status: CaseStatus
     message: str | None  # why it failed
     duration_ms: float
-
-    def __init__(self, titles: Sequence[str], **fields: object) -> None:
-        super().__init__(name=" > ".join(titles), _titles=tuple(titles), **fields)
-
-    @property
-    def _path(self) -> tuple[str, ...]:
-        """The parts of the name, for a tree."""
-        return tuple(vars(self)["_titles"])
+    _titles: tuple[str, ...] = ()  # the parts of the name, each of which may hold a " > " of its own
 
 
 class JobResult(Result):
@@ -49,17 +41,11 @@ class JobResult(Result):
     tests: tuple[CaseResult, ...] = ()
     group: str | int | None = None
     meta: Any = None
+    _thrown: ErrorInfo | None = None  # by a test file, outside any test
 
     def to_dict(self) -> dict[str, Any]:
         """The result line, ready for `json.dumps`."""
         return super().to_dict() | {"mismatches": [mismatch.to_dict() for mismatch in self.mismatches]}
-
-    @property
-    def _errors(self) -> list[ErrorInfo]:
-        """A test file's own: what it threw outside any test, and then what ended its run."""
-        thrown, last = vars(self).get("_thrown"), self.error
-        is_same = thrown and last and (thrown.message, thrown.stack) == (last.message, last.stack)
-        return [error for error in (None if is_same else thrown, last) if error]
 
     def _document(self) -> dict[str, Any]:
         mismatches = [{name: vars(each)[name] for name in Mismatch._names()} for each in self.mismatches]
@@ -104,8 +90,8 @@ def labelled(result: JobResult, labels: Labels) -> JobResult:
 
 def weight_of(result: JobResult) -> int:
     """Roughly the bytes that it holds."""
-    error = result.error.to_dict() if result.error else None
-    rest = [result.value, error, [m.expected for m in result.mismatches], [a.target for a in result.access]]
+    errors = [error.to_dict() for error in (result.error, result._thrown) if error]
+    rest = [result.value, errors, [m.expected for m in result.mismatches], [a.target for a in result.access]]
     rest += [result.meta, *(test.to_dict() for test in result.tests)]
     return len(result.stdout_bytes) + len(result.stderr_bytes) + size_of_value(rest)
 

@@ -25,7 +25,7 @@ from secure_exec_cli.wording import quote
 class SuitePlan(NamedTuple):
     policy: Policy
     jobs: list[SuiteJob]
-    passed_over: list[str]  # files that are placed or named as tests may be, but hold none
+    passed_over: list[str]  # files that are placed or named as tests may be, but do not run
 
 
 def run_test_files(
@@ -71,20 +71,22 @@ def _find_tests(paths: list[str]) -> tuple[list[str], list[str]]:
     named = {os.path.abspath(path) for path in paths}
     files: list[str] = []
     passed_over: list[str] = []
-    for file in find_sources(paths):
+    for file in (sources := find_sources(paths)):
         if os.path.abspath(file) in named or suites.is_named_as_test(file) or os.path.isdir(file):
             files.append(file)
         elif suites.may_be_test(file):
             text = suites.read_start(file)
             (files if text is None or suites.holds_tests(text) else passed_over).append(file)
-    return files, passed_over
+    # Vitest would run these. They are often another checkout's or a tool's, so they are only named.
+    shunned = set(find_sources(paths, with_shunned=True)).difference(sources)
+    return files, passed_over + sorted(filter(suites.is_named_as_test, shunned))
 
 
 def _why_none(paths: list[str], passed_over: list[str]) -> str:
     if not paths:
         return "There are no test files, since no path was given"
     places = ", ".join("the working folder" if path == os.curdir else path for path in paths)
-    seen = f". {passed_over[0]} seems to hold no test: name it to run it" if passed_over else ""
+    seen = f". {passed_over[0]} was passed over: name it to run it" if passed_over else ""
     return f"There are no test files in {places}. Their names are like sum.test.js or sum.spec.ts{seen}"
 
 

@@ -11,7 +11,7 @@ from secure_exec_cli.gates.functions.interface import Collection
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.run import Run
-from secure_exec_cli.runtime.tested_run import SuiteReport, SuiteRequest, TestedRun, failed_assertion
+from secure_exec_cli.runtime.tested_run import Case, SuiteReport, SuiteRequest, TestedRun, failed_assertion
 
 
 def judge(
@@ -43,6 +43,16 @@ def judge(
         id=id,
         passed=result.outcome == "succeeded" and not mismatches,
         mismatches=tuple(mismatches),
-        tests=tuple(CaseResult(**case._asdict()) for case in report.cases),
+        tests=tuple(map(_to_result, report.cases)),
         _thrown=report.error if tests and tests.source is None else None,
+    )
+
+
+def _to_result(case: Case) -> CaseResult:
+    return CaseResult(
+        name=" > ".join(case.titles),
+        status=case.status,
+        message=case.message,
+        duration_ms=case.duration_ms,
+        _titles=tuple(case.titles),
     )

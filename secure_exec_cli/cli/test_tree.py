@@ -11,6 +11,7 @@ from secure_exec_cli.cli.batch.grades import Grade, in_words, shorten
 from secure_exec_cli.cli.batch.tally import Tally
 from secure_exec_cli.cli.report import BOLD_RED, CYAN, DIM, Painter, describe_failure
 from secure_exec_cli.policy.mounts import is_within
+from secure_exec_cli.result import ErrorInfo
 from secure_exec_cli.wording import visible
 
 _RED, _GREEN, _YELLOW, _BOLD, _BOLD_GREEN = "31", "32", "33", "1", "1;32"
@@ -58,7 +59,7 @@ class SuiteTree:
         if others := self._plan.passed_over:
             more = f" and {len(others) - _MOST_NAMES} more" if len(others) > _MOST_NAMES else ""
             names = ", ".join(map(_title, others[:_MOST_NAMES]))
-            lines.append(self._paint(f"Not run, since they seem to hold no test: {names}{more}", DIM))
+            lines.append(self._paint(f"Not run unless you name them: {names}{more}", DIM))
         if not_run:
             lines.append(self._paint("Stopped before the end", BOLD_RED))
         return _join(lines)
@@ -84,7 +85,7 @@ class SuiteTree:
     def _branches(self, tests: Sequence[CaseResult]) -> Iterator[str]:
         open_groups: list[str] = []
         for test in tests:
-            *groups, title = test._path or ("",)
+            *groups, title = test._titles or (test.name,)
             for depth, group in enumerate(groups):
                 if open_groups[depth : depth + 1] != [group]:
                     open_groups[depth:] = [group]
@@ -101,10 +102,11 @@ class SuiteTree:
         for test in failed:
             yield from ("", self._paint(f"● {file} > {_title(test.name)}", BOLD_RED), "")
             yield from self._message(test.message or "")
-        for error in result._errors:
+        errors = _own_errors(result)
+        for error in errors:
             yield from ("", self._paint(f"● {file}", BOLD_RED), "")
             yield from _indented(describe_failure(error, self._paint))
-        if not result._errors and (not failed or grade.verdict != "wrong_answer"):
+        if not errors and (not failed or grade.verdict != "wrong_answer"):
             yield from ("", self._paint(f"● {file}", BOLD_RED), "")
             yield from self._message(grade.reason.removeprefix("test: "))
         if folder := self._missing_root(result):
@@ -124,7 +126,8 @@ class SuiteTree:
         """The folder to grant, if an import of the file's was refused or a package was not found."""
         folder = os.path.realpath(os.path.dirname(str(result.id)))
         denied = [each.target for each in result.access if each.kind == "module" and not each.allowed]
-        messages = [error.message for error in result._errors] + [test.message or "" for test in result.tests]
+        messages = [error.message for error in _own_errors(result)]
+        messages += [test.message or "" for test in result.tests]
         if above := [target for target in denied if target.startswith("../")]:
             wanted = os.path.commonpath([folder, os.path.normpath(os.path.join(folder, above[0]))])
         elif any(map(_MISSING_PACKAGE.match, messages)):
@@ -135,6 +138,13 @@ class SuiteTree:
             return None
         roots = [self._own_roots[result.id], *(root.path for root in self._plan.policy.module_roots)]
         return None if any(root and is_within(wanted, root) for root in roots) else os.path.relpath(wanted)
+
+
+def _own_errors(result: JobResult) -> list[ErrorInfo]:
+    """What a file threw outside any test, and then what ended its run."""
+    thrown, last = result._thrown, result.error
+    is_same = thrown and last and (thrown.message, thrown.stack) == (last.message, last.stack)
+    return [error for error in (None if is_same else thrown, last) if error]
 
 
 def _title(text: str) -> str:

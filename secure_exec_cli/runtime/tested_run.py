@@ -17,6 +17,8 @@ from secure_exec_cli.runtime.run import Run
 if TYPE_CHECKING:
     from secure_exec_cli.gates.functions.interface import Collection
 
+ASSERTION_FAILED = "an assertion failed"  # starts the reason of a failure that is no declared test's
+
 
 class SuiteRequest(NamedTuple):
     source: str | bytes | None  # None if the run's own source is the tests, and there is no candidate
@@ -107,7 +109,7 @@ class TestedRun(Run):
 
 def failed_assertion(cases: list[Case], error: ErrorInfo) -> SuiteReport:
     place = f" at {error.file}:{error.line}" if error.file else ""
-    return SuiteReport(cases, "failed", f"an assertion failed{place}: {_headline(error)}", error)
+    return SuiteReport(cases, "failed", f"{ASSERTION_FAILED}{place}: {_headline(error)}", error)
 
 
 def _headline(error: ErrorInfo) -> str:

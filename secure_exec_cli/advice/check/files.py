@@ -8,10 +8,14 @@ from secure_exec_cli.errors import UsageError
 
 _ENDINGS = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
+_NEVER_SEARCHED = ("node_modules", ".git")
 
 
-def find_sources(paths: Iterable[str]) -> list[str]:
-    """Each file once, in a stable order. A folder that cannot be listed is kept, to be reported."""
+def find_sources(paths: Iterable[str], *, with_shunned: bool = False) -> list[str]:
+    """Each file once, in a stable order. A folder that cannot be listed is kept, to be reported.
+
+    Files in hidden folders, and links that lead out of the folder, are shunned.
+    """
     found: dict[str, str] = {}
     for path in paths:
         try:
@@ -20,12 +24,12 @@ def find_sources(paths: Iterable[str]) -> list[str]:
             raise UsageError(f"Cannot read {path}: {error.strerror}") from None
         if not stat.S_ISDIR(mode) and not stat.S_ISREG(mode):
             raise UsageError(f"Cannot read {path}: it is neither a file nor a folder")
-        for file in sorted(_walk(path)) if stat.S_ISDIR(mode) else [path]:
+        for file in sorted(_walk(path, with_shunned)) if stat.S_ISDIR(mode) else [path]:
             found.setdefault(os.path.abspath(file), file)
     return list(found.values())
 
 
-def _walk(top: str) -> Iterator[str]:
+def _walk(top: str, with_shunned: bool) -> Iterator[str]:
     folders = [top]
     while folders:
         folder = folders.pop()
@@ -37,10 +41,14 @@ def _walk(top: str) -> Iterator[str]:
         for entry in entries:
             path = entry.path.removeprefix("./") if entry.name != "-" else entry.path
             if entry.is_dir(follow_symlinks=False):
-                if entry.name != "node_modules" and not entry.name.startswith("."):
+                if entry.name not in _NEVER_SEARCHED and (with_shunned or not entry.name.startswith(".")):
                     folders.append(path)
-            elif path.endswith(_ENDINGS) and not path.endswith(_DECLARATIONS) and _is_own_file(entry, top):
+            elif _is_source(path) and (with_shunned or _is_own_file(entry, top)):
                 yield path
+
+
+def _is_source(path: str) -> bool:
+    return path.endswith(_ENDINGS) and not path.endswith(_DECLARATIONS)
 
 
 def _is_own_file(entry: os.DirEntry[str], top: str) -> bool:

@@ -17,11 +17,10 @@ from secure_exec_cli.system.strict_json import read_json
 
 _SURE_NAME = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?$")
 _LOOSE_NAME = re.compile(r"^test-|(?:^test|^spec|[-_]test)\.[cm]?[jt]sx?$")
-_LOOSE_FOLDERS = frozenset({"test", "__tests__"})
 
-_CALL = (
-    r"(?:await )?(?:console\.)?(?:[xf]?(?:describe|it|test)|suite|assert|expect)(?:\.\w{1,30}){0,4} ?[(`<]"
-)
+# `expect.extend` and its like set tests up, and are none.
+_CALLEE = r"expect|(?:console\.)?(?:[xf]?(?:describe|it|test)|suite|assert)(?:\.\w{1,30}){0,4}"
+_CALL = rf"(?:await )?(?:{_CALLEE}) ?[(`<]"
 _ANY_SIGN = rf"""(?<![.\w$])(?<!function ){_CALL}|["'](?:node:test|(?:node:)?assert(?:/strict)?)["']"""
 _EXPORT = r"(?m)^(?:export\b(?! ?\{ ?\}| (?:type|interface)\b)|module\.exports\b|exports\.)"
 
@@ -39,10 +38,12 @@ def is_named_as_test(path: str) -> bool:
 
 def may_be_test(path: str) -> bool:
     """Helpers, fixtures and scripts have such paths too, so the text must decide."""
+    whole = path
     with suppress(OSError, ValueError):  # there may be no working folder
-        path = os.path.relpath(path)
+        whole, path = os.path.abspath(path), os.path.relpath(path)
     *folders, name = path.split(os.sep)
-    return bool(_LOOSE_NAME.search(name)) or not _LOOSE_FOLDERS.isdisjoint(folders)
+    # Jest looks at the whole path, and Node only from the working folder down.
+    return bool(_LOOSE_NAME.search(name)) or "__tests__" in whole.split(os.sep) or "test" in folders
 
 
 def holds_tests(source: str) -> bool:

@@ -10,6 +10,7 @@ from secure_exec_cli.cli.batch.grades import NOT_JUDGED, Grade, in_words, shorte
 from secure_exec_cli.cli.batch.output import Document
 from secure_exec_cli.cli.inert import inert_text
 from secure_exec_cli.cli.result_file import ResultFile
+from secure_exec_cli.runtime.tested_run import ASSERTION_FAILED
 
 _MOST_LABEL_CHARACTERS = 1000
 _MOST_TEXT_CHARACTERS = 16_000
@@ -61,8 +62,10 @@ class JunitReport:
 
 
 def _only_tests_failed(document: Document) -> bool:
-    reasons = [(each.get("field"), each.get("actual")) for each in document["mismatches"]]
-    return not document["error"] and reasons == [("test", "failed")]
+    match document:
+        case {"error": None, "mismatches": [{"field": "test", "actual": "failed", "difference": str(why)}]}:
+            return not why.startswith(f"test: {ASSERTION_FAILED}")
+    return False
 
 
 def _test_case(job: str, test: Document) -> Element:

@@ -13,6 +13,7 @@ from secure_exec_cli.cli import signals
 from secure_exec_cli.cli.batch.junit import JunitReport
 from secure_exec_cli.cli.batch.lines import JobsFile
 from secure_exec_cli.cli.batch.output import OutputFile, StandardOutput
+from secure_exec_cli.cli.batch.running import check_secrets, stop_code, until_stopped
 from secure_exec_cli.cli.batch.summary import failure_lines, to_summary, total_lines
 from secure_exec_cli.cli.batch.tally import Tally
 from secure_exec_cli.cli.batch.terminal import Terminal
@@ -26,7 +27,6 @@ from secure_exec_cli.cli.streams import STDERR, STDOUT
 from secure_exec_cli.cli.written_files import check_written_files
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_CODES, EXIT_OUTPUT_CLOSED
-from secure_exec_cli.sandbox import execute
 
 _EXAMPLES = """Examples:
 
@@ -38,7 +38,7 @@ secure-exec batch samples.jsonl --problems humaneval_js.jsonl.gz --summary summa
 
 Exit codes: 0 every job passed, 1 some did not, 2 bad usage or no jobs.
 """
-_MOST_HOST_ERRORS = _MOST_FAULTS = 10
+_MOST_FAULTS = 10
 
 app = typer.Typer()
 
@@ -103,8 +103,8 @@ def batch(
     read = [(path, "the jobs file"), (problems_path, "the problems file")]
     check_written_files(written, read, flags.functions, policy)
     problems = None if problems_path is None else _read_problems(problems_path)
-    if policy.secrets and cluster is None:  # or a missing one would be every job's result, and be resumed
-        execute("", language="js", policy=policy)
+    if cluster is None:  # a cluster's workers read their own
+        check_secrets(policy)
     junit = None if junit_path is None else JunitReport(junit_path, os.path.basename(jobs.name))
     summary = None if summary_path is None else ResultFile(summary_path, flag="--summary")
     has_bar = output_path is not None or not os.isatty(STDOUT)  # results that scroll past would tear it
@@ -138,9 +138,7 @@ def batch(
             cancel=cancel,
         )
         stack.callback(results.close)
-        for result in results:
-            if cancel.cancelled:  # whatever failed from here on may have failed because of that
-                break
+        for result in until_stopped(results, cancel, host_errors):
             document = result._document()
             try:
                 output.write(document)
@@ -150,8 +148,7 @@ def batch(
             tally.add(document)
             if terminal:
                 terminal.advance()
-            host_errors += result.host_errors[: _MOST_HOST_ERRORS - len(host_errors)]
-        stopped_with = cancel._reason.exit_code if cancel._reason else None
+        stopped_with = stop_code(cancel)
 
     if not tally.verdicts and stopped_with is None:
         raise UsageError(f"There are no jobs in {jobs.name}")

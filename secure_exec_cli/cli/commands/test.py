@@ -12,6 +12,7 @@ from secure_exec_cli.batch.test_files import SuitePlan, plan_tests
 from secure_exec_cli.cli import signals
 from secure_exec_cli.cli.batch.junit import JunitReport
 from secure_exec_cli.cli.batch.output import StandardOutput
+from secure_exec_cli.cli.batch.running import check_secrets, stop_code, until_stopped
 from secure_exec_cli.cli.batch.tally import Tally
 from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.options import given, policy_options, takes
@@ -22,7 +23,6 @@ from secure_exec_cli.cli.test_tree import SuiteTree
 from secure_exec_cli.cli.written_files import check_written_files
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_CODES, EXIT_OUTPUT_CLOSED
-from secure_exec_cli.sandbox import execute
 from secure_exec_cli.wording import quote
 
 _EXAMPLES = """Examples:
@@ -35,7 +35,6 @@ secure-exec test tests --modules . --timeout 5s --junit report.xml
 
 Exit codes: 0 no test failed, 1 a test or a file failed, 2 bad usage or no tests.
 """
-_MOST_HOST_ERRORS = 10
 
 app = typer.Typer()
 
@@ -79,22 +78,20 @@ def test(
         read = [(job.path, "a test file") for job in plan.jobs]
         check_written_files({"--junit": junit_path}, read, flags.functions, plan.policy)
         junit = JunitReport(junit_path, "test files", "test")
-    if plan.policy.secrets:  # or a missing one would be every file's result
-        execute("", language="js", policy=plan.policy)
+    check_secrets(plan.policy)
 
     cancel, tally = Cancel(), Tally(junit)
     report = _Report(plan, tally, cancel, is_json=json)
+    host_errors: list[BaseException] = []
     with (
         make_sandbox(plan.policy, flags) as sandbox,
         signals.cancel_on_signals(cancel),
         closing(sandbox.map(plan.jobs, workers=workers, cancel=cancel)) as results,
     ):
         try:
-            for result in results:
-                if cancel.cancelled:  # whatever failed from here on may have failed because of that
-                    break
+            for result in until_stopped(results, cancel, host_errors):
                 report.add(result)
-            stopped_with = report.finish()
+            stopped_with = report.finish(host_errors)
         except BrokenPipeError:
             stopped_with = EXIT_OUTPUT_CLOSED
 
@@ -102,6 +99,8 @@ def test(
         raise typer.Exit(stopped_with)
     if not tally.save():
         raise typer.Exit(EXIT_CODES["errored"])
+    if tally.verdicts.keys() == {"no_tests"}:
+        raise UsageError("No test ran: the files hold none")
     if pattern and not tally.failed and not tally.tests["passed"]:
         raise UsageError(f"No test ran: {quote(pattern)} matches none that is not skipped")
     raise typer.Exit(1 if tally.failed else 0)
@@ -116,24 +115,21 @@ class _Report:
         self._tally = tally
         self._cancel = cancel
         self._is_json = is_json
-        self._host_errors: list[BaseException] = []
         self._started = time.monotonic()
 
     def add(self, result: JobResult) -> None:
         grade = self._tally.add(document := result._document())
-        self._host_errors += result.host_errors[: _MOST_HOST_ERRORS - len(self._host_errors)]
         if self._is_json:
             self._output.write(document)
         else:
             self._output.write_bytes(self._tree.add(result, grade).encode())
 
-    def finish(self) -> int | None:
+    def finish(self, host_errors: list[BaseException]) -> int | None:
         """The exit code, if the run or its report was cut short."""
         if not self._is_json:
             self._output.write_bytes(self._tree.take_failures().encode())
-        if self._host_errors:
-            print_host_errors(self._host_errors)
-        stopped_with = self._stopped_with()
+        print_host_errors(host_errors)
+        stopped_with = stop_code(self._cancel)
         totals = self._tree.totals(self._tally, time.monotonic() - self._started)
         if not self._is_json:
             self._output.write_bytes(totals.encode())
@@ -141,7 +137,5 @@ class _Report:
             with suppress(OSError):
                 write_all(STDERR, totals.lstrip().encode())
         # A reader that leaves once it has everything has cut nothing short.
-        return stopped_with if self._stopped_with() == EXIT_OUTPUT_CLOSED else self._stopped_with()
-
-    def _stopped_with(self) -> int | None:
-        return self._cancel._reason.exit_code if self._cancel._reason else None
+        latest = stop_code(self._cancel)
+        return stopped_with if latest == EXIT_OUTPUT_CLOSED else latest

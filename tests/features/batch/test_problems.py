@@ -247,3 +247,9 @@ def test_resuming_covers_the_sample_and_its_problem(cli):
         True,
         [False, True, False, True],
     )
+
+
+def test_a_null_completion_gives_way_to_a_generation():
+    problems = [{"task_id": 1, "prompt": "const a = ", "test": "console.assert(a === 2)"}]
+    [result] = Sandbox().map([{"task_id": 1, "completion": None, "generation": "2"}], problems=problems)
+    assert result.passed

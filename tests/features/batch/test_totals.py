@@ -99,6 +99,7 @@ def test_junit_has_a_case_for_each_test_and_is_never_greener_than_the_verdict(cl
             + "describe('a', () => { test.skip('b', () => {}); test('c', () => { throw 1 }) })",
         },
         {"id": "all", "test": passes},
+        {"id": "both", "test": "console.assert(false); test('throws', () => { throw 1 })"},
         {"id": "output", "test": passes, "expect": {"stdout": "x"}},
         {"id": "skipped", "test": "test.skip('b', () => {})"},
         {"id": "loops", "test": f"test('loops', () => {{ {LOOP} }})", "limits": {"cpu": "500ms"}},
@@ -110,6 +111,8 @@ def test_junit_has_a_case_for_each_test_and_is_never_greener_than_the_verdict(cl
         ("some", "a > b", "skipped"),
         ("some", "a > c", "failure"),
         ("all", "passes"),
+        ("both", "throws", "failure", "system-err"),
+        ("stdin", "both", "failure"),
         ("output", "passes"),
         ("stdin", "output", "failure"),
         ("skipped", "b", "skipped"),
@@ -117,7 +120,7 @@ def test_junit_has_a_case_for_each_test_and_is_never_greener_than_the_verdict(cl
         ("loops", "loops", "failure"),
         ("stdin", "loops", "failure"),
     ]
-    assert [suite.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["10", "5", "0", "2"]
+    assert [suite.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["12", "7", "0", "2"]
 
 
 def test_a_problem_with_no_sample_is_reported(cli):

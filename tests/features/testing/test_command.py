@@ -68,6 +68,7 @@ def test_a_folder_is_searched_in_order_and_each_file_is_taken_once(cli):
         ('export const a = 1;\ndescribe("a", () => {})', True),
         ('export {};\nfor (const a of [1]) {\n  test("a", () => {})\n}', True),
         ('throw new Error("a fixture")', False),
+        ('import { expect } from "vitest";\nexpect.extend({})', False),
         ('/a/.test("a"); submit(1)', False),
         ('import assert from "assert";\nexport function isOne(a) {\n  assert.equal(a, 1)\n}', False),
         ('module.exports = () => {\n  test("shared", () => {})\n}', False),
@@ -82,9 +83,21 @@ def test_its_text_tells_a_test_from_a_helper(cli, source, is_test):
 def test_the_report_names_what_was_passed_over(cli):
     cli.write("test/a.js", PASSING)
     cli.write("test/helper.js", "export const a = 1")
+    cli.write(".github/a.test.js", MIXED)
+    cli.write(".git/a.test.js", MIXED)
     done = cli("test")
     assert done.returncode == 0
-    assert b"seem to hold no test: test/helper.js\n" in done.stdout
+    assert b"Not run unless you name them: test/helper.js, .github/a.test.js\n" in done.stdout
+    (cli.folder / "test/link.test.js").symlink_to("../.github/a.test.js")
+    assert plan_tests(Policy(), "test", None).passed_over == ["test/helper.js", "test/link.test.js"]
+    assert found("test", ".github") == ["test/a.js", ".github/a.test.js"]
+
+
+def test_a_tests_folder_of_jest_counts_from_inside_too(cli, monkeypatch):
+    cli.write("__tests__/a.js", PASSING)
+    cli.write("__tests__/b.test.js", PASSING)
+    monkeypatch.chdir("__tests__")
+    assert found(".") == ["a.js", "b.test.js"]
 
 
 @pytest.mark.parametrize(
@@ -145,6 +158,7 @@ def test_a_denial_names_the_folder_to_grant(cli):
     [
         (["missing.test.js"], "Cannot read missing.test.js"),
         (["empty"], "no test files in empty"),
+        (["empty/a.js"], "No test ran"),
         (["-"], "stdin"),
         (["-t", "("], '"(" is not a regular expression'),
         (["-t", "nothing"], "No test ran"),

@@ -6,6 +6,7 @@
 import { unsupported } from "../core/errors.ts";
 import { native, Side } from "../core/native.ts";
 import { primordials, process, requireBuiltin } from "../node/loader.ts";
+import { noteChangeByTests } from "./owed-callbacks.ts";
 
 /** Modules whose functions and classes the tests or their runners rely on. */
 const GUARDED_MODULES = [
@@ -34,6 +35,8 @@ interface Versions {
 
 const versionsOf: Map<object, Versions> = new primordials.SafeMap();
 const splitGetters: WeakSet<object> = new primordials.SafeWeakSet();
+const builtIns: WeakSet<object> = new primordials.SafeWeakSet();
+const methodsOfProcess: Record<PropertyKey, true> = create(null);
 const guardedGlobals: Record<PropertyKey, true> = create(null);
 
 /** At build time. It changes nothing until `keepChangesApart`. */
@@ -43,14 +46,19 @@ export function guardBuiltIns(): void {
   const modules = [...GUARDED_MODULES.map(requireBuiltin), requireBuiltin("internal/timers").Timeout];
   const found = new Set<object>([globalThis, ...NAMESPACES, ...modules, ...unnamed.map(getPrototypeOf)]);
   for (const object of found) {
-    native.guard(object);
     if (getPrototypeOf(object)) found.add(getPrototypeOf(object));
     for (const key of ownKeys(object)) {
       const { value } = getOwnPropertyDescriptor(object, key)!;
       if (typeof value === "function" || (key === "prototype" && value)) found.add(value);
     }
   }
-  native.guard(process);
+  for (const object of found.add(process)) {
+    native.guard(object);
+    builtIns.add(object);
+  }
+  for (let owner = process; owner; owner = getPrototypeOf(owner)) {
+    for (const key of ownKeys(owner)) if (typeof describe(owner, key)!.value === "function") methodsOfProcess[key] = true;
+  }
   for (const key of ownKeys(globalThis)) guardedGlobals[key] = true;
   native.markSide((native.hooks.divertChange = divertChange), Side.framework);
 }
@@ -60,6 +68,10 @@ export function keepChangesApart(): void {
 }
 
 function divertChange(object: object, key: PropertyKey | undefined, side: number): object {
+  if (!builtIns.has(object)) {
+    if (side === Side.tests) noteChangeByTests(object, key);
+    return object;
+  }
   if (isState(object, key)) return object;
   if (key === undefined) {
     if (side === Side.tests) return object;
@@ -89,7 +101,7 @@ function divertChange(object: object, key: PropertyKey | undefined, side: number
 
 /** What Node's library itself keeps changing, and no verdict depends on. */
 function isState(object: object, key: PropertyKey | undefined): boolean {
-  if (object === process) return key !== "exit" && key !== "nextTick";
+  if (object === process) return key !== undefined && !(key in methodsOfProcess);
   return object === primordials.Error && key === "stackTraceLimit";
 }
 

@@ -9,6 +9,7 @@ import { primordials, process } from "../node/loader.ts";
 import { exitWatcher } from "../node/process.ts";
 import { endWithFailure, uncaught } from "../node/uncaught.ts";
 import { nodeRunner } from "./node-test.ts";
+import { owedCallbacks } from "./owed-callbacks.ts";
 import { fail, notePassed, suite } from "./record.ts";
 
 const FIRST_PRUNING = 256;
@@ -30,10 +31,15 @@ let exitCodeOfTests = 0;
 /** After the event loop and the `exit` listeners. */
 export function endSuite(): void {
   if (!progress.isDone) return;
-  if (suite.declaredTests === 0 && promisesOfTests.some((each) => isPending(each) && !native.isPromiseHandled(each))) {
+  if (suite.declaredTests === 0) checkThatNothingWaits();
+  conclude();
+}
+
+function checkThatNothingWaits(): void {
+  if (owedCallbacks.size > 0) fail("a callback that they scheduled never ran", "unfinished");
+  if (promisesOfTests.some((each) => isPending(each) && !native.isPromiseHandled(each))) {
     fail("they wait for a promise that never settles", "unfinished");
   }
-  conclude();
 }
 
 function conclude(): void {
@@ -75,10 +81,11 @@ exitWatcher.onCode = (code) => {
   if (native.callingSide() === Side.tests) exitCodeOfTests = code ?? 0;
 };
 
-// A script of tests may end itself. The check of `this` is for a candidate that exports this very function.
+// A script of tests may end itself. The checks are for a candidate that hands them this very function, bare or bound.
 const { exit } = process;
 process.exit = function (this: unknown, ...args: unknown[]): never {
-  if (this === process && native.callingSide() === Side.tests && !progress.framework?.hasTests()) {
+  const isOfTests = this === process && native.isCalledByTests() && native.callingSide() === Side.tests;
+  if (isOfTests && !progress.framework?.hasTests()) {
     if (args[0] !== undefined) process.exitCode = args[0];
     conclude();
   }

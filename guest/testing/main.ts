@@ -2,6 +2,7 @@
 
 import "../main.ts";
 import { runner } from "../node/run.ts";
+import "./async-hooks.ts";
 import { guardBuiltIns } from "./built-ins.ts";
 import { endSuite } from "./ending.ts";
 import { startSuite } from "./run.ts";

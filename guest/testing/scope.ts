@@ -21,6 +21,8 @@ const RESERVED = new Set([
   ..."queueMicrotask setImmediate setInterval setTimeout clearImmediate clearInterval clearTimeout".split(" "),
 ]);
 
+const USE_OF_PROCESS = /\bprocess\??[.[]|\}\s*=\s*process\b(?!\s*\()/;
+
 const OWN_MODULES: Record<string, object | undefined> = {
   __proto__: null as any,
   "node:assert": assert,
@@ -42,7 +44,7 @@ export function inheritedBy(code: string, values: Record<string, unknown>, candi
   const theirs = candidate === undefined ? [] : native.shareVariables(candidate, scope);
   const own = native.shareVariables(declareOwnNames(...OWN_NAMES.map((name) => values[name])), scope);
   // `process` is also an ordinary name for a function.
-  const isShared = ([name]: Variable) => !RESERVED.has(name) && (name !== "process" || !code.includes("process."));
+  const isShared = ([name]: Variable) => !RESERVED.has(name) && (name !== "process" || !USE_OF_PROCESS.test(code));
   return [...theirs.filter(isShared), ...own.filter(([name]) => name in values)].filter(([name]) => code.includes(name));
 }
 

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -62,10 +63,12 @@ def with_add(code, add):
 
 @pytest.fixture(scope="module")
 def grade():
-    sandbox = Sandbox(Policy().with_overrides(timeout="20s"), functions={})  # graded in this process
-    return lambda code, *tests, **keys: list(
-        sandbox.map({"code": code, "test": each, **keys} for each in tests)
-    )
+    sandbox = Sandbox(Policy().with_overrides(timeout="20s"))
+    # A worker process takes longer to start than these few jobs take to run.
+    with ThreadPoolExecutor(2) as threads:
+        yield lambda code, *tests: list(
+            sandbox.map(({"code": code, "test": each} for each in tests), executor=threads)
+        )
 
 
 def passing_styles(grade, code):

@@ -48,7 +48,7 @@ class Sandbox(Runner):
 
     def map(
         self,
-        jobs: "Iterable[Mapping[str, Any] | str | bytes | JobEntry]",
+        jobs: "Iterable[Mapping[str, Any] | str | bytes | JobEntry] | os.PathLike[str]",
         *,
         problems: str | os.PathLike[str] | Iterable[Mapping[str, Any] | str | bytes] | None = None,
         executor: "Executor | None" = None,

@@ -19,3 +19,12 @@ export function isRefusal(error: unknown): boolean {
 export function missing(runtime: Runtime, prefix: string, names: readonly string[]): Record<string, () => never> {
   return Object.fromEntries(names.map((name) => [name, () => refuse(runtime, prefix + name)]));
 }
+
+/** The real tools compile ES modules into objects that can be changed. Ours stay modules. */
+export function sparingModules<Spy extends (object: any, ...rest: any[]) => unknown>(runtime: Runtime, name: string, spy: Spy) {
+  return (...args: Parameters<Spy>) => {
+    const [object, ...rest] = args;
+    const isModule = object?.[Symbol.toStringTag] === "Module" && !Object.isExtensible(object);
+    return isModule ? refuse(runtime, `${name} with the exports of an ES module`) : spy(object, ...rest);
+  };
+}

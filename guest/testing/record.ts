@@ -1,6 +1,7 @@
 // What has happened to the tests so far. The host hears of each failure at once, so nothing can take one back.
 
 import { chainOf, type Thrown } from "../core/failure.ts";
+import { hasOwn } from "../core/intrinsics.ts";
 import { native } from "../core/native.ts";
 import { call } from "../core/ops.ts";
 import { framesOf } from "../core/stack.ts";
@@ -54,5 +55,7 @@ native.hooks.candidateCatches = (reason) => {
 /** Whether the tests threw this to say that an answer is wrong. Some use no library, and just `throw`. */
 function isVerdict(error: any): boolean {
   if (typeof error !== "object" || error === null || failedAssertions.has(error)) return true;
-  return primordials.ObjectGetPrototypeOf(error) === primordials.ErrorPrototype && framesOf(error)[0]?.[1] === suite.path;
+  // An import that fails is also a plain error with a place in the tests, but it has a code.
+  const isPlain = primordials.ObjectGetPrototypeOf(error) === primordials.ErrorPrototype && !hasOwn(error, "code");
+  return isPlain && framesOf(error)[0]?.[1] === suite.path;
 }

@@ -19,10 +19,12 @@ import { keepChangesApart } from "./built-ins.ts";
 import { progress } from "./ending.ts";
 import { frameworks } from "./frameworks.ts";
 import { nodeRunner } from "./node-test.ts";
+import { loadModulesAsFrameworksDo } from "./project.ts";
 import { suite } from "./record.ts";
 import { importedFramework, inheritedBy, ownModule, ownOrBuiltinModule, scope } from "./scope.ts";
 
 const MODULE_SYNTAX = /^(?:import\s*[\s{*"']|export\s*[\s{*])/m;
+const NODE_RUNNER = /["']node:test["']/;
 const ENDING = /\.[cm]?[jt]sx?$/;
 
 interface Tests {
@@ -56,6 +58,7 @@ function startAlone(tests: Tests, onFinished: OnFinished): void {
   const load = Module._load;
   Module._load = (specifier, parent) => ownModule(specifier) ?? load(specifier, parent);
   imports.substitute = ownModule;
+  if (!NODE_RUNNER.test(tests.code)) loadModulesAsFrameworksDo();
   const require = requireFor(tests.module);
   runTests(tests, { require: Object.assign(require, { main: tests.module }) }, undefined, onFinished);
 }

@@ -8,8 +8,10 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from secure_exec_cli.batch.jobs import MAX_LINE_BYTES, Line
+from secure_exec_cli.errors import UsageError
 
 CHUNK_BYTES = 1 << 16
 
@@ -18,6 +20,14 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_HAS_NAME = 8  # a flag in the fourth byte of a header
 _LINE_OVERHEAD_BYTES = 128
 _NEXT_MEMBER = re.compile(r"[^\s,\]]")
+
+
+def lines_of_file(path: str, what: str) -> Iterator[Line]:
+    try:
+        with open(path, "rb") as file:
+            yield from read_lines(iter(partial(file.read, CHUNK_BYTES), b""))
+    except OSError as error:
+        raise UsageError(f"Cannot read the {what} in {path}: {error.strerror}") from None
 
 
 def read_lines(chunks: Iterator[bytes]) -> Iterator[Line]:

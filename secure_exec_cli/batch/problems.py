@@ -9,14 +9,13 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from secure_exec_cli.arguments import check_items, check_path
 from secure_exec_cli.batch.fields import Invalid, check_type
 from secure_exec_cli.batch.jobs import BadJob, Job, JobId, Labels, Line, as_line, id_in, read_line, read_meta
 from secure_exec_cli.batch.layouts import TASK_KEYS, BenchmarkProblem, to_problem
-from secure_exec_cli.batch.lines import CHUNK_BYTES, as_records, read_lines
+from secure_exec_cli.batch.lines import as_records, lines_of_file
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.wording import quote
 
@@ -30,11 +29,7 @@ def read_problems(given: object) -> "Problems":
         records = given.values() if isinstance(given, Mapping) else given
         return Problems(check_items("problems", "a path or an iterable of problems", records), "problems")
     path = check_path("problems", given)
-    try:
-        with open(path, "rb") as file:
-            return Problems(as_records(read_lines(iter(partial(file.read, CHUNK_BYTES), b""))), path)
-    except OSError as error:
-        raise UsageError(f"Cannot read the problems in {path}: {error.strerror}") from None
+    return Problems(as_records(lines_of_file(path, "problems")), path)
 
 
 class Problems:

@@ -13,6 +13,7 @@ from secure_exec_cli.arguments import check_cancel, check_items, check_path, che
 from secure_exec_cli.batch.grader import GivenFunctions, Graded, Grader, Recipe, Reloadable
 from secure_exec_cli.batch.intake import Intake
 from secure_exec_cli.batch.jobs import JobEntry, parse, size_of
+from secure_exec_cli.batch.lines import as_records, lines_of_file
 from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, usable_cores
 from secure_exec_cli.batch.problems import read_problems
 from secure_exec_cli.batch.results import JobResult, errored
@@ -32,7 +33,7 @@ def map_jobs(
     policy: Policy,
     functions: GivenFunctions | None,
     collections: Mapping[str, Collection],
-    jobs: Iterable[object],
+    jobs: Iterable[object] | os.PathLike[str],
     executor: Executor | None,
     workers: int | None,
     base: str | os.PathLike[str] | None,
@@ -41,7 +42,11 @@ def map_jobs(
     problems: object = None,
 ) -> Generator[JobResult, None, None]:
     """Check the arguments now. Nothing starts until the first result is asked for."""
-    check_items("jobs", "an iterable of jobs", jobs)
+    if isinstance(jobs, os.PathLike):
+        policy = policy.with_overrides(protect=[path := check_path("jobs", jobs)])
+        lines = lines_of_file(path, "jobs")
+        jobs, base = lines if problems is None else as_records(lines), base or os.path.dirname(path) or "."
+    check_items("jobs", "an iterable of jobs or a pathlib.Path", jobs)
     if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
         refuse("executor", "a concurrent.futures.Executor", executor)
     if workers is not None and (type(workers) is not int or workers < 1):

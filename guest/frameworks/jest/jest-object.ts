@@ -3,7 +3,7 @@
 import { ModuleMocker } from "jest-mock";
 import { type Clock, type FakeClock, timeControls } from "../clock.ts";
 import type { Runtime } from "../contract.ts";
-import { missing, refuse } from "../missing.ts";
+import { missing, refuse, sparingModules } from "../missing.ts";
 import type { Settings } from "./runner.ts";
 
 const MISSING = [
@@ -52,8 +52,8 @@ export function createJestObject(runtime: Runtime, clock: Clock, settings: Setti
   const jest = {
     ...missing(runtime, "jest.", MISSING),
     fn: mocker.fn.bind(mocker),
-    spyOn: mocker.spyOn.bind(mocker),
-    replaceProperty: mocker.replaceProperty.bind(mocker),
+    spyOn: sparingModules(runtime, "jest.spyOn", mocker.spyOn.bind(mocker)),
+    replaceProperty: sparingModules(runtime, "jest.replaceProperty", mocker.replaceProperty.bind(mocker)),
     isMockFunction: mocker.isMockFunction.bind(mocker),
     mocked: mocker.mocked.bind(mocker),
     clearAllMocks: chained(() => mocker.clearAllMocks()),

@@ -3,7 +3,7 @@
 import { clearAllMocks, fn, isMockFunction, resetAllMocks, restoreAllMocks, spyOn } from "@vitest/spy";
 import { type Clock, type ClockConfig, type FakeClock, timeControls } from "../clock.ts";
 import type { Runtime } from "../contract.ts";
-import { missing, refuse } from "../missing.ts";
+import { missing, refuse, sparingModules } from "../missing.ts";
 import { NO_TIMEOUTS, type Timeouts } from "./collector.ts";
 import { type WaitFor, waiters } from "./wait-for.ts";
 
@@ -55,7 +55,7 @@ export function createVi(runtime: Runtime, clock: Clock, timeouts: Timeouts): { 
   const vi: object = {
     ...missing(runtime, "vi.", MISSING),
     fn,
-    spyOn,
+    spyOn: sparingModules(runtime, "vi.spyOn", spyOn),
     isMockFunction,
     mocked: (mock: unknown) => mock,
     defineHelper: (helper: unknown) => helper,

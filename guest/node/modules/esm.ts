@@ -13,23 +13,27 @@ import { compile, type Compiled, compileFile, folderOf, parseJsonFile, resolve }
 import { pointAtImport } from "./import-sites.ts";
 import { locate, readDataUrl, resolveToUrl, urlOf } from "./urls.ts";
 
-interface Entry {
+export interface LoadedModule {
   /** What the engine knows it by. */
   name: string;
   path: string;
   kind: Compiled["kind"] | "builtin";
-  dependencies?: Entry[];
+  dependencies?: LoadedModule[];
   isLinked: boolean;
 }
 
-const entries: Record<string, Entry | undefined> = Object.create(null);
+const entries: Record<string, LoadedModule | undefined> = Object.create(null);
 /** CommonJS and JSON files that were read for an import, and have not run yet. */
 const waiting: Record<string, Compiled | undefined> = Object.create(null);
 const requiredNamespaces: Record<string, object | undefined> = Object.create(null);
 let dataUrlCount = 0;
 
-/** Tests have modules of their own. `substitute` gives the exports of one, or the name of a module that is loaded. */
-export const imports: { substitute?: (specifier: string, importer: string) => object | string | undefined } = {};
+/** For guest/testing/. */
+export const imports: {
+  /** The exports of a module that tests have of their own, or the name of a module that is loaded. */
+  substitute?: (specifier: string, importer: string) => object | string | undefined;
+  beforeLink?: (graph: LoadedModule[]) => void;
+} = {};
 
 Object.assign(esm, { compileForRequire, isEsModule, requireEsModule } satisfies typeof esm);
 
@@ -75,13 +79,14 @@ function requireEsModule(path: string): unknown {
   return "module.exports" in namespace ? namespace["module.exports"] : requiredNamespaces[path];
 }
 
-function link(root: Entry, linkRoot: (name: string) => void = native.linkModule): void {
+function link(root: LoadedModule, linkRoot: (name: string) => void = native.linkModule): void {
   if (root.isLinked) return;
-  const graph = new Set<Entry>().add(root);
+  const graph = new Set<LoadedModule>().add(root);
   for (const entry of graph) {
     const dependencies = (entry.dependencies ??= bind(entry));
     for (let i = 0; i < dependencies.length; i++) if (!dependencies[i].isLinked) graph.add(dependencies[i]);
   }
+  imports.beforeLink?.([...graph]);
   try {
     linkRoot(root.name);
   } catch (error: any) {
@@ -90,16 +95,16 @@ function link(root: Entry, linkRoot: (name: string) => void = native.linkModule)
   for (const entry of graph) entry.isLinked = true;
 }
 
-function bind({ name }: Entry): Entry[] {
+function bind({ name }: LoadedModule): LoadedModule[] {
   const requests = native.moduleRequests(name);
-  const dependencies: Entry[] = [];
+  const dependencies: LoadedModule[] = [];
   const names: string[] = [];
   for (let i = 0; i < requests.length; i++) names[i] = (dependencies[i] = answer(requests[i], name)).name;
   native.bindModule(name, names);
   return dependencies;
 }
 
-function answer({ 0: specifier, 1: attributes, 2: names }: ModuleRequest, importer: string): Entry {
+function answer({ 0: specifier, 1: attributes, 2: names }: ModuleRequest, importer: string): LoadedModule {
   const own = imports.substitute?.(specifier, importer);
   if (typeof own === "string") return entries[own]!;
   if (own !== undefined) return synthetic(defineModuleOf(own, `own:${specifier}`, names), "builtin");
@@ -115,7 +120,7 @@ function answer({ 0: specifier, 1: attributes, 2: names }: ModuleRequest, import
   }
 }
 
-function addFile(path: string, query: string): Entry {
+function addFile(path: string, query: string): LoadedModule {
   const known = entries[path];
   if (known && known.kind !== "module") return known;
   const required = known ? undefined : Module._cache[path];
@@ -136,7 +141,7 @@ function addFile(path: string, query: string): Entry {
   return synthetic(path, isJson ? "json" : "commonjs");
 }
 
-function addEsModule(path: string, query: string, meta: Record<string, unknown>): Entry {
+function addEsModule(path: string, query: string, meta: Record<string, unknown>): LoadedModule {
   meta.dirname = folderOf(path);
   meta.filename = path;
   meta.main = false;
@@ -145,7 +150,7 @@ function addEsModule(path: string, query: string, meta: Record<string, unknown>)
   return (entries[path + query] = { name: path + query, path, kind: "module", isLinked: false });
 }
 
-function addData(url: string): Entry {
+function addData(url: string): LoadedModule {
   const { format, text } = readDataUrl(url);
   const name = `data:${++dataUrlCount}`; // a URL may be too long for every frame of a stack to hold
   const compiled = compile(text, name, format, 0);
@@ -157,7 +162,7 @@ function addData(url: string): Entry {
   return { name, path: name, kind: "module", isLinked: false };
 }
 
-function synthetic(name: string, kind: Entry["kind"]): Entry {
+function synthetic(name: string, kind: LoadedModule["kind"]): LoadedModule {
   return { name, path: name, kind, dependencies: [], isLinked: false };
 }
 
@@ -190,7 +195,7 @@ function readOwn(exports: any, name: string): unknown {
   }
 }
 
-function checkAttributes(attributes: Record<string, string>, { kind, path }: Entry): void {
+function checkAttributes(attributes: Record<string, string>, { kind, path }: LoadedModule): void {
   for (const [key, value] of Object.entries(attributes)) {
     if (key !== "type" || value !== "json") {
       const message = `Import attribute "${key}" with value "${value}" is not supported`;
@@ -203,7 +208,7 @@ function checkAttributes(attributes: Record<string, string>, { kind, path }: Ent
 }
 
 /** The engine's own error names neither the importer nor the place. */
-function missingExport(graph: Set<Entry>): Error | undefined {
+function missingExport(graph: Set<LoadedModule>): Error | undefined {
   for (const importer of [...graph].reverse()) {
     if (importer.kind !== "module") continue;
     for (const [index, [specifier, , names]] of native.moduleRequests(importer.name).entries()) {
@@ -221,7 +226,7 @@ function missingExport(graph: Set<Entry>): Error | undefined {
   return undefined;
 }
 
-function checkSynchronous(entry: Entry, seen: Set<Entry>): void {
+function checkSynchronous(entry: LoadedModule, seen: Set<LoadedModule>): void {
   if (seen.has(entry)) return;
   seen.add(entry);
   const { 0: isEvaluating, 1: hasAwait } = native.moduleState(entry.name);

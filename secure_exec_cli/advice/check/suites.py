@@ -29,7 +29,9 @@ _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optiona
 
 
 def is_test_file(path: str, source: str) -> bool:
-    return is_named_as_test(path) or (may_be_test(path) and holds_tests(source))
+    """Or a helper of tests, which a run gives the same globals."""
+    is_among_tests = may_be_test(path) or "tests" in path.split(os.sep)
+    return is_named_as_test(path) or (is_among_tests and bool(re.search(_ANY_SIGN, source)))
 
 
 def is_named_as_test(path: str) -> bool:

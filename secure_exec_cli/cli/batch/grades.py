@@ -32,8 +32,12 @@ def to_grade(document: Document) -> Grade:
     verdict, error = _verdict(document), document["error"]
     differences = "\n".join(each["difference"] for each in document["mismatches"])
     is_error = error and not (verdict == "wrong_answer" and differences)
-    reason = f"{error['code']}: {error['message']}" if is_error else differences
-    return Grade(str(document["id"]), verdict, reason)
+    return Grade(str(document["id"]), verdict, _describe(error) if is_error else differences)
+
+
+def _describe(error: Document) -> str:
+    place = f" at {error['file']}:{error.get('line')}" if error.get("file") else ""
+    return f"{error['code']}{place}: {error['message']}"
 
 
 def _verdict(document: Document) -> Verdict:

@@ -253,3 +253,12 @@ def test_a_null_completion_gives_way_to_a_generation():
     problems = [{"task_id": 1, "prompt": "const a = ", "test": "console.assert(a === 2)"}]
     [result] = Sandbox().map([{"task_id": 1, "completion": None, "generation": "2"}], problems=problems)
     assert result.passed
+
+
+def test_python_reads_a_file_as_the_command_does(tmp_path):
+    problems = [{"task_id": 1, "prompt": "const n =", "test": "console.assert(n === 1)"}]
+    samples = '{"task_id": 1, "completion": "1"}\r\n{"task_id": 1, "completion": "2"}\r\n'
+    (path := tmp_path / "samples.jsonl").write_bytes(samples.encode("utf-16"))
+    assert [result.passed for result in Sandbox().map(path, problems=problems)] == [True, False]
+    with pytest.raises(UsageError, match="Cannot read the jobs in"):
+        list(Sandbox().map(tmp_path / "absent.jsonl"))

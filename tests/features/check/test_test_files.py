@@ -105,3 +105,9 @@ def test_types_behind_a_link_out_of_the_roots_are_not_read(project, cli, tmp_pat
     (cli.folder / "node_modules").mkdir()
     (cli.folder / "node_modules/@types").symlink_to(outside)
     assert project("a.ts", "acme", {}) == [("TS2304", 1)]
+
+
+def test_a_helper_among_the_tests_knows_their_globals():
+    helper = "export function ok(x: unknown) { expect(x).toBeTruthy() }"
+    assert Sandbox().check(helper, filename="tests/helper.ts") == []
+    assert [found.code for found in Sandbox().check(helper, filename="src/helper.ts")] == ["TS2304"]

@@ -106,7 +106,7 @@ def test_a_wrong_cancel_is_named_by_every_call(run):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        *(("jobs", each) for each in (None, "{}", bytearray(b"{}"), {"code": "1"}, Path("jobs.jsonl"))),
+        *(("jobs", each) for each in (None, "{}", bytearray(b"{}"), {"code": "1"})),
         *(("executor", each) for each in (2, ThreadPoolExecutor)),
         *(("workers", each) for each in (0, True, "2", 2.0)),
         *(("base", each) for each in (1, b".", "\0", __file__)),

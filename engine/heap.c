@@ -18,6 +18,8 @@
 #define HEADER 8u
 #define LARGEST_REQUEST 0x7fff0000u
 #define SMALLEST_GROWTH (2 * PAGE)
+/* The host recycles a VM that needs no more. Keep in step with secure_exec_cli/vm/pool.py. */
+#define FIRST_GROWTH (6 * PAGE)
 
 /* Each power of two is a level, cut into 2^STEP_BITS bins. */
 #define LEVELS 32
@@ -146,7 +148,8 @@ static bool raise_top(size_t bytes)
         return false;
     if (wanted > memory_end()) {
         /* Growing is a system call, so ask for a little more than is needed while the limit allows. */
-        uint64_t missing = wanted - memory_end(), ample = SMALLEST_GROWTH + heap_growth() / 32;
+        uint64_t missing = wanted - memory_end();
+        uint64_t ample = heap_growth() ? SMALLEST_GROWTH + heap_growth() / 32 : FIRST_GROWTH;
         if (!(missing < ample && grow_memory(ample)) && !grow_memory(missing))
             return false;
     }

@@ -29,6 +29,8 @@ static JSValue publish_cells(JSContext *ctx, JSObject *body, JSObject *scope, bo
         JSClosureVar *variable = &code->closure_var[i];
         if (variable->var_idx == INHERITED || variable->var_name == JS_ATOM__default_)
             continue;
+        if (!may_be_declared_again && find_own_property1(scope, variable->var_name))
+            continue;
         int flags = may_be_declared_again && variable->closure_type == JS_CLOSURE_MODULE_DECL ? JS_PROP_WRITABLE : 0;
         delete_property(ctx, scope, variable->var_name);
         JSProperty *property = add_property(ctx, scope, variable->var_name, flags | JS_PROP_CONFIGURABLE | JS_PROP_VARREF);
@@ -67,7 +69,7 @@ NATIVE(link_call)
     return publish_cells(ctx, body, scope, true);
 }
 
-/* For tests, which inherit the variables of a candidate but never take one over. */
+/* For tests, which inherit the variables of a candidate but never take one over. A name that the scope has stays. */
 NATIVE(share_variables)
 {
     JSModuleDef *module = JS_IsString(argv[0]) ? module_named(ctx, argv[0]) : NULL;

@@ -48,7 +48,7 @@ function readTests(): Tests {
   const { 0: usual, 1: format, 2: path, 3: patternText, 4: code } = splitFields(call("suite.start"), 5);
   const framework = importedFramework(code) ?? frameworks[usual as FrameworkName];
   const pattern = (nodeRunner.pattern = patternText ? new RegExp(patternText) : undefined);
-  const isStrict = format === "module" || MODULE_SYNTAX.test(code);
+  const isStrict = format === "module" || (code.includes("port") && MODULE_SYNTAX.test(code));
   return { path, code, isStrict, framework, pattern, module: moduleAt(path, null) };
 }
 

@@ -14,7 +14,6 @@ const OWN_NAMES = [...new Set([...COMMONJS_NAMES, "assert", ...Object.values(fra
 
 /** Tests lean on these, so a candidate's declaration of one stays its own. It may still export it. */
 const RESERVED = new Set([
-  ...OWN_NAMES,
   ..."this new.target arguments <ret> eval undefined NaN Infinity globalThis global console Buffer".split(" "),
   ..."Array BigInt Boolean Date Function JSON Map Math Number Object Promise Reflect RegExp Set String Symbol".split(" "),
   ..."Error RangeError TypeError isFinite isNaN parseFloat parseInt structuredClone".split(" "),
@@ -33,19 +32,23 @@ const OWN_MODULES: Record<string, object | undefined> = {
   ...frameworks.vitest.modules,
 };
 
-/** Gives a closure with a variable for each of `OWN_NAMES`. */
-const declareOwnNames = native.compileBuiltin(`return () => [${OWN_NAMES}]`, "node:internal/secure-exec", OWN_NAMES);
-
-/** The variables that the tests inherit, as `native.linkCall` takes them. */
+/** The variables that the tests inherit, as `native.linkCall` takes them. The tests' own are there first, and stay. */
 export const scope: Record<string, unknown> = Object.create(null);
+const setOwnNames = native.compileBuiltin(`return (values) => ({ ${OWN_NAMES} } = values)`, "node:internal/secure-exec", OWN_NAMES)();
+native.shareVariables(setOwnNames, scope);
 
 /** Fill the scope, and list what `code` may use of it. `candidate` is its closure, or the name of its module. */
 export function inheritedBy(code: string, values: Record<string, unknown>, candidate?: Callable | string): Variable[] {
-  const theirs = candidate === undefined ? [] : native.shareVariables(candidate, scope);
-  const own = native.shareVariables(declareOwnNames(...OWN_NAMES.map((name) => values[name])), scope);
-  // `process` is also an ordinary name for a function.
-  const isShared = ([name]: Variable) => !RESERVED.has(name) && (name !== "process" || !USE_OF_PROCESS.test(code));
-  return [...theirs.filter(isShared), ...own.filter(([name]) => name in values)].filter(([name]) => code.includes(name));
+  setOwnNames(values);
+  const inherited: Variable[] = [];
+  for (const name in values) if (code.includes(name)) inherited.push([name, false]);
+  for (const variable of candidate === undefined ? [] : native.shareVariables(candidate, scope)) {
+    const name = variable[0];
+    // `process` is also an ordinary name for a function.
+    const isReserved = RESERVED.has(name) || (name === "process" && USE_OF_PROCESS.test(code));
+    if (!isReserved && code.includes(name)) inherited.push(variable);
+  }
+  return inherited;
 }
 
 /** A module that tests get their own version of. */
@@ -62,6 +65,7 @@ export function ownOrBuiltinModule(specifier: string): object | undefined {
 
 /** The framework that `code` imports, if any. */
 export function importedFramework(code: string): Framework | undefined {
+  if (!code.includes("vitest") && !code.includes("@jest/")) return undefined; // far quicker than the search
   const found = /\b(?:from|require\(|import\(?)\s*["'`](vitest|@jest\/globals)["'`]/.exec(code);
   return found ? frameworks[found[1] === "vitest" ? "vitest" : "jest"] : undefined;
 }

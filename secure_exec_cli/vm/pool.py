@@ -12,7 +12,7 @@ from secure_exec_cli.vm.image import Image
 from secure_exec_cli.vm.instance import Instance
 
 # Memory cannot shrink, so only an instance with no more than the heap's first step is as good as new.
-_FIRST_GROWTH_BYTES = 128 << 10
+_FIRST_GROWTH_BYTES = 384 << 10
 _MOST_DIRTY_BYTES = 4 << 20  # a job with Jest tests writes to about 2 MiB
 _MOST_SPARES = 8
 _ZEROS = memoryview(bytes(_FIRST_GROWTH_BYTES))

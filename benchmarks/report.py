@@ -33,7 +33,7 @@ def as_text(row: Row) -> str:
     for name, figure in row.figures.items():
         spread = "({:.2f} to {:.2f})".format(*figure.quartiles) if figure.quartiles else ""
         ratio = "" if name == US else f"we take {row.ratio(name):.2f}x"
-        lines.append(f"  {name:<22}{figure.median:9.2f} {row.unit}  {spread:<22}{ratio}".rstrip())
+        lines.append(f"  {name:<22}{figure.median:9.2f} {row.unit}  {spread:<21} {ratio}".rstrip())
     return "\n".join(lines)
 
 

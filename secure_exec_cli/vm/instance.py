@@ -57,6 +57,7 @@ class Instance:
         self._address_space = memoryview(AddressSpace.from_address(base)).cast("B")
         self.address: int = base
         self._idle_bytes = len(self.memory())
+        self.large_restores = 0  # for the pool
         self._exports: dict[str, Any] = {}
 
     def limit_memory(self, extra_bytes: int | None) -> None:

@@ -14,6 +14,8 @@ from secure_exec_cli.vm.instance import Instance
 # Memory cannot shrink, so only an instance with no more than the heap's first step is as good as new.
 _FIRST_GROWTH_BYTES = 384 << 10
 _MOST_DIRTY_BYTES = 4 << 20  # a job with Jest tests writes to about 2 MiB
+# A restored page stays private, so one large run would slow all later ones. Past this, an instance soon retires.
+_USUAL_DIRTY_BYTES, _MOST_LARGE_RESTORES = 1 << 20, 32
 _MOST_SPARES = 8
 _ZEROS = memoryview(bytes(_FIRST_GROWTH_BYTES))
 
@@ -64,7 +66,9 @@ def _restore(instance: Instance) -> bool:
     if instance.grown_bytes() > _FIRST_GROWTH_BYTES:
         return False
     memory = instance.memory()
-    repairs = _repairs(instance.image, _private_pages(instance.address, len(memory)))
+    private = _private_pages(instance.address, len(memory))
+    instance.large_restores += private.count(1) * _PAGE_BYTES > _USUAL_DIRTY_BYTES
+    repairs = _repairs(instance.image, private) if instance.large_restores <= _MOST_LARGE_RESTORES else []
     for pages, original in repairs:
         memory[pages] = original
     return bool(repairs)

@@ -59,6 +59,19 @@ def test_an_instance_that_grew_is_not_recycled(taken):
     assert taken() is not used
 
 
+@recycles
+def test_an_instance_with_many_written_pages_is_recycled_for_a_while(taken):
+    evaluate("1", language="js")
+    used, image = taken(), vm.load_image("runtime")
+    uses = 0
+    while (instance := vm.take_instance(image, None)) is used and uses < 1000:
+        used.memory()[: 2 << 20] = bytes(2 << 20)
+        pool.discard_instance(used)
+        uses += 1
+    instance.close()
+    assert 10 < uses < 100
+
+
 def test_nothing_is_recycled_where_the_kernel_does_not_say_what_was_written(taken, monkeypatch):
     monkeypatch.setattr(pool, "_private_pages", lambda address, length: b"")
     evaluate("globalThis.left = 1", language="js")

@@ -14,7 +14,7 @@ from secure_exec_cli.vm.instance import Instance
 # Memory cannot shrink, so only an instance with no more than the heap's first step is as good as new.
 _FIRST_GROWTH_BYTES = 384 << 10
 _MOST_DIRTY_BYTES = 4 << 20  # a job with Jest tests writes to about 2 MiB
-# A restored page stays private, so one large run would slow all later ones. Past this, an instance soon retires.
+# A restored page stays private, so one large run slows all later ones. Such an instance soon retires.
 _USUAL_DIRTY_BYTES, _MOST_LARGE_RESTORES = 1 << 20, 32
 _MOST_SPARES = 8
 _ZEROS = memoryview(bytes(_FIRST_GROWTH_BYTES))

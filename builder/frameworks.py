@@ -28,6 +28,10 @@ _ADDITIONS = {
 
 
 def npm_packages() -> Path:
+    """Five are there only for their licences, since other packages hold their code and not their terms.
+
+    chai holds check-error, deep-eql, loupe and pathval. Both tools' diffs hold a part of diff-match-patch.
+    """
     return fetch.npm_packages(SOURCES)
 
 

@@ -31,6 +31,10 @@ export interface Framework {
   readonly globals: Record<string, unknown>;
   /** What it can import, by specifier. */
   readonly modules: Record<string, object>;
+  /** What the tool adds to a project's `process.env`. */
+  readonly variables: Record<string, string>;
+  /** What it adds to the `import.meta` of a project's modules. */
+  importMeta?(): object;
   /** Whether the file has declared a test or a group so far. */
   hasTests(): boolean;
   /** Run the declared tests whose names match. It never rejects. */

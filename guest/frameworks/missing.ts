@@ -2,17 +2,22 @@
 
 import type { Runtime } from "./contract.ts";
 
-const refusals = new WeakSet<object>();
+let latestRefusal: Error | undefined;
 
 export function refuse(runtime: Runtime, feature: string): never {
-  const error = runtime.unsupported(feature);
-  refusals.add(error);
-  throw error;
+  latestRefusal = runtime.unsupported(feature);
+  throw latestRefusal;
 }
 
-/** A test that is meant to fail must not pass because of something that we lack. */
-export function isRefusal(error: unknown): boolean {
-  return refusals.has(error as object);
+/**
+ * A test that expects an error must not pass because of something that we lack. Call this as a test starts, and
+ * its result as the test ends: that adds to `errors` a refusal that the test caught.
+ */
+export function watchRefusals(): (errors: unknown[]) => void {
+  const earlier = latestRefusal;
+  return (errors) => {
+    if (latestRefusal !== earlier && !errors.includes(latestRefusal)) errors.push(latestRefusal);
+  };
 }
 
 /** A function for each of `names`, which throws. The feature is the name with `prefix` before it. */

@@ -10,9 +10,12 @@ export type HookKind = "beforeAll" | "beforeEach" | "afterEach" | "afterAll";
 export interface Step {
   readonly body: Callback;
   readonly timeoutMs: number | undefined;
+  /** Made as the file declared it, so its stack shows where. */
+  readonly place?: Error;
 }
 
-export interface Test<Options> extends Step {
+export interface Test<Options> {
+  readonly step: Step;
   readonly title: string;
   readonly parent: Group<Options>;
   readonly options: Options;
@@ -41,11 +44,11 @@ export class Group<Options> {
   }
 
   addTest(title: string, step: Step, mode: Mode, options: Options): void {
-    this.children.push({ title, body: step.body, timeoutMs: step.timeoutMs, parent: this, options, mode, number: -1 });
+    this.children.push({ title, step: { ...step, place: new Error() }, parent: this, options, mode, number: -1 });
   }
 
   addHook(kind: HookKind, step: Step): void {
-    this.hooks.push({ kind, ...step });
+    this.hooks.push({ kind, ...step, place: new Error() });
   }
 
   hasHooks(): boolean {
@@ -64,6 +67,11 @@ export class Group<Options> {
     }
     return found;
   }
+}
+
+/** An error for something that a timer notices, and that would otherwise have no line. */
+export function errorAt(step: Step, message: string): Error {
+  return Object.assign(step.place ?? new Error(), { message });
 }
 
 export function titlesOf(test: Test<unknown>): string[] {

@@ -2,6 +2,7 @@
 
 import { native } from "../core/native.ts";
 import { framesOf } from "../core/stack.ts";
+import type { Framework } from "../frameworks/contract.ts";
 import { hasVariable } from "../node/env.ts";
 import { process } from "../node/loader.ts";
 import { moduleAt, requireFor } from "../node/modules/commonjs.ts";
@@ -17,10 +18,14 @@ const COMMONJS_NAMES: Record<string, (path: string) => unknown> = {
 
 let adapterCount = 0;
 
-export function loadModulesAsFrameworksDo(): void {
-  if (!hasVariable("NODE_ENV")) process.env.NODE_ENV = "test";
+export function loadModulesAsFrameworksDo(framework: Framework): void {
+  for (const [name, value] of Object.entries({ NODE_ENV: "test", ...framework.variables })) {
+    if (!hasVariable(name)) process.env[name] = value;
+  }
+  const addedMeta = framework.importMeta?.();
   imports.beforeLink = (graph) => {
     const modules = graph.filter(({ kind, path }) => kind === "module" && isOfProject(path));
+    for (const { meta } of modules) if (meta) Object.assign(meta, addedMeta);
     // A name that is re-exported from CommonJS must be found before it can be called missing.
     for (const each of modules) adaptImports(each, ["commonjs", "json"]);
     for (const each of modules) adaptImports(each, ["module"]);

@@ -58,7 +58,7 @@ function startAlone(tests: Tests, onFinished: OnFinished): void {
   const load = Module._load;
   Module._load = (specifier, parent) => ownModule(specifier) ?? load(specifier, parent);
   imports.substitute = ownModule;
-  if (!NODE_RUNNER.test(tests.code)) loadModulesAsFrameworksDo();
+  if (!NODE_RUNNER.test(tests.code)) loadModulesAsFrameworksDo(tests.framework);
   const require = requireFor(tests.module);
   runTests(tests, { require: Object.assign(require, { main: tests.module }) }, undefined, onFinished);
 }

@@ -3,12 +3,12 @@
 import { stringify } from "jest-matcher-utils";
 import type { Runtime } from "../contract.ts";
 import type { Stopwatch } from "../stopwatch.ts";
-import type { Callback } from "../tree.ts";
+import { errorAt, type Step } from "../tree.ts";
 import { isThenable, within } from "../waiting.ts";
 
 export interface Call {
   readonly kind: "test" | "hook";
-  readonly body: Callback;
+  readonly step: Step;
   readonly timeoutMs: number;
   /** The `this` that a test shares with its hooks. */
   readonly context: object;
@@ -18,14 +18,14 @@ export interface Call {
 
 /** Gives a promise only if there is something to wait for, so most tests cost no timer. */
 export function perform(runtime: Runtime, stopwatch: Stopwatch, call: Call): Promise<unknown> | undefined {
-  const { kind, body, timeoutMs } = call;
-  const takesDone = body.length > 0;
+  const { kind, step, timeoutMs } = call;
+  const takesDone = step.body.length > 0;
   const dueMs = stopwatch.lastMs + timeoutMs;
-  let result = takesDone ? untilDone(call) : body.call(call.context);
+  let result = takesDone ? untilDone(call) : step.body.call(call.context);
   if (isGenerator(result)) result = drive(result);
   if (isThenable(result)) {
     const waitedFor = takesDone ? " while waiting for `done()` to be called" : "";
-    const expired = () => new Error(`Exceeded timeout of ${timeoutMs} ms for a ${kind}${waitedFor}.`);
+    const expired = () => errorAt(step, `Exceeded timeout of ${timeoutMs} ms for a ${kind}${waitedFor}.`);
     return within(runtime, dueMs - stopwatch.read(), result, expired);
   }
   if (kind === "test" && result !== undefined) {
@@ -37,12 +37,17 @@ export function perform(runtime: Runtime, stopwatch: Stopwatch, call: Call): Pro
 async function untilDone(call: Call): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<unknown>();
   let calls = 0;
+  let isOver = false;
   call.abandon = () => resolve(undefined);
-  const returned = call.body.call(call.context, (reason: unknown) => {
+  const returned = call.step.body.call(call.context, (reason: unknown) => {
     calls++;
-    resolve(reason ? asError(reason) : undefined);
+    const failure = reason ? asError(reason) : undefined;
+    // An error that comes after the verdict is one that nothing caught.
+    if (isOver && failure) void Promise.reject(failure);
+    resolve(failure);
   });
   const failure = await promise;
+  isOver = true;
   if (calls > 1) throw new Error("Expected done to be called once, but it was called multiple times.");
   if (calls > 0 && returned !== undefined) {
     throw new Error("Test functions cannot both take a 'done' callback and return something. Either use a 'done' callback, or return a promise.");

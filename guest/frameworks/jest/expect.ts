@@ -5,7 +5,7 @@ import { AsymmetricMatcher, expect as library } from "expect";
 import type { Runtime } from "../contract.ts";
 import { missing } from "../missing.ts";
 import { guardMatchers } from "../posing.ts";
-import { type Matcher, match, type Subject } from "./match.ts";
+import { match, matchers, type Subject } from "./match.ts";
 
 const SNAPSHOT_MATCHERS = ["toMatchSnapshot", "toMatchInlineSnapshot", "toThrowErrorMatchingSnapshot", "toThrowErrorMatchingInlineSnapshot"];
 
@@ -23,8 +23,6 @@ const OLDER_NAMES = {
   toReturnWith: "toHaveReturnedWith",
   toThrowError: "toThrow",
 };
-
-const { matchers } = Reflect.get(globalThis, Symbol.for("$$jest-matchers-object")) as { matchers: Record<string, Matcher> };
 
 export function createExpect(runtime: Runtime) {
   guardMatchers(runtime, AsymmetricMatcher);

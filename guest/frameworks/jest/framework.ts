@@ -15,6 +15,7 @@ export function createJest(runtime: Runtime, clock: Clock): Framework {
   return {
     globals: { ...api },
     modules: { "@jest/globals": api },
+    variables: { JEST_WORKER_ID: "1" },
     hasTests: () => runner.file.children.length > 0,
     run: (pattern) => runner.run(pattern),
     takeUncaught: (error) => runner.takeUncaught(error),

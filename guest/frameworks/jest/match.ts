@@ -8,7 +8,7 @@ import { withExpected } from "../posing.ts";
 import type { Callback } from "../tree.ts";
 import { isThenable } from "../waiting.ts";
 
-export type Matcher = (this: object, actual: unknown, ...args: unknown[]) => unknown;
+type Matcher = (this: object, actual: unknown, ...args: unknown[]) => unknown;
 
 /** All that comes before the matcher in `expect(actual).resolves.not.toBe(1)`. */
 export interface Subject {
@@ -30,7 +30,12 @@ interface Result {
   readonly message?: string | (() => string);
 }
 
-const { customEqualityTesters } = Reflect.get(globalThis, Symbol.for("$$jest-matchers-object")) as { customEqualityTesters: unknown[] };
+interface Registry {
+  readonly matchers: Record<string, Matcher>;
+  readonly customEqualityTesters: unknown[];
+}
+
+export const { matchers, customEqualityTesters } = Reflect.get(globalThis, Symbol.for("$$jest-matchers-object")) as Registry;
 const state = library.getState();
 const utils = { ...matcherUtils, iterableEquality, subsetEquality };
 const sharedContext = Object.assign(Object.create(state) as object, { customTesters: customEqualityTesters, equals, utils });

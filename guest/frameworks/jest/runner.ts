@@ -2,7 +2,7 @@
 
 import { expect } from "expect";
 import type { Runtime } from "../contract.ts";
-import { isRefusal } from "../missing.ts";
+import { watchRefusals } from "../missing.ts";
 import { Stopwatch } from "../stopwatch.ts";
 import { Group, listTests, type Step, type Test, titlesOf } from "../tree.ts";
 import { runConcurrently, sleep } from "../waiting.ts";
@@ -114,6 +114,7 @@ export class JestRunner {
   private async runTest(test: JestTest, setUpErrors: unknown[], mayRetry: boolean): Promise<boolean> {
     const startedMs = this.stopwatch.lastMs;
     const errors = [...setUpErrors];
+    const addRefusal = watchRefusals();
     const context = {};
     const groups = test.options.concurrent ? [] : test.parent.lineage.filter((group) => group.hasHooks());
     expect.setState({ currentTestName: titlesOf(test).join(" ") });
@@ -121,12 +122,13 @@ export class JestRunner {
     for (const hook of groups.flatMap((group) => group.hooksOf("beforeEach"))) {
       if (errors.length === 0) await this.attempt("hook", hook, context, errors);
     }
-    if (errors.length === 0) await this.attempt("test", test, context, errors, test.options.failing);
+    if (errors.length === 0) await this.attempt("test", test.step, context, errors, test.options.failing);
     for (const hook of groups.reverse().flatMap((group) => group.hooksOf("afterEach"))) {
       await this.attempt("hook", hook, context, errors);
     }
     errors.push(...expect.getState().suppressedErrors.splice(0));
     for (const miscount of expect.extractExpectedAssertionsErrors()) errors.push(miscount.error);
+    addRefusal(errors);
 
     if (errors.length > 0 && mayRetry) return false;
     this.runtime.finish(test.number, errors.length > 0 ? "failed" : "passed", errors, this.stopwatch.lastMs - startedMs);
@@ -134,13 +136,13 @@ export class JestRunner {
   }
 
   private async attempt(kind: Call["kind"], step: Step, context: object, errors: unknown[], mustFail = false): Promise<void> {
-    const entry = { call: { kind, body: step.body, timeoutMs: step.timeoutMs || this.timeoutMs, context }, errors };
+    const entry = { call: { kind, step, timeoutMs: step.timeoutMs || this.timeoutMs, context }, errors };
     this.running.push(entry);
     try {
       await perform(this.runtime, this.stopwatch, entry.call);
       if (mustFail) errors.push(new Error("Failing test passed even though it was supposed to fail. Remove `.failing` to remove error."));
     } catch (error) {
-      if (!mustFail || isRefusal(error)) errors.push(error);
+      if (!mustFail) errors.push(error);
     }
     this.stopwatch.read();
     this.running.splice(this.running.indexOf(entry), 1);

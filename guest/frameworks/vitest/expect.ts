@@ -50,7 +50,7 @@ export function expectMaker(runtime: Runtime, waitFor: WaitFor): { expect: Expec
       },
       poll(read: () => unknown, options: PollOptions = {}) {
         getState(expect).assertionCalls++;
-        return poll(waitFor, task ?? currentTask("expect.poll"), read, options);
+        return poll(runtime, waitFor, task ?? currentTask("expect.poll"), read, options);
       },
       unreachable: (message?: string) => chai.assert.fail(`expected ${message ? `"${message}" ` : ""}not to be reached`),
       assertions(count: number) {

@@ -4,6 +4,7 @@ import type { Framework, Runtime } from "../contract.ts";
 import { missing, refuse } from "../missing.ts";
 import { Collector } from "./collector.ts";
 import { declarers } from "./declare.ts";
+import { createMetaEnv, VARIABLES } from "./env.ts";
 import { expectMaker } from "./expect.ts";
 import { VitestRunner } from "./runner.ts";
 import { currentTask, type Handler } from "./task.ts";
@@ -32,6 +33,8 @@ export function createVitest(runtime: Runtime, clock: Clock): Framework {
   return {
     globals,
     modules: { vitest: { ...globals, ...missing(runtime, "Vitest's ", MISSING_EXPORTS) } },
+    variables: VARIABLES,
+    importMeta: () => ({ env: createMetaEnv(runtime) }),
     hasTests: () => collector.file.children.length > 0,
     run: (pattern) => runner.run(pattern),
     takeUncaught: (error) => runner.takeUncaught(error),

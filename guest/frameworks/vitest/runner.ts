@@ -2,9 +2,9 @@
 
 import { clearAllMocks } from "@vitest/spy";
 import type { Runtime } from "../contract.ts";
-import { isRefusal } from "../missing.ts";
+import { watchRefusals } from "../missing.ts";
 import { Stopwatch } from "../stopwatch.ts";
-import { type Callback, Group, listTests, type Step, type Test } from "../tree.ts";
+import { type Callback, errorAt, Group, listTests, type Step, type Test } from "../tree.ts";
 import { isThenable, runConcurrently, sleep, within } from "../waiting.ts";
 import type { Collector, Options } from "./collector.ts";
 import { checkAssertionCount, resetAssertionCount } from "./expect.ts";
@@ -106,11 +106,13 @@ export class VitestRunner {
     if (!this.selected.has(test)) return;
     const startedMs = this.stopwatch.lastMs;
     const errors: unknown[] = [];
+    const addRefusal = watchRefusals();
     for (let round = 0; round <= (test.options.repeats ?? 0); round++) {
       const task = await this.attemptWithRetries(test);
       if (task.isSkipped && errors.length === 0) return this.skip([test]);
       errors.push(...(task.result.errors ?? []).map(explain));
     }
+    addRefusal(errors);
     this.runtime.finish(test.number, errors.length > 0 ? "failed" : "passed", errors, this.stopwatch.lastMs - startedMs);
   }
 
@@ -136,7 +138,7 @@ export class VitestRunner {
       clearAllMocks();
       resetAssertionCount(this.expect, task.fullTestName);
       await this.setUp(groups.flatMap((group) => group.hooksOf("beforeEach")), args, cleanUps, task);
-      await this.perform("Test", { body: () => withAssertions(task, test.body), timeoutMs: test.timeoutMs }, [], task);
+      await this.perform("Test", { ...test.step, body: () => withAssertions(task, test.step.body) }, [], task);
       checkAssertionCount(task.ownExpect ?? this.expect);
       if (task.result.state === "run") task.result.state = "pass";
     } catch (error) {
@@ -166,7 +168,7 @@ export class VitestRunner {
   private async setUp(hooks: Step[], args: unknown[], cleanUps: Step[], task?: Task): Promise<void> {
     for (const hook of hooks) {
       const undo = await this.perform("Hook", hook, args, task);
-      if (typeof undo === "function") cleanUps.unshift({ body: () => undo(), timeoutMs: hook.timeoutMs });
+      if (typeof undo === "function") cleanUps.unshift({ ...hook, body: () => undo() });
     }
   }
 
@@ -178,7 +180,7 @@ export class VitestRunner {
     const { body, timeoutMs = DEFAULT_TIMEOUTS_MS[kind] } = step;
     const dueMs = timeoutMs > 0 ? this.stopwatch.lastMs + timeoutMs : Infinity;
     const expired = () => {
-      const error = new Error(`${kind} timed out in ${timeoutMs}ms.`);
+      const error = errorAt(step, `${kind} timed out in ${timeoutMs}ms.`);
       task?.controller.abort(error);
       return error;
     };
@@ -207,9 +209,8 @@ function withAssertions(task: Task, body: Callback): Promise<void> | undefined {
 }
 
 function invert(task: Task): void {
-  const { errors } = task.result;
-  if (!errors) task.fail(new Error("Expect test to fail"));
-  else if (!errors.some(isRefusal)) task.result.errors = undefined;
+  if (task.result.errors) task.result.errors = undefined;
+  else task.fail(new Error("Expect test to fail"));
 }
 
 function deservesRetry(task: Task, condition: RegExp | ((error: unknown) => boolean) | undefined): boolean {

@@ -5,6 +5,7 @@ import { type Clock, type ClockConfig, type FakeClock, timeControls } from "../c
 import type { Runtime } from "../contract.ts";
 import { missing, refuse, sparingModules } from "../missing.ts";
 import { NO_TIMEOUTS, type Timeouts } from "./collector.ts";
+import { asVariable } from "./env.ts";
 import { type WaitFor, waiters } from "./wait-for.ts";
 
 const MISSING = [
@@ -75,7 +76,7 @@ export function createVi(runtime: Runtime, clock: Clock, timeouts: Timeouts): { 
     getRealSystemTime: () => clock.realTime(),
 
     stubGlobal: chained((name: PropertyKey, value: unknown) => globals.set(name, value)),
-    stubEnv: chained((name: string, value: unknown) => (value === undefined ? environment.remove(name) : environment.set(name, String(value)))),
+    stubEnv: chained((name: string, value: unknown) => (value === undefined ? environment.remove(name) : environment.set(name, asVariable(name, value)))),
     unstubAllGlobals: chained(() => globals.restore()),
     unstubAllEnvs: chained(() => environment.restore()),
     setConfig,

@@ -103,6 +103,11 @@ export class ChaiWatch {
   }
 }
 
+/** Whether chai's assertions have a member of this name that can be called. */
+export function isMethod(name: string): boolean {
+  return Object.hasOwn(prototype.__methods, name) || typeof Object.getOwnPropertyDescriptor(prototype, name)?.value === "function";
+}
+
 /** A promise that settles as `promise` does, and shows `onFailure` what its callbacks throw. */
 function following(promise: PromiseLike<unknown>, onFailure: (error: unknown) => never): Promise<unknown> {
   const own = (async () => await promise)();

@@ -18,6 +18,7 @@ export interface LoadedModule {
   name: string;
   path: string;
   kind: Compiled["kind"] | "builtin";
+  meta?: Record<string, unknown>;
   dependencies?: LoadedModule[];
   isLinked: boolean;
 }
@@ -147,7 +148,7 @@ function addEsModule(path: string, query: string, meta: Record<string, unknown>)
   meta.main = false;
   meta.resolve = (specifier: string) => resolveToUrl(`${specifier}`, path);
   defineLazily(meta, "url", () => urlOf(path) + query);
-  return (entries[path + query] = { name: path + query, path, kind: "module", isLinked: false });
+  return (entries[path + query] = { name: path + query, path, kind: "module", meta, isLinked: false });
 }
 
 function addData(url: string): LoadedModule {

@@ -3,11 +3,13 @@
 Beside each file in frameworks/ is what Jest 30.5 or Vitest 5.1 said: its status, then each test's.
 """
 
+import re
 from pathlib import Path
 
 import pytest
 
 from secure_exec_cli import Policy, Sandbox
+from secure_exec_cli.system.assets import asset_path
 
 FILES = sorted((Path(__file__).parent / "frameworks").glob("*/*.test.js"))
 JEST = 'import { describe, expect, jest, jest as tool, test } from "@jest/globals";'
@@ -88,15 +90,56 @@ def test_a_failure_shows_the_difference_and_the_line(run_file, imports, check):
         (VITEST, "vi.mock('./a')", "vi.mock"),
         (VITEST, "vi.setConfig({ restoreMocks: true })", "restoreMocks"),
         (VITEST, "expect(1).toMatchSnapshot()", "toMatchSnapshot"),
+        (VITEST, "expect.poll(() => false).to.be.true", ".true"),
+        (VITEST, "expect.poll(() => () => null.x).toThrow()", ".toThrow"),
         (VITEST, "test.extend({})", "test.extend"),
         (VITEST, "expectTypeOf(1)", "expectTypeOf"),
     ],
 )
 def test_what_is_left_out_fails_by_name_even_where_a_failure_is_expected(run_file, imports, code, name):
     inverted = "failing" if imports == JEST else "fails"
-    result = run_file(f"{imports} test('a', () => {code}); test.{inverted}('b', () => {code})")
-    assert statuses(result) == ["failed", "failed"]
-    assert all(name in test.message and "not supported" in test.message for test in result.tests)
+    result = run_file(f"""{imports}
+        test("plain", () => {code}); test.{inverted}("inverted", () => {code})
+        test("caught", () => expect(() => {code}).toThrow()); test("next", () => {{}})""")
+    assert statuses(result) == ["failed", "failed", "failed", "passed"]
+    assert all(name in test.message and "not supported" in test.message for test in result.tests[:3])
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("before(() => {})", "before is not defined"),
+        ("context('c', () => {})", "context is not defined"),
+        ("it('t', function () { this.timeout(5) })", "timeout"),
+    ],
+)
+@both
+def test_a_mocha_file_fails_with_the_name_that_it_lacks(run_file, imports, code, name):
+    result = run_file(imports + code)
+    assert not result.passed
+    assert name in (result.tests[0].message if result.tests else result.error.message)
+
+
+@both
+def test_a_timeout_shows_where_the_test_or_hook_was_declared(run_file, imports):
+    result = run_file(f"""{imports} const never = () => new Promise(() => {{}})
+        test("plain", never, 1)
+        test.each([1])("each", () => never(), 1)
+        describe("hook", () => {{ beforeEach(never, 1); test("t", () => {{}}) }})""")
+    assert [re.findall(r"a\.test\.js:(\d)", test.message)[0] for test in result.tests] == ["2", "3", "4"]
+
+
+def test_an_error_given_to_done_after_the_verdict_fails_the_file(run_file):
+    result = run_file("""let late
+        test("a", (done) => { late = done; done() })
+        test("b", () => late(new Error("too late")))""")
+    assert not result.passed
+    assert "too late" in result.mismatches[0].difference
+
+
+def test_the_notices_cover_code_that_packages_hold_of_others():
+    notices = Path(asset_path("NOTICES.txt")).read_text(encoding="utf-8").splitlines()
+    assert {"chai", "check-error", "deep-eql", "diff-match-patch", "loupe", "pathval"} <= set(notices)
 
 
 def test_a_file_with_no_import_may_use_vi_and_older_matchers(run_file):

@@ -11,6 +11,7 @@ PROJECT = {
     "src/mixed.ts": "export const here = () => [require('./data.json').a, __dirname, __filename]",
     "src/compiled.js": "Object.defineProperty(exports, '__esModule', { value: true }); exports.default = 3",
     "src/computed.js": "Object.assign(exports, { late: 4 })",
+    "src/mode.ts": "export const mode = () => [import.meta.env.MODE, import.meta.env.DEV]",
     "src/data.json": '{"a": 5}',
     "node_modules/probe/index.mjs": "export default typeof require",
 }
@@ -42,6 +43,22 @@ def test_what_the_tools_forgive(run, framework):
           expect(process.env.NODE_ENV).toBe("test")
         }})""")
     assert (result.error, [each.kind for each in result.access if not each.allowed]) == (None, [])
+    assert [(test.status, test.message) for test in result.tests] == [("passed", None)]
+
+
+@pytest.mark.parametrize(("framework", "name"), [("", "JEST_WORKER_ID"), ("import 'vitest';", "VITEST")])
+def test_code_can_tell_which_tool_runs_it(run, framework, name):
+    assert run(f"{framework} test('t', () => expect(process.env.{name}).toBeTruthy())").passed
+
+
+def test_vitest_has_import_meta_env(run):
+    result = run("""import "vitest"; import { mode } from "./src/mode"
+        test("t", () => {
+          expect(mode()).toEqual(["test", true])
+          vi.stubEnv("DEV", false)
+          import.meta.env.MODE = "production"
+          expect([mode(), process.env.DEV]).toEqual([["production", false], ""])
+        })""")
     assert [(test.status, test.message) for test in result.tests] == [("passed", None)]
 
 

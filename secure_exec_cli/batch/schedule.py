@@ -4,6 +4,7 @@ import heapq
 import os
 import pickle
 import queue
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, Future
 from concurrent.futures.process import BrokenProcessPool
@@ -93,11 +94,13 @@ class _Schedule:
             with stop._following(cancel):
                 yield from self._in_order(intake, stop)
         finally:
-            stop.cancel()
-            intake.close()
-            for future in self._sent:
-                future.cancel()
-            self._pool.close()
+            # An exiting Python stops our threads wherever they are, even in a lock. Workers die with us.
+            if not sys.is_finalizing():
+                stop.cancel()
+                intake.close()
+                for future in self._sent:
+                    future.cancel()
+                self._pool.close()
 
     def _in_order(self, intake: Intake, stop: Cancel) -> Iterator[JobResult]:
         while not stop.cancelled:

@@ -48,8 +48,8 @@ const ownProcess = Object.create(process, {
   },
 });
 
-const { tracingChannel } = requireBuiltin("diagnostics_channel");
-const unlisted = requireBuiltin("diagnostics_channel").channel(Symbol());
+const { channel, tracingChannel } = requireBuiltin("diagnostics_channel");
+const unlisted = channel(Symbol());
 const ownChannel = tracingChannel({ start: unlisted, end: unlisted, asyncStart: unlisted, asyncEnd: unlisted, error: unlisted });
 
 const modules: Record<string, any> = {

@@ -7,13 +7,12 @@ import { call } from "../core/ops.ts";
 import type { Framework, FrameworkName } from "../frameworks/contract.ts";
 import { completeLater, loop } from "../node/event-loop.ts";
 import { Module, moduleAt, requireFor } from "../node/modules/commonjs.ts";
-import { type Entry, type OnFinished, startEntry } from "../node/modules/entry.ts";
-import { imports, linkMain } from "../node/modules/esm.ts";
+import { type Entry, type OnFinished, runModule, startEntry } from "../node/modules/entry.ts";
+import { imports } from "../node/modules/esm.ts";
 import { reserved } from "../node/modules/files.ts";
 import { defineGlobal } from "../node/properties.ts";
 import { splitFields } from "../node/run.ts";
-import { runCallback, runMicrotasks } from "../node/ticks.ts";
-import { endWithFailure, reportUncaught } from "../node/uncaught.ts";
+import { endWithFailure } from "../node/uncaught.ts";
 import { assert } from "./assert.ts";
 import { keepChangesApart } from "./built-ins.ts";
 import { progress } from "./ending.ts";
@@ -104,20 +103,15 @@ function runTests(tests: Tests, names: object, candidate: Callable | string | un
   }
   native.markSide(path, Side.tests);
   progress.framework = framework;
-  runCallback(() => {
-    linkMain(path, meta, "", () => native.linkCall(path, scope));
+  const link = () => {
+    native.linkCall(path, scope);
     native.watchPromises(true);
-    const afterTopLevel = () => {
-      onFinished();
-      runDeclared(tests);
-    };
-    const onError = (error: unknown) => {
-      onFinished();
-      reportUncaught(error, true);
-    };
-    onSettled(native.evaluateModule(path), afterTopLevel, onError);
-    runMicrotasks();
-  });
+  };
+  const afterTopLevel: OnFinished = (readValue) => {
+    onFinished();
+    if (readValue) runDeclared(tests);
+  };
+  runModule(meta, path, afterTopLevel, link);
 }
 
 function runDeclared({ framework, pattern }: Tests): void {

@@ -5,12 +5,12 @@ import isEqual from "lodash-es/isEqual.js";
 import { type Callable, native, type Variable } from "../core/native.ts";
 import type { Framework } from "../frameworks/contract.ts";
 import { builtinId, requirePublic } from "../node/modules/builtins.ts";
+import { COMMONJS_PARAMETERS } from "../node/modules/files.ts";
 import { assert, strictAssert } from "./assert.ts";
 import { frameworks } from "./frameworks.ts";
 import { nodeTest } from "./node-test.ts";
 
-const COMMONJS_NAMES = ["require", "module", "exports", "__filename", "__dirname"];
-const OWN_NAMES = [...new Set([...COMMONJS_NAMES, "assert", ...Object.values(frameworks).flatMap((each) => Object.keys(each.globals))])];
+const OWN_NAMES = [...new Set([...COMMONJS_PARAMETERS, "assert", ...Object.values(frameworks).flatMap((each) => Object.keys(each.globals))])];
 
 /** Tests lean on these, so a candidate's declaration of one stays its own. It may still export it. */
 const RESERVED = new Set([

@@ -47,14 +47,14 @@ function parseEntry(code: string, path: string, format: string, flags: number): 
   }
 }
 
-function runModule(meta: Record<string, unknown>, path: string, onFinished: OnFinished): void {
+export function runModule(meta: Record<string, unknown>, path: string, onFinished: OnFinished, linkRoot?: () => void): void {
   const readValue = () => readModuleValue(path);
   const onError = (error: unknown) => {
     onFinished();
     reportUncaught(error, true);
   };
   runCallback(() => {
-    linkMain(path, meta);
+    linkMain(path, meta, "", linkRoot);
     onSettled(native.evaluateModule(path), () => onFinished(readValue), onError);
     runMicrotasks(); // Node starts a module from a microtask, so promises come before ticks
   });

@@ -8,7 +8,7 @@ import { framesOf } from "../../core/stack.ts";
 import { codedError } from "../coded-error.ts";
 import { builtinId } from "./builtins.ts";
 
-const COMMONJS_PARAMETERS = ["exports", "require", "module", "__filename", "__dirname"];
+export const COMMONJS_PARAMETERS = ["exports", "require", "module", "__filename", "__dirname"];
 
 export type Compiled =
   | { kind: "commonjs"; body: Callable }

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from secure_exec_cli.cancel import Cancel
     from secure_exec_cli.errors import FunctionError, PolicyError, SecureExecError, UsageError
     from secure_exec_cli.policy.policy import Policy
-    from secure_exec_cli.result import Access, Diagnostic, ErrorInfo, Result, Usage
+    from secure_exec_cli.result import Access, Diagnostic, ErrorInfo, Gap, Result, Usage
     from secure_exec_cli.sandbox import Sandbox, evaluate, evaluate_async, execute, execute_async
     from secure_exec_cli.session import Session
 
@@ -19,6 +19,7 @@ __all__ = [
     "Diagnostic",
     "ErrorInfo",
     "FunctionError",
+    "Gap",
     "JobResult",
     "Mismatch",
     "Policy",
@@ -42,7 +43,7 @@ _HOMES = {
     "batch.results": ("CaseResult", "JobResult", "Mismatch"),
     "errors": ("FunctionError", "PolicyError", "SecureExecError", "UsageError"),
     "policy.policy": ("Policy",),
-    "result": ("Access", "Diagnostic", "ErrorInfo", "Result", "Usage"),
+    "result": ("Access", "Diagnostic", "ErrorInfo", "Gap", "Result", "Usage"),
     "cancel": ("Cancel",),
     "sandbox": ("Sandbox", "evaluate", "evaluate_async", "execute", "execute_async"),
     "session": ("Session",),

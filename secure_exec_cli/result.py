@@ -16,6 +16,7 @@ _JSON_FIELDS = ("value", "expected", "actual", "meta")
 
 Outcome = Literal["succeeded", "failed", "timed_out", "limit_exceeded", "cancelled", "errored"]
 AccessKind = Literal["net", "file", "module", "env", "secret", "function", "tool"]
+GapReason = Literal["guessed", "missing", "unsaved"]
 
 EXIT_CODES: dict[Outcome, int] = {
     "succeeded": 0,
@@ -27,6 +28,7 @@ EXIT_CODES: dict[Outcome, int] = {
 }
 
 EXIT_DENIED = 3  # of a dry run, and of `policy explain`
+EXIT_INCOMPLETE = 4  # of a dry run with --strict
 EXIT_OUTPUT_CLOSED = 141  # as if by SIGPIPE
 
 # The codes that only the host can give. Any other code is the snippet's own failure.
@@ -130,6 +132,19 @@ class Access(Record):
     count: int
 
 
+class Gap(Record):
+    """Where a dry run fell short of what the snippet's author meant.
+
+    The snippet looked at a made-up answer (`guessed`), looked for a file that no mount gives (`missing`),
+    or left a file in the in-memory /workspace (`unsaved`).
+    """
+
+    reason: GapReason
+    kind: AccessKind
+    action: str
+    target: str
+
+
 class Diagnostic(Record):
     """What a check found in a source. A note is advice, not a finding. Positions are 1-based."""
 
@@ -164,12 +179,25 @@ class Result(Portable):
     access_truncated: bool = False
     usage: Usage
     dry_run: bool = False
+    gaps: tuple[Gap, ...] = ()
+    access_before_guess: int | None = None  # the later entries of `access` may be built from a guess
+    notes: tuple[str, ...] = ()  # on answers and records, such as a near miss
     host_errors: tuple[BaseException, ...] = ()  # for the caller alone: never in the result document
 
     @property
     def stopped_early(self) -> bool:
         """Whether the snippet ended before its last line, so that it may have had more to ask for."""
         return self.exited or (self.error is not None and self.error.code != "ERR_EXIT")
+
+    @property
+    def guessed(self) -> tuple[str, ...]:
+        """The targets whose made-up answer the snippet looked at."""
+        return tuple(dict.fromkeys(gap.target for gap in self.gaps if gap.reason == "guessed"))
+
+    @property
+    def complete(self) -> bool:
+        """Whether `access` lists all that the snippet would ask for, given the answers that it had."""
+        return not (self.gaps or self.access_truncated or self.stopped_early)
 
     @property
     def stdout(self) -> str:
@@ -198,8 +226,19 @@ class Result(Portable):
             **output_fields(self.stderr_bytes, "stderr", "stderr_base64"),
             "access": [entry.to_dict() for entry in self.access],
             **({"access_truncated": True} if self.access_truncated else {}),
-            **({"dry_run": True, "stopped_early": self.stopped_early} if self.dry_run else {}),
+            **(self._dry_run_fields() if self.dry_run else {}),
+            **({"notes": list(self.notes)} if self.notes else {}),
             "usage": self.usage.to_dict(),
+        }
+
+    def _dry_run_fields(self) -> dict[str, Any]:
+        return {
+            "dry_run": True,
+            "stopped_early": self.stopped_early,
+            "complete": self.complete,
+            "guessed": list(self.guessed),
+            "gaps": [gap.to_dict() for gap in self.gaps],
+            "access_before_guess": self.access_before_guess,
         }
 
 

@@ -9,6 +9,7 @@ PUBLIC = {
     "Diagnostic",
     "ErrorInfo",
     "FunctionError",
+    "Gap",
     "JobResult",
     "Mismatch",
     "Policy",

@@ -1,15 +1,17 @@
 """A policy that allows what a dry run attempted, as commented TOML.
 
 A line that starts with `## ` is a remark, and one that starts with `# ` is a grant that is switched off.
-The snippet chose the targets, so its text appears only through `_toml`.
+The snippet chose the targets, so its text appears only through `toml`.
 """
 
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 
+from secure_exec_cli.advice.attempts import Attempt, Attempts
 from secure_exec_cli.advice.describe import effective_document
+from secure_exec_cli.advice.toml_text import array, is_text, section, toml, toml_path
 from secure_exec_cli.errors import PolicyError
 from secure_exec_cli.policy.addresses import is_local, is_public
 from secure_exec_cli.policy.commands import CommandFunction, McpServer
@@ -20,7 +22,6 @@ from secure_exec_cli.policy.mounts import DEVICE_FOLDER, Mount, is_within
 from secure_exec_cli.policy.network_rules import RequestPath
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.urls import Url, parse_url
-from secure_exec_cli.result import Access
 
 _HEADER = (
     "## Suggested by a dry run. The snippet chose these targets: read each before you use this file.",
@@ -32,18 +33,22 @@ _LONGEST_PREFIX = 1000  # under the length at which the log cuts a target
 Lines = Iterator[str]
 
 
-def suggest_policy(
-    policy: Policy, access: Sequence[Access], folder: str, snippet_folder: str, caveats: Sequence[str] = ()
+def write_suggestion(
+    policy: Policy,
+    attempts: Attempts,
+    folder: str,
+    snippet_folder: str,
+    literal_urls: frozenset[str] = frozenset(),
 ) -> str:
     """The text of a policy file that is to be kept in `folder`."""
-    draft = _Draft(policy, access, folder)
+    draft = _Draft(policy, attempts.counts, folder)
     blocks = [
-        [*_HEADER, *(f"## {caveat}" for caveat in caveats), "version = 1"],
-        _section("limits", _limits(policy)),
-        _section("network", draft.network()),
+        [*_HEADER, *(f"## {caveat}" for caveat in _caveats(attempts)), "version = 1"],
+        section("limits", _limits(policy)),
+        section("network", draft.network()),
         *draft.secrets(),
-        _section("env", draft.variables()),
-        _section("modules", draft.modules(snippet_folder)),
+        section("env", draft.variables()),
+        section("modules", draft.modules(snippet_folder)),
         *draft.kept_mounts(),
         *draft.new_mounts(),
         *draft.functions(),
@@ -57,7 +62,7 @@ def suggest_policy(
 class _Draft:
     """Each method writes one part, and takes the entries that it has dealt with off the list."""
 
-    def __init__(self, policy: Policy, access: Sequence[Access], folder: str) -> None:
+    def __init__(self, policy: Policy, access: Iterable[Attempt], folder: str) -> None:
         self._policy = policy
         self._folder = folder
         self._left = dict(enumerate(access))
@@ -73,15 +78,15 @@ class _Draft:
             else:
                 continue
             del self._left[index]
-        allow = [f"  {_toml(rule.as_written())}," for rule in network.allow if rule.text in kept]
+        allow = [f"  {toml(rule.as_written())}," for rule in network.allow if rule.text in kept]
         for (origin, path), used in sorted(methods.items()):
             allow += _network_grant(parse_url(origin), {"url": origin + path, "methods": sorted(used)})
-        yield from _array("allow", allow)
-        yield from _array("deny", [f"  {_toml(rule.as_written())}," for rule in network.deny])
+        yield from array("allow", allow)
+        yield from array("deny", [f"  {toml(rule.as_written())}," for rule in network.deny])
         if network.ca_file and allow:
             yield f"ca_file = {self._path(network.ca_file)}"
         if network.proxy:
-            yield f"proxy = {_toml(network.proxy.origin)}"
+            yield f"proxy = {toml(network.proxy.origin)}"
 
     def secrets(self) -> Iterator[list[str]]:
         """No host is ever added to a secret: a denied attempt stays among the leftovers."""
@@ -97,10 +102,10 @@ class _Draft:
             if secret.from_file:  # kept even if unused, or a mount could show the file
                 source = f"from_file = {self._path(secret.from_file)}"
             elif uses or any(map(_shows_processes, self._policy.mounts.mounts)):
-                source = f"from_env = {_toml(secret.from_env)}"
+                source = f"from_env = {toml(secret.from_env)}"
             else:
                 continue
-            hosts = _toml([rule.as_written() for rule in secret.hosts])
+            hosts = toml([rule.as_written() for rule in secret.hosts])
             yield [f"[secrets.{secret.name}]", source, f"hosts = {hosts}"]
 
     def variables(self) -> Lines:
@@ -114,15 +119,15 @@ class _Draft:
             if values and values[-1] is not None:
                 fixed[entry.target] = values[-1]
             elif values:
-                passed.append(f"  {_toml(entry.target)},")
+                passed.append(f"  {toml(entry.target)},")
             elif not entry.allowed and entry.target not in hidden and _is_variable(entry.target):
-                passed.append(f"#   {_toml(entry.target)},")
+                passed.append(f"#   {toml(entry.target)},")
             elif not entry.allowed:
                 continue
             del self._left[index]
-        yield from _array("pass", passed)
+        yield from array("pass", passed)
         if fixed:
-            yield f"set = {_toml(fixed)}"
+            yield f"set = {toml(fixed)}"
 
     def modules(self, snippet_folder: str) -> Lines:
         entries = self._entries("module")
@@ -131,9 +136,9 @@ class _Draft:
             if entry.allowed or not self._policy.module_roots:
                 del self._left[index]
         if entries and not roots:
-            roots = [f"  ## To import {_toml(entry.target)}" for _, entry in entries]
+            roots = [f"  ## To import {toml(entry.target)}" for _, entry in entries]
             roots.append(f"#   {self._path(snippet_folder)},")
-        yield from _array("roots", roots)
+        yield from array("roots", roots)
 
     def kept_mounts(self) -> Iterator[list[str]]:
         mounts = self._policy.mounts
@@ -147,7 +152,7 @@ class _Draft:
         for mount in mounts.mounts:
             # An inner mount hides or protects a part of the outer one, so it stays even if unused.
             if any(is_within(mount.guest, used.guest) for used in actions):
-                lines = ["[[mounts]]", f"host = {self._path(mount.host)}", f"guest = {_toml(mount.guest)}"]
+                lines = ["[[mounts]]", f"host = {self._path(mount.host)}", f"guest = {toml(mount.guest)}"]
                 if "write" in actions.get(mount, ()):
                     lines.append("write = true" if mount.write else "# write = true")
                 yield lines
@@ -156,7 +161,7 @@ class _Draft:
         writes: dict[str, bool] = {}
         for index, entry in self._entries("file"):
             path = entry.target
-            if entry.rule is None and path != "/" and not is_within(path, DEVICE_FOLDER) and _is_text(path):
+            if entry.rule is None and path != "/" and not is_within(path, DEVICE_FOLDER) and is_text(path):
                 guest = path if posixpath.dirname(path) == "/" else posixpath.dirname(path)
                 writes[guest] = writes.get(guest, False) or entry.action == "write"
                 del self._left[index]
@@ -165,8 +170,8 @@ class _Draft:
                 yield [
                     "## host must be a folder that exists: make this one, or name another.",
                     "# [[mounts]]",
-                    f"# host = {_toml('.' + guest)}",
-                    f"# guest = {_toml(guest)}",
+                    f"# host = {toml('.' + guest)}",
+                    f"# guest = {toml(guest)}",
                     *(["# write = true"] if write else []),
                 ]
 
@@ -194,7 +199,7 @@ class _Draft:
                 yield [
                     "## wasm must be a WASI build of this program. No host program can run as a tool.",
                     f"# [{tool_key(entry.target)}]",
-                    f"# wasm = {_toml(entry.target + '.wasm')}",
+                    f"# wasm = {toml(entry.target + '.wasm')}",
                 ]
             else:
                 continue
@@ -210,34 +215,39 @@ class _Draft:
 
     def _program(self, entry: CommandFunction | McpServer) -> list[str]:
         table = commands.write_entry(entry)
-        return [f"[{entry.key}]", *(f"{key} = {_toml(value)}" for key, value in table.items())]
+        return [f"[{entry.key}]", *(f"{key} = {toml(value)}" for key, value in table.items())]
 
     def leftovers(self) -> list[str]:
         lines = [
-            f"##   {entry.kind} {_toml(entry.action)} {_toml(entry.target)}: "
+            f"##   {entry.kind} {toml(entry.action)} {toml(entry.target)}: "
             + ("allowed" if entry.allowed else "denied")
-            + (f" by {_toml(entry.rule)}" if entry.rule else "")
+            + (f" by {toml(entry.rule)}" if entry.rule else "")
             for entry in self._left.values()
         ]
         return ["## Also attempted, but not granted here:", *lines] if lines else []
 
-    def _entries(self, kind: str) -> list[tuple[int, Access]]:
+    def _entries(self, kind: str) -> list[tuple[int, Attempt]]:
         return [(index, entry) for index, entry in self._left.items() if entry.kind == kind]
 
     def _path(self, path: str) -> str:
-        """Relative if it is in the policy's folder, so that the two can move together."""
-        path = os.path.realpath(path)
-        return _toml(os.path.relpath(path, self._folder) if is_within(path, self._folder) else path)
+        return toml_path(path, self._folder)
+
+
+def _caveats(attempts: Attempts) -> Lines:
+    for cause in attempts.stops:
+        yield f"The snippet stopped early ({toml(cause)}), so the list may be short."
+    if attempts.is_cut:
+        yield "The list was capped: the snippet attempted more than it shows."
 
 
 def _limits(policy: Policy) -> Lines:
     defaults = effective_document(Policy())["limits"]
     for key, value in effective_document(policy)["limits"].items():
         if value != defaults.get(key):
-            yield f"{key} = {_toml(value)}"
+            yield f"{key} = {toml(value)}"
 
 
-def _prefix(entry: Access) -> tuple[str, str] | None:
+def _prefix(entry: Attempt) -> tuple[str, str] | None:
     """The origin and the longest path that a rule can name and that covers the request."""
     url = parse_url(entry.target)
     whole = re.match(r"[^*]*(?=/|$)", url.path[:_LONGEST_PREFIX] + "*" * (len(url.path) > _LONGEST_PREFIX))
@@ -253,12 +263,12 @@ def _prefix(entry: Access) -> tuple[str, str] | None:
 
 def _network_grant(url: Url, rule: dict[str, object]) -> list[str]:
     if is_local(url.host):
-        return ["  ## Warning: this is a service on your own machine.", f"  {_toml(rule)},"]
+        return ["  ## Warning: this is a service on your own machine.", f"  {toml(rule)},"]
     if url.is_address and not is_public(url.host):
-        return ["  ## A private or link-local address.", f"#   {_toml(rule)},"]
+        return ["  ## A private or link-local address.", f"#   {toml(rule)},"]
     if not url.is_address and ("." not in url.host or url.host.endswith(_PRIVATE_ENDINGS)):
-        return ["  ## A name on a private network.", f"#   {_toml({**rule, 'private': True})},"]
-    return [f"  {_toml(rule)},"]
+        return ["  ## A name on a private network.", f"#   {toml({**rule, 'private': True})},"]
+    return [f"  {toml(rule)},"]
 
 
 def _shows_processes(mount: Mount) -> bool:
@@ -273,36 +283,3 @@ def _is_variable(name: str) -> bool:
     except PolicyError:
         return False
     return True
-
-
-def _is_text(text: str) -> bool:
-    return not re.search(r"[\ud800-\udfff]", text)
-
-
-def _section(name: str, lines: Lines) -> list[str]:
-    body = list(lines)
-    return [f"[{name}]", *body] if body else []
-
-
-def _array(key: str, lines: list[str]) -> list[str]:
-    return [f"{key} = [", *lines, "]"] if lines else []
-
-
-def _toml(value: object) -> str:
-    """One line of printable ASCII. With no # in it, it cannot pass for a remark either."""
-    if isinstance(value, str):
-        return '"' + re.sub(r'[^ -~]|["#\\]', lambda match: _escape(match[0]), value) + '"'
-    if isinstance(value, Mapping):
-        pairs = (
-            f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(member)}"
-            for key, member in value.items()
-        )
-        return f"{{ {', '.join(pairs)} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
-    return str(value).lower()
-
-
-def _escape(char: str) -> str:
-    code = ord(char) if _is_text(char) else 0xFFFD
-    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"

@@ -3,7 +3,8 @@
 import contextlib
 import os
 
-from secure_exec_cli.advice.suggestion import suggest_policy
+from secure_exec_cli.advice.attempts import Attempts
+from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.cli.inert import inert_text, inert_toml
 from secure_exec_cli.cli.invocation import Invocation
 from secure_exec_cli.cli.result_file import ResultFile
@@ -30,7 +31,7 @@ def finish_dry_run(invocation: Invocation, policy: Policy, result: Result, file:
 def _save_suggestion(file: ResultFile, invocation: Invocation, policy: Policy, result: Result) -> bool:
     folder = os.path.realpath(os.path.dirname(file.path))
     snippet_folder = os.path.dirname(os.path.abspath(invocation.source_file or "-"))
-    text = suggest_policy(policy, result.access, folder, snippet_folder, caveats(result))
+    text = write_suggestion(policy, Attempts.of(result._document()), folder, snippet_folder)
     return file.write([inert_toml(text).encode("ascii")])
 
 

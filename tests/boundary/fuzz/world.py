@@ -12,9 +12,10 @@ from wasmtime import wat2wasm
 
 import secure_exec_cli
 from secure_exec_cli import Policy, Sandbox, vm
-from secure_exec_cli.advice.suggestion import suggest_policy
+from secure_exec_cli.advice.attempts import Attempts
+from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.batch.expect import find_mismatches
-from secure_exec_cli.cli.dry_report import caveats, print_dry_run
+from secure_exec_cli.cli.dry_report import print_dry_run
 from secure_exec_cli.cli.inert import inert_text, json_line
 from secure_exec_cli.cli.report import print_failure
 from secure_exec_cli.errors import OpError, RunStopped
@@ -187,7 +188,7 @@ class World:
         if result.dry_run:
             print_dry_run(result, None)
             folder = str(self.folder)
-            suggestion = suggest_policy(self.policy, result.access, folder, folder, caveats(result))
+            suggestion = write_suggestion(self.policy, Attempts.of(document), folder, folder)
             tomllib.loads(suggestion.encode("ascii").decode())
         assert self._snapshot() == self._untouched
         assert not self._forbidden.received and "denied.example" not in self._fence.lookups

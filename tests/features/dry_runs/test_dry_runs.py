@@ -4,9 +4,11 @@ import re
 import tomllib
 
 import pytest
+from support.attempts import attempts_of
 
 from secure_exec_cli import Policy, evaluate
-from secure_exec_cli.advice.suggestion import suggest_policy
+from secure_exec_cli.advice.attempts import Attempts
+from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.result import Access
 
 HOSTILE = '\x1b[31m[bold]\n::error::x ##[error]"\\\u202e\n[network]'
@@ -53,7 +55,7 @@ def test_a_dry_run_changes_nothing_and_its_suggestion_runs_for_real(fence, tmp_p
     ]
     assert (fence.lookups, fence.connections, contents(data)) == ([], [], {})
 
-    text = suggest_policy(policy, dry.access, str(tmp_path), str(tmp_path))
+    text = write_suggestion(policy, Attempts.of(dry.to_dict()), str(tmp_path), str(tmp_path))
     assert "unused" not in text
     suggested = Policy.from_dict(tomllib.loads(switched_on(text)), base=tmp_path)
     assert suggested.limits == policy.limits
@@ -151,7 +153,7 @@ def test_risky_grants_are_switched_off(tmp_path):
     attempts = [("net", "GET", url) for url in urls] + [("env", "read", "HOME"), ("module", "import", "zod")]
     attempts += [(kind, HOSTILE, HOSTILE) for kind in ("secret", "function", "tool")]
     access = [Access(kind=k, action=a, target=t, allowed=False, rule=None, count=1) for k, a, t in attempts]
-    text = suggest_policy(Policy(), access, str(tmp_path), str(tmp_path))
+    text = write_suggestion(Policy(), attempts_of(access), str(tmp_path), str(tmp_path))
     off, on = (Policy.from_dict(tomllib.loads(t), base=tmp_path) for t in (text, switched_on(text)))
     assert [rule.text for rule in off.network.allow] == ["http://127.0.0.1:81", "https://a.example/v1"]
     assert (off.module_roots, off.environment()) == ((), {})
@@ -166,7 +168,7 @@ def test_a_suggestion_keeps_a_secret_and_never_widens_it(fence, tmp_path):
         for (const host of "ab")
             await fetch(`https://${host}.example`, { headers: { key: process.env.KEY } })"""
     dry = evaluate(code, policy=policy, dry_run=True)
-    text = suggest_policy(policy, dry.access, str(tmp_path), str(tmp_path))
+    text = write_suggestion(policy, Attempts.of(dry.to_dict()), str(tmp_path), str(tmp_path))
     suggested = Policy.from_dict(tomllib.loads(switched_on(text)))
     assert (suggested.secrets, suggested.network) == (policy.secrets, policy.network)
     assert (dry.outcome, fence.lookups) == ("succeeded", [])
@@ -177,5 +179,5 @@ def test_an_unused_secret_stays_if_a_mount_could_show_the_environment(tmp_path, 
     (tmp_path / "data").mkdir()
     policy = mounting(tmp_path / host, False, secrets={"KEY": {"from_env": "MADE_UP", "hosts": ["a.test"]}})
     dry = evaluate("require('fs').statSync('/data').size", policy=policy, dry_run=True)
-    text = suggest_policy(policy, dry.access, str(tmp_path), str(tmp_path))
+    text = write_suggestion(policy, Attempts.of(dry.to_dict()), str(tmp_path), str(tmp_path))
     assert ("secrets" in tomllib.loads(text)) == is_kept

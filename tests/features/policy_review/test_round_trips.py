@@ -5,11 +5,12 @@ import random
 import tomllib
 
 import tomli_w
+from support.attempts import attempts_of
 from support.policies import furnish, random_policy
 
 from secure_exec_cli import Access, Policy
 from secure_exec_cli.advice.describe import effective_document
-from secure_exec_cli.advice.suggestion import suggest_policy
+from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.cli.inert import inert_toml, json_line
 from secure_exec_cli.policy.load.units import parse_duration
 
@@ -72,7 +73,7 @@ def test_the_suggestion_for_a_snippet_that_uses_every_grant_is_the_same_policy(t
     for policy in random_policies(folder):
         for name, _ in policy._entries("env"):
             monkeypatch.setenv(name, "host")
-        text = suggest_policy(policy, every_use(policy), str(folder), str(folder))
+        text = write_suggestion(policy, attempts_of(every_use(policy)), str(folder), str(folder))
         expected = grants(policy)
         expected["mcp"] = [each._replace(tools=tuple(sorted(each.tools))) for each in expected["mcp"]]
         if not policy.network.allow:
@@ -84,7 +85,7 @@ def test_the_suggestion_for_a_snippet_that_uses_every_grant_is_the_same_policy(t
 def test_a_suggestion_keeps_the_value_that_stood_in_for_a_missing_variable(tmp_path, monkeypatch):
     monkeypatch.delenv("MODE", raising=False)
     policy = Policy().with_overrides(env=["MODE=fallback", "MODE"])
-    text = suggest_policy(policy, every_use(policy), str(tmp_path), str(tmp_path))
+    text = write_suggestion(policy, attempts_of(every_use(policy)), str(tmp_path), str(tmp_path))
     assert Policy.from_dict(tomllib.loads(text)).environment() == {"MODE": "fallback"}
 
 

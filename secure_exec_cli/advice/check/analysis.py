@@ -5,6 +5,7 @@ Imports go to the ops that a run uses, and URLs to the network policy. No name i
 
 import os
 import re
+from contextlib import suppress
 
 from secure_exec_cli.advice.check.inspection import Inspection, InspectionOps
 from secure_exec_cli.advice.check.suites import is_test_file
@@ -38,6 +39,7 @@ class Analysis(Inspection):
         host_path = os.fspath(request.source) if isinstance(request.source, os.PathLike) else None
         super().__init__(policy, request.filename, host_path)
         self._request = request
+        self.literal_urls: set[str] = set()
 
     @property
     def is_parsed(self) -> bool:
@@ -80,6 +82,9 @@ class Analysis(Inspection):
     @ops.op("check.request")
     def _judge_request(self, offset: int, url: str | None, method: str | None, is_sent: bool) -> None:
         """A URL that is only constructed matters only if it is denied."""
+        if is_sent and url:
+            with suppress(ValueError):
+                self.literal_urls.add(parse_url(url)._replace(query="").href)
         verdict = _verdict(self.policy.network, url, method)
         if verdict and (is_sent or verdict[0] == "ERR_ACCESS_DENIED"):
             self._add_at(offset, *verdict)

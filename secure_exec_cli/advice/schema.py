@@ -66,10 +66,13 @@ def _network() -> Schema:
 
 
 def _rule(*, deny: bool) -> Schema:
-    url = _string("A host, host:port, *.domain or URL prefix.", pattern=r"^[^\s?#\\]+$")
+    url = _string(
+        "A host, host:port, *.domain or URL prefix. In a path, * is one segment.", pattern=r"^[^\s?#\\]+$"
+    )
     url["not"] = {"const": "*"}
     method = _string("An HTTP method.", pattern=f"^{HTTP_TOKEN}$")
     keys = {"url": url, "methods": _array("Only these methods.", method, minItems=1)}
+    keys["exact"] = _boolean("Whether the path is the whole path, and not a prefix.")
     if not deny:
         keys["private"] = _boolean("Whether the name may resolve to an address that is not public.")
     return {"anyOf": [url, _table("A rule with conditions.", keys, required=["url"])]}

@@ -19,8 +19,8 @@ from secure_exec_cli.policy.grants import PROGRAM_NAME, tool_key
 from secure_exec_cli.policy.load.network_rules import parse_method, parse_rule
 from secure_exec_cli.policy.load.sections import commands
 from secure_exec_cli.policy.mounts import DEVICE_FOLDER, Mount, is_within
-from secure_exec_cli.policy.network_rules import RequestPath
 from secure_exec_cli.policy.policy import Policy
+from secure_exec_cli.policy.url_paths import RequestPath
 from secure_exec_cli.policy.urls import Url, parse_url
 
 _HEADER = (

@@ -54,9 +54,12 @@ def run_and_report(invocation: Invocation) -> int:
     return exit_code
 
 
-def load_policy(flags: PolicyFlags, *protected: str | None) -> Policy:
+def load_policy(flags: PolicyFlags, *protected: str | None, allow_missing: bool = False) -> Policy:
     """`protected` are the command's own files, which no mount may let a snippet change."""
-    policy = Policy() if flags.policy is None else Policy.load(flags.policy)
+    if flags.policy is not None:
+        policy = Policy.load(flags.policy, allow_missing=allow_missing)
+    else:
+        policy = Policy.from_dict({}, allow_missing=True) if allow_missing else Policy()
     return policy.with_overrides(
         timeout=flags.timeout,
         memory=flags.memory,

@@ -54,9 +54,12 @@ def _network(policy: Policy) -> Iterator[str]:
 
 
 def _rules(rules: Iterable[NetworkRule]) -> str:
-    return ", ".join(
-        f"{rule.text} ({', '.join(rule.methods)})" if rule.methods else rule.text for rule in rules
-    )
+    return ", ".join(map(_rule, rules))
+
+
+def _rule(rule: NetworkRule) -> str:
+    conditions = [*(rule.methods or ()), *["no longer path"] * rule.exact]
+    return f"{rule.text} ({', '.join(conditions)})" if conditions else rule.text
 
 
 def _files(policy: Policy) -> Iterator[str]:

@@ -8,7 +8,8 @@ from typing import Final, NamedTuple, final
 
 from secure_exec_cli.policy import network_denials as denials
 from secure_exec_cli.policy.addresses import is_local, is_loopback, is_public
-from secure_exec_cli.policy.network_rules import NetworkRule, RequestPath
+from secure_exec_cli.policy.network_rules import NetworkRule
+from secure_exec_cli.policy.url_paths import RequestPath
 from secure_exec_cli.policy.urls import Url
 
 _PROOF = object()

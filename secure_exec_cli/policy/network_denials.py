@@ -6,7 +6,8 @@ A message never shows an address that a name resolved to: the snippet could map 
 from collections.abc import Sequence
 
 from secure_exec_cli.errors import AccessDenied
-from secure_exec_cli.policy.network_rules import NetworkRule, RequestPath
+from secure_exec_cli.policy.network_rules import NetworkRule
+from secure_exec_cli.policy.url_paths import ANY_SEGMENT, RequestPath, escape_wildcards, is_plain
 from secure_exec_cli.policy.urls import Url
 
 _MAX_SHOWN_CHARS = 300
@@ -34,14 +35,17 @@ def in_deny(method: str, url: Url, rule: NetworkRule) -> NetworkDenied:
 
 def not_in_allow(method: str, url: Url, path: RequestPath, allow: Sequence[NetworkRule]) -> NetworkDenied:
     reason, grant = "no rule allows it", f'"{url.authority}"'
-    if any(rule.covers_host(url) and rule.covers_port(url) for rule in allow):
+    if near := [rule for rule in allow if rule.covers_host(url) and rule.covers_port(url)]:
         # The policy narrows this host on purpose, so the cure is narrow too.
-        prefix = url.origin + url.path
+        prefix = url.origin + escape_wildcards(url.path)
         if path.lenient is None:
             reason, prefix = 'its path holds an encoded "..", which no path prefix allows', url.origin
-        elif "*" in url.path or len(prefix) > _MAX_SHOWN_CHARS:
+        elif len(prefix) > _MAX_SHOWN_CHARS:
             prefix = url.origin
-        grant = f'{{ url = "{prefix}", methods = ["{method.upper()}"] }}'
+        elif any(_has_doubt_at_wildcard(rule, url) for rule in near):
+            reason += ', and "*" takes no segment that is empty or holds ";" or an encoded "/", "?" or "#"'
+        is_exact = prefix != url.origin and not url.path.endswith("//") and all(rule.exact for rule in near)
+        grant = NetworkRule(prefix, deny=False, methods=(method.upper(),), exact=is_exact).as_toml()
     return NetworkDenied(method, url, reason, grant=grant)
 
 
@@ -51,7 +55,10 @@ def address_in_deny(method: str, url: Url, rule: NetworkRule) -> NetworkDenied:
 
 
 def address_not_public(method: str, url: Url, granted: NetworkRule) -> NetworkDenied:
-    methods = ", ".join(f'"{name}"' for name in granted.methods or ())
-    keys = f"methods = [{methods}], private = true" if methods else "private = true"
     reason = f"{url.host} resolves to an address that is not public"
-    return NetworkDenied(method, url, reason, grant=f'{{ url = "{granted.text}", {keys} }}')
+    return NetworkDenied(method, url, reason, grant=granted._replace(private=True).as_toml())
+
+
+def _has_doubt_at_wildcard(rule: NetworkRule, url: Url) -> bool:
+    pairs = zip(rule.pattern, url.path.split("/")[1:], strict=False)
+    return any(wanted is ANY_SEGMENT and not is_plain(segment) for wanted, segment in pairs)

@@ -1,29 +1,14 @@
 """One entry of `network.allow` or `network.deny`: what it matches."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from secure_exec_cli.policy.addresses import may_reach
-from secure_exec_cli.policy.urls import DEFAULT_PORTS, Url, lenient_segments, literal_segments
+from secure_exec_cli.policy.url_paths import Pattern, RequestPath
+from secure_exec_cli.policy.urls import DEFAULT_PORTS, Url
 
 HTTP_TOKEN = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
 # CONNECT opens a tunnel, and the other two echo the request's headers.
 REFUSED_METHODS = ("CONNECT", "TRACE", "TRACK")
-
-
-class RequestPath:
-    """A request's path, decoded at most once however many rules ask, since a long one is slow."""
-
-    def __init__(self, url: Url) -> None:
-        self._text = url.path
-
-    @cached_property
-    def lenient(self) -> tuple[str, ...] | None:
-        return lenient_segments(self._text)
-
-    @cached_property
-    def literal(self) -> tuple[str, ...]:
-        return literal_segments(self._text)
 
 
 class NetworkRule(NamedTuple):
@@ -37,9 +22,16 @@ class NetworkRule(NamedTuple):
     path: str = ""  # with no trailing slash
     methods: tuple[str, ...] | None = None
     private: bool = False
+    pattern: Pattern = ()  # `path`, as it is matched
+    exact: bool = False  # whether `path` is the whole path, and not a prefix
 
     def matches(self, method: str, url: Url, path: RequestPath) -> bool:
-        return self.covers_host(url) and self.covers_port(url) and self._covers_request(method, path)
+        return (
+            self.covers_host(url)
+            and self.covers_port(url)
+            and self.covers_method(method)
+            and self.covers_path(path)
+        )
 
     def matches_address(self, method: str, url: Url, path: RequestPath, address: str) -> bool:
         """Whether the rule matches once the name in `url` has resolved to `address`."""
@@ -59,27 +51,32 @@ class NetworkRule(NamedTuple):
             return self.deny or url.port == DEFAULT_PORTS[url.scheme]
         return url.port == self.port
 
-    def _covers_request(self, method: str, path: RequestPath) -> bool:
-        if self.methods is not None and method.upper() not in self.methods:
-            return False
-        if not self.path:
+    def covers_method(self, method: str) -> bool:
+        return self.methods is None or method.upper() in self.methods
+
+    def covers_path(self, path: RequestPath) -> bool:
+        if not self.path and not self.exact:
             return True
         # Where servers may read a path in different ways, doubt counts against the request.
-        if path.lenient is None:
-            return self.deny
         if self.deny:
-            return _starts_with(path.lenient, lenient_segments(self.path) or ())
-        return _starts_with(path.literal, literal_segments(self.path))
+            return path.may_fit(self.pattern, exact=self.exact)
+        return path.surely_fits(self.pattern, exact=self.exact)
 
     def as_written(self) -> str | dict[str, object]:
         """The value that `read_rule` turns into this rule."""
         table: dict[str, object] = {"url": self.text}
         if self.methods is not None:
             table["methods"] = list(self.methods)
+        if self.exact:
+            table["exact"] = True
         if self.private:
             table["private"] = True
         return table if len(table) > 1 else self.text
 
-
-def _starts_with(segments: tuple[str, ...], prefix: tuple[str, ...]) -> bool:
-    return segments[: len(prefix)] == prefix
+    def as_toml(self) -> str:
+        """The same as text. No part of a rule holds a backslash or a control character."""
+        url = '"' + self.text.replace('"', '\\"') + '"'
+        methods = ", ".join(f'"{name}"' for name in self.methods or ())
+        keys = [f"methods = [{methods}]"] if methods else []
+        keys += ["exact = true"] * self.exact + ["private = true"] * self.private
+        return f"{{ url = {url}, {', '.join(keys)} }}" if keys else url

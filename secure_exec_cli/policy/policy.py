@@ -23,19 +23,27 @@ class Policy:
 
     _values: Mapping[str, Any]  # by section, leaving out the empty ones so that a run need not import them
     _files: tuple[str, ...]
+    _allows_missing = False
+    _missing: tuple[str, ...] = ()  # the errors that `allow_missing` held back
 
     def __init__(self) -> None:
         self.__dict__.update(_values={}, _files=())
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a TOML policy file and all that it extends. Raises `PolicyError`."""
-        return cls._of(cls()._draft().add_file(check_text_path("path", path)))
+    def load(cls, path: str | os.PathLike[str], *, allow_missing: bool = False) -> Self:
+        """Read a TOML policy file and all that it extends. Raises `PolicyError`.
+
+        With `allow_missing`, folders and files that it grants may be absent. If one is, the policy serves
+        for review and dry runs, and a real run raises `PolicyError`.
+        """
+        return cls._of(cls()._draft(allow_missing).add_file(check_text_path("path", path)))
 
     @classmethod
-    def from_dict(cls, mapping: Mapping[str, Any], *, base: str | os.PathLike[str] = ".") -> Self:
+    def from_dict(
+        cls, mapping: Mapping[str, Any], *, base: str | os.PathLike[str] = ".", allow_missing: bool = False
+    ) -> Self:
         """Read a policy shaped like the TOML file. Relative paths start at the folder `base`."""
-        return cls._of(cls()._draft().add_mapping(mapping, "policy", check_path("base", base)))
+        return cls._of(cls()._draft(allow_missing).add_mapping(mapping, "policy", check_path("base", base)))
 
     def with_overrides(
         self,
@@ -141,13 +149,16 @@ class Policy:
     def _of(cls, draft: "PolicyDraft") -> Self:
         policy = cls.__new__(cls)
         policy.__dict__.update(_values=draft.finish(), _files=draft.files)
+        if draft.missing is not None:
+            policy.__dict__.update(_allows_missing=True, _missing=tuple(draft.missing))
         return policy
 
-    def _draft(self) -> "PolicyDraft":
+    def _draft(self, allow_missing: bool = False) -> "PolicyDraft":
         # A run with no policy and no flags needs none.
         from secure_exec_cli.policy.load.draft import PolicyDraft
 
-        return PolicyDraft(self._values, self._files)
+        missing = list(self._missing) if allow_missing or self._allows_missing else None
+        return PolicyDraft(self._values, self._files, missing)
 
     def _get(self, section: str) -> Any:
         return self._values[section] if section in self._values else self._draft().value_of(section)

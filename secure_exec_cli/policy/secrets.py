@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from secure_exec_cli.policy.network import NetworkPolicy
-from secure_exec_cli.policy.network_rules import NetworkRule, RequestPath
+from secure_exec_cli.policy.network_rules import NetworkRule
+from secure_exec_cli.policy.url_paths import RequestPath
 from secure_exec_cli.policy.urls import Url
 
 

@@ -9,7 +9,6 @@ DEFAULT_PORTS = {"http": 80, "https": 443}
 MAX_URL_CHARS = 1 << 16
 
 _MAX_NAME_CHARS = 253
-_MAX_DECODINGS = 4
 _NAME = r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*"
 
 
@@ -66,32 +65,3 @@ def parse_url(text: str, base: Url | None = None) -> Url:
         raise ValueError("nothing can listen on port 0")
     query = parsed.search or ("?" if parsed.href.partition("#")[0].endswith("?") else "")
     return Url(scheme, host, port, parsed.pathname, query)
-
-
-def literal_segments(path: str) -> tuple[str, ...]:
-    """The segments of `path` as the standard reads them: an encoded slash stays inside its segment."""
-    return tuple(_percent_decode(segment) for segment in path.split("/")[1:])
-
-
-def lenient_segments(path: str) -> tuple[str, ...] | None:
-    """The segments that the most forgiving server might see, or `None` if one might step up a level.
-
-    Servers and their proxies decode more than once, take a backslash for a slash, merge slashes,
-    drop `;parameters` and ignore case. The URL parser has already resolved every honest `..`.
-    """
-    for _ in range(_MAX_DECODINGS):
-        path, encoded = _percent_decode(path), path
-        if path == encoded:
-            break
-    else:
-        return None
-    parts = re.split(r"[/\\]", path.lower())
-    segments = [re.split(r"[;?#\0]", part, maxsplit=1)[0].strip() for part in parts]
-    if ".." in segments:
-        return None
-    return tuple(segment for segment in segments if segment not in ("", "."))
-
-
-def _percent_decode(text: str) -> str:
-    """One character for each byte, so that bytes which are not UTF-8 stay distinct."""
-    return re.sub(r"%([0-9A-Fa-f]{2})", lambda match: chr(int(match[1], 16)), text)

@@ -9,7 +9,7 @@ from secure_exec_cli import vm
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.compiler.compile import compile_source
 from secure_exec_cli.compiler.program import Program
-from secure_exec_cli.errors import RunStopped, SourceSyntaxError
+from secure_exec_cli.errors import PolicyError, RunStopped, SourceSyntaxError
 from secure_exec_cli.gates.basics.clock import Clock, VirtualClock
 from secure_exec_cli.gates.basics.lifecycle import Ended, Lifecycle
 from secure_exec_cli.gates.basics.sources import Sources
@@ -39,6 +39,8 @@ class Run(VmJob):
     def __init__(
         self, policy: Policy, request: RunRequest, collections: "Mapping[str, Collection] | None" = None
     ) -> None:
+        if policy._missing and not request.dry_run:
+            raise PolicyError(policy._missing[0])
         super().__init__(Budget(policy.limits), find_op)
         self._request = request
         access = AccessLog(self._guard(request.on_access))

@@ -59,7 +59,7 @@ def show(
     """Print the effective policy, after extends. Warnings for risky grants go to stderr."""
     import tomli_w
 
-    policy = Policy.load(file)
+    policy = _load(file)
     document = describe.effective_document(policy)
     try:
         output = json_line(document) if as_json else inert_toml(tomli_w.dumps(document)).encode()
@@ -80,7 +80,7 @@ def explain(
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each target.")] = False,
 ) -> None:
     """Print the verdict and deciding rule for each target. Exits 0 if all are allowed, else 3."""
-    policy = Policy.load(file)
+    policy = _load(file)
     if write and all(map(_is_url, targets)):
         raise UsageError("--write is for paths. For a URL, name a method, as in --method POST.")
     answers = [
@@ -103,6 +103,17 @@ def explain(
 def schema() -> None:
     """Print the JSON Schema of a policy, for editors."""
     write_all(STDOUT, f"{json.dumps(json_schema(), indent=2)}\n".encode())
+
+
+def _load(file: str) -> Policy:
+    policy = Policy.load(file, allow_missing=True)
+    _note_missing(policy)
+    return policy
+
+
+def _note_missing(policy: Policy) -> None:
+    notes = (f"note: {problem}. A real run needs it." for problem in dict.fromkeys(policy._missing))
+    write_all(STDERR, b"".join(map(_line, notes)))
 
 
 def _is_url(target: str) -> bool:

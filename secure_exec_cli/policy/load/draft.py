@@ -35,8 +35,9 @@ _TOP_KEYS = ("version", "extends", *SECTIONS)
 class PolicyDraft:
     """A policy that is being read. A file that is reached twice counts once, at its first place."""
 
-    def __init__(self, values: Mapping[str, Any], files: tuple[str, ...]) -> None:
+    def __init__(self, values: Mapping[str, Any], files: tuple[str, ...], missing: list[str] | None) -> None:
         self.files = files
+        self.missing = missing  # None if every path must exist
         self._values = dict(values)
         self._changed: set[str] = set()
         self._trusted: list[TrustedPath] = []
@@ -73,7 +74,7 @@ class PolicyDraft:
         return self
 
     def add_mapping(self, mapping: Mapping[str, object], origin: str, folder: str) -> Self:
-        root = Field(mapping, origin, folder, self._trusted, known_keys=_known_keys)
+        root = Field(mapping, origin, folder, self._trusted, known_keys=_known_keys, missing=self.missing)
         # Before the keys: those of a later version would be reported as typos.
         version = root.table().get("version")
         if version and (type(version.value) is not int or version.value != VERSION):
@@ -88,7 +89,7 @@ class PolicyDraft:
         return self
 
     def add_flag(self, name: str, flag: str, text: object) -> None:
-        field = Field(text, "--" + flag.replace("_", "-"), os.curdir, self._trusted)
+        field = Field(text, "--" + flag.replace("_", "-"), os.curdir, self._trusted, missing=self.missing)
         self._values[name] = find_section(name).flags[flag](field, self.value_of(name))
 
     def finish(self) -> dict[str, Any]:

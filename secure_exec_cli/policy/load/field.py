@@ -23,9 +23,16 @@ class Field(NamedTuple):
     key: str = ""
     # Every key that a section declares, as `section.key`, to spot one in the wrong table.
     known_keys: Callable[[], tuple[str, ...]] = tuple
+    missing: list[str] | None = None  # where a policy that may name absent paths notes them
 
     def fail(self, problem: str) -> NoReturn:
-        raise PolicyError(": ".join(filter(None, (self.origin, self.key, problem)))) from None
+        raise PolicyError(self._placed(problem)) from None
+
+    def reject_path(self, path: str, problem: str) -> None:
+        """Fail, unless nothing is at `path` and the policy is read with `allow_missing`."""
+        if self.missing is None or not _is_absent(path):
+            self.fail(problem)
+        self.missing.append(self._placed(problem))
 
     def expected(self, what: str) -> NoReturn:
         self.fail(f"expected {what}, got {describe(self.value)}")
@@ -35,6 +42,11 @@ class Field(NamedTuple):
             self.expected(what)
         if "\0" in self.value:
             self.fail("a NUL character is not allowed")
+        return self.value
+
+    def boolean(self) -> bool:
+        if not isinstance(self.value, bool):
+            self.expected("true or false")
         return self.value
 
     def system_text(self, what: str = "a string") -> str:
@@ -65,7 +77,7 @@ class Field(NamedTuple):
     def trusted_file(self, what: str) -> str:
         """The same for a file that must exist already, with its links resolved."""
         if not os.path.isfile(path := self.trusted_path(what)) or not os.access(path, os.R_OK):
-            self.fail(f"{path} is not a readable file")
+            self.reject_path(path, f"{path} is not a readable file")
         return os.path.realpath(path)
 
     def items(self) -> list["Field"]:
@@ -87,6 +99,9 @@ class Field(NamedTuple):
                 self._reject_key(name, keys)
             members[name] = self._replace(value=value, key=self._key_of(name))
         return members
+
+    def _placed(self, problem: str) -> str:
+        return ": ".join(filter(None, (self.origin, self.key, problem)))
 
     def _key_of(self, name: str) -> str:
         bare = name.isascii() and name.replace("_", "").replace("-", "").isalnum()
@@ -122,6 +137,14 @@ class Section(NamedTuple, Generic[T]):
     check: Callable[[T, Mapping[str, Any]], None] = lambda value, others: None
     # What the host relies on, beyond each `Field.trusted_path`: it is known only once files are merged.
     trusted: Callable[[T], Iterable[TrustedPath]] = lambda value: ()
+
+
+def _is_absent(path: str) -> bool:
+    try:
+        os.stat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
 
 
 def describe(value: object) -> str:

@@ -6,14 +6,16 @@ from collections.abc import Mapping
 from secure_exec_cli.policy.addresses import normalize_block
 from secure_exec_cli.policy.load.field import Field
 from secure_exec_cli.policy.network_rules import HTTP_TOKEN, REFUSED_METHODS, NetworkRule
-from secure_exec_cli.policy.urls import lenient_segments, parse_url
+from secure_exec_cli.policy.url_paths import lenient_segments, read_pattern
+from secure_exec_cli.policy.urls import parse_url
 
+_KEYS = ("url", "methods", "exact", "private")
 _RANGE = r"(\d+\.\d+\.\d+\.\d+|[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*|\[[0-9A-Fa-f:.]+\])/\d+"
 
 
 def read_rule(field: Field, *, deny: bool) -> NetworkRule:
     """Refuses a rule that is malformed, or that could never match."""
-    table = field.table(("url", "methods", "private")) if isinstance(field.value, Mapping) else {"url": field}
+    table = field.table(_KEYS) if isinstance(field.value, Mapping) else {"url": field}
     if "url" not in table:
         field.fail('a rule written as a table needs a string "url"')
     what = 'a host, a URL or a table such as { url = "example.com" }'
@@ -22,12 +24,17 @@ def read_rule(field: Field, *, deny: bool) -> NetworkRule:
         if not (items := methods.items()):
             methods.fail('expected at least one method, such as ["GET"]')
         rule = rule._replace(methods=tuple(item.parse(parse_method) for item in items))
+    if exact := table.get("exact"):
+        rule = rule._replace(exact=exact.boolean())
+        # `{ url = "a.example", exact = true }` reads as "this host exactly", and would deny one page.
+        if rule.exact and (re.fullmatch(_RANGE, rule.text) or "/" not in rule.text):
+            exact.fail(
+                'it is about the path, and this rule has none. For the top page alone, end it with "/"'
+            )
     if private := table.get("private"):
         if deny:
             private.fail("it has no meaning in a deny rule")
-        if not isinstance(private.value, bool):
-            private.expected("true or false")
-        rule = rule._replace(private=private.value)
+        rule = rule._replace(private=private.boolean())
     return rule
 
 
@@ -66,8 +73,10 @@ def _parse_location(text: str, deny: bool) -> NetworkRule:
         raise ValueError('a bare "*" would match every host; name them, as in "*.example.com"')
     subdomains = authority.startswith("*.")
     authority = authority.removeprefix("*.")
-    if "*" in path:
-        raise ValueError('a path is a prefix already, and takes no "*"')
+    if "**" in path:
+        raise ValueError('a path is a prefix already, so leave "**" out, or write one "*" for each segment')
+    if any("*" in segment and segment != "*" for segment in path.split("/")):
+        raise ValueError('"*" stands for one whole segment, as in "/users/*/repos". Write a real star as %2A')
     if "*" in authority:
         raise ValueError('"*" can only be the first label of a name, as in "*.example.com"')
     if authority.count(":") > 1 and not re.search(r"[\[@]", authority):
@@ -90,4 +99,5 @@ def _parse_location(text: str, deny: bool) -> NetworkRule:
         scheme=url.scheme if scheme else None,
         port=url.port if scheme or port else None,
         path=url.path.rstrip("/"),
+        pattern=read_pattern(url.path.rstrip("/"), deny=deny),
     )

@@ -12,7 +12,7 @@ from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.tasks import MAX_OPEN_TASKS
-from secure_exec_cli.policy import network_rules
+from secure_exec_cli.policy import url_paths
 
 
 def context(allow=(), listener=None):
@@ -21,8 +21,8 @@ def context(allow=(), listener=None):
 
 
 def test_a_path_is_decoded_once_for_all_rules(attempt, server, monkeypatch):
-    decoded, decode = [], network_rules.lenient_segments
-    monkeypatch.setattr(network_rules, "lenient_segments", lambda path: decoded.append(path) or decode(path))
+    decoded, decode = [], url_paths.lenient_segments
+    monkeypatch.setattr(url_paths, "lenient_segments", lambda path: decoded.append(path) or decode(path))
     allow = [f"{server.url}/v{number}" for number in range(9)]
     assert attempt(f"{server.url}/v1/a", {"headers": {"x-http-method": "PUT"}}, allow=allow) == 200
     assert decoded.count("/v1/a") == 1

@@ -79,7 +79,7 @@ def _read_command(entry: Field, base: Command | None) -> Command:
         entry.fail('say what to start, such as command = ["./program", "--flag"]')
     if "cwd" in table:
         if not os.path.isdir(cwd := table["cwd"].path()):
-            table["cwd"].fail(f"{cwd} is not a folder")
+            table["cwd"].reject_path(cwd, f"{cwd} is not a folder")
         command = command._replace(cwd=_ChosenFolder(os.path.realpath(cwd)))
     if "env" in table:
         command = command._replace(env=env.SECTION.read(table["env"]._replace(known_keys=tuple), command.env))

@@ -18,7 +18,7 @@ def _read(section: Field, roots: Roots) -> Roots:
 def _add(field: Field, roots: Roots) -> Roots:
     path = field.path()
     if not os.path.isdir(path) or not os.access(path, os.R_OK | os.X_OK):
-        field.fail(f"{path} is not a readable folder")
+        field.reject_path(path, f"{path} is not a readable folder")
     return (*roots, ModuleRoot(os.path.realpath(path), str(field.value)))
 
 

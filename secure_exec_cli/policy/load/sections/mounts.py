@@ -29,10 +29,8 @@ def _read(section: Field, policy: MountPolicy) -> MountPolicy:
         table = entry.table(_KEYS)
         if "host" not in table or "guest" not in table:
             entry.fail('a mount needs both host and guest, such as host = "data" and guest = "/data"')
-        write = table.get("write")
-        if write and not isinstance(write.value, bool):
-            write.expected("true or false")
-        mount = Mount(_host(table["host"]), _guest(table["guest"]), bool(write and write.value))
+        write = "write" in table and table["write"].boolean()
+        mount = Mount(_host(table["host"]), _guest(table["guest"]), write)
         policy = _add(policy, mount, entry)
     return policy
 
@@ -53,8 +51,8 @@ def _read_protected(flag: Field, policy: MountPolicy) -> MountPolicy:
 def _host(field: Field) -> str:
     path = field.path()
     if not os.path.isdir(path):
-        field.fail(f"{path} {'is not a folder' if os.path.exists(path) else 'does not exist'}")
-    if not os.access(path, os.R_OK | os.X_OK):
+        field.reject_path(path, f"{path} {'is not a folder' if os.path.exists(path) else 'does not exist'}")
+    elif not os.access(path, os.R_OK | os.X_OK):
         field.fail(f"{path} is not a readable folder")
     return path if ".." in path.split("/") else normalise(path)
 

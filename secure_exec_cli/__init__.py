@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from secure_exec_cli.advice.suggestion import suggest_policy
     from secure_exec_cli.batch.pass_at_k import pass_at_k
     from secure_exec_cli.batch.results import CaseResult, JobResult, Mismatch
     from secure_exec_cli.cancel import Cancel
@@ -35,10 +36,12 @@ __all__ = [
     "execute",
     "execute_async",
     "pass_at_k",
+    "suggest_policy",
 ]
 
 # Each is imported on first use, so that the command can start esbuild before it loads the rest.
 _HOMES = {
+    "advice.suggestion": ("suggest_policy",),
     "batch.pass_at_k": ("pass_at_k",),
     "batch.results": ("CaseResult", "JobResult", "Mismatch"),
     "errors": ("FunctionError", "PolicyError", "SecureExecError", "UsageError"),

@@ -50,7 +50,7 @@ def _variables(policy: Policy) -> Iterator[str]:
     variables = policy._entries("env")
     fixed = {name for name, value in variables if value is not None}
     for name, value in dict(variables).items():
-        if re.search(_CREDENTIAL_NAME, name):
+        if is_credential_name(name):
             key = "env.pass" if value is None else "env.set"
             yield f"{key}: {quote(name)} looks like a credential, and the snippet can read it. Use [secrets]"
         if value is None and name in fixed:
@@ -60,7 +60,7 @@ def _variables(policy: Policy) -> Iterator[str]:
 def _folders(policy: Policy) -> Iterator[str]:
     for mount in policy.mounts.mounts:
         found = ["is writable: a snippet can change or delete its files"] if mount.write else []
-        found += [*_of_breadth(mount.host), *_of_contents(mount.host, write=mount.write)]
+        found += folder_risks(mount.host, write=mount.write)
         yield from (f"mounts: {quote(mount.guest)}, from {quote(mount.host)}, {risk}" for risk in found)
     for root in policy.module_roots:
         yield from (f"modules.roots: {quote(root.path)} {risk}" for risk in _of_breadth(root.path))
@@ -88,6 +88,15 @@ def _of_rule(rule: NetworkRule) -> Iterator[str]:
         yield "is a private address: it reaches inside your network"
     if rule.private:
         yield "has private = true: it may resolve to this machine or to your own network"
+
+
+def is_credential_name(name: str) -> bool:
+    return bool(re.search(_CREDENTIAL_NAME, name))
+
+
+def folder_risks(path: str, *, write: bool) -> list[str]:
+    """Why mounting the host folder `path` deserves a second look. Each completes "it ..."."""
+    return [*_of_breadth(path), *_of_contents(path, write=write)]
 
 
 def _of_breadth(path: str) -> Iterator[str]:

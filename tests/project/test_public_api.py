@@ -25,6 +25,7 @@ PUBLIC = {
     "execute",
     "execute_async",
     "pass_at_k",
+    "suggest_policy",
 }
 
 

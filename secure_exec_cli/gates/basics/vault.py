@@ -5,7 +5,7 @@ import contextlib
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from secure_exec_cli.errors import PolicyError
 from secure_exec_cli.limits import format_size
@@ -53,6 +53,15 @@ def _statuses(paths: list[str]) -> Iterator[os.stat_result]:
     for path in paths:
         with contextlib.suppress(OSError):
             yield os.stat(path)
+
+
+def readable_values(secrets: Iterable[Secret]) -> dict[str, str]:
+    """By name, for a dry run, which needs none of them."""
+    values = {}
+    for secret in secrets:
+        with contextlib.suppress(PolicyError):
+            values[secret.name] = _read(secret)
+    return values
 
 
 def _read(secret: Secret) -> str:

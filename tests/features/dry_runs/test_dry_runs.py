@@ -155,7 +155,7 @@ def test_risky_grants_are_switched_off(tmp_path):
     access = [Access(kind=k, action=a, target=t, allowed=False, rule=None, count=1) for k, a, t in attempts]
     text = write_suggestion(Policy(), attempts_of(access), str(tmp_path), str(tmp_path))
     off, on = (Policy.from_dict(tomllib.loads(t), base=tmp_path) for t in (text, switched_on(text)))
-    assert [rule.text for rule in off.network.allow] == ["http://127.0.0.1:81", "https://a.example/v1"]
+    assert [rule.text for rule in off.network.allow] == ["http://127.0.0.1:81/", "https://a.example/v1/x%2Ay"]
     assert (off.module_roots, off.environment()) == ((), {})
     assert (len(on.network.allow), len(on.module_roots)) == (4, 1)
     assert "Warning" in text

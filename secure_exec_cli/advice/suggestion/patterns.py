@@ -1,0 +1,105 @@
+"""Paths that differ only by an id become one pattern, with `*` in its place.
+
+A pattern that is too narrow only makes the file longer, while one that is too wide grants what was never
+asked for. So in doubt, paths stay apart.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from secure_exec_cli.policy.url_paths import is_plain
+
+Segments = tuple[str, ...]
+
+ANY = "*"
+
+# Names such as "alice" look like any word. Only how many stand in one place tells them from endpoints.
+_FEWEST_MEMBERS = 5  # under a plural, such as /users
+_FEWEST_NAMES = 25  # anywhere else
+_DEEPEST_NAME = 12
+
+_VERSION = re.compile(
+    r"(?:.*[-_.]|api|ip)?(?:v|version|oauth|sha|http|tls)[-_]?\d+(?:[._p]\d+)*(?:-?(?:alpha|beta|rc|preview)\d*)?"
+    r"|\d+\.\d+",
+    re.IGNORECASE,
+)
+_ID = re.compile(
+    r"-?\d[\d,:_TZ-]*(?:\.[a-z]+)?"  # 42, 2024-01-31, 42.json
+    r"|[A-Z][A-Z0-9]+-\d+"  # PROJ-12
+    r"|[a-z]{2,8}_(?=[a-z]*[A-Z]|\d|[a-z]+\d+[a-z])[A-Za-z0-9]+"  # cus_9s6XKz
+    r"|[^@]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[a-z]+"
+)
+_NOT_COLLECTIONS = re.compile(
+    r".*(?:ss|us|ics)|settings|preferences|options|stats|actions|tools|utils|ops|apis"
+)
+
+
+def merge(paths: Iterable[Segments]) -> dict[Segments, list[Segments]]:
+    """Each pattern, with the paths that it stands for. A path with no sibling is its own pattern."""
+    groups = defaultdict[Segments, list[Segments]](list)
+    for path in sorted(set(paths)):
+        groups[_shape(path)].append(path)
+    for position in range(_DEEPEST_NAME):
+        for shape, siblings in _crowds(groups, position).items():
+            groups[shape] = [path for sibling in siblings for path in groups.pop(sibling)]
+    return {_pattern(members): members for members in groups.values()}
+
+
+def is_id(segment: str) -> bool:
+    if _VERSION.fullmatch(segment):
+        return False
+    return bool(_ID.fullmatch(segment)) or any(map(_is_random, re.split(r"[^A-Za-z0-9]+", segment)))
+
+
+def _is_random(word: str) -> bool:
+    """Such as a hash, or a part of a UUID. "oauth2client" and "listS3Buckets" are not."""
+    numbers = re.findall(r"\d+", word)
+    if re.fullmatch(r"[0-9a-fA-F]{7,}", word):
+        return bool(numbers) or len(word) >= 12
+    if len(word) >= 6 and (len(numbers) > 1 or any(len(number) > 2 for number in numbers)):
+        return True
+    has_capitals = len(re.findall(r"[A-Z]", word)) > 2
+    return len(word) >= 10 and has_capitals and bool(numbers) and not re.search(r"[a-z]{4}", word)
+
+
+def _shape(path: Segments) -> Segments:
+    """What siblings share. Numbered words keep their stem: "user1" goes with "user2", "s3" not with "ec2"."""
+    return tuple(
+        segment if _is_fixed(path, position) else _mask(segment) for position, segment in enumerate(path)
+    )
+
+
+def _mask(segment: str) -> str:
+    return ANY if is_id(segment) else re.sub(r"\d+", "{n}", segment)
+
+
+def _is_fixed(path: Segments, position: int) -> bool:
+    """A `*` does not match a segment that is empty, or that some server would split."""
+    return _is_version(path, position) or not is_plain(path[position])
+
+
+def _is_version(path: Segments, position: int) -> bool:
+    is_after_api = 0 < position < len(path) - 1 and path[position - 1] == "api"
+    return bool(_VERSION.fullmatch(path[position]) or (is_after_api and re.fullmatch(r"\d", path[position])))
+
+
+def _crowds(shapes: Iterable[Segments], position: int) -> dict[Segments, list[Segments]]:
+    """The shapes that differ only at `position`, where there are enough of them to be names."""
+    siblings = defaultdict[Segments, list[Segments]](list)
+    for shape in shapes:
+        if position < len(shape) and not _is_fixed(shape, position):
+            siblings[(*shape[:position], ANY, *shape[position + 1 :])].append(shape)
+    return {shape: found for shape, found in siblings.items() if _are_names(shape, position, len(found))}
+
+
+def _are_names(shape: Segments, position: int, count: int) -> bool:
+    parent = shape[position - 1].lower() if position else ""
+    if position and (parent == "api" or _is_version(shape, position - 1)):
+        return False  # an API's endpoints stand here, however many it has
+    is_collection = parent.endswith("s") and not _NOT_COLLECTIONS.fullmatch(parent)
+    return count >= (_FEWEST_MEMBERS if is_collection else _FEWEST_NAMES)
+
+
+def _pattern(paths: list[Segments]) -> Segments:
+    return tuple(column[0] if len(set(column)) == 1 else ANY for column in zip(*paths, strict=True))

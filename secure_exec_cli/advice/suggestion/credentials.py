@@ -13,7 +13,8 @@ _SHORTEST_SOUGHT = 8  # a shorter value may be in any text by chance
 _CREDENTIAL_VALUE = re.compile(
     r"\b(?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|xox[a-z]-"
     r"|sk-|[sr]k_(?:live|test)_|AKIA|ASIA|AIza|eyJ)[\w-]{8}"
-    r"|://[^/@\s]*:[^/@\s]+@|^(?:Bearer|Basic) \S+$|PRIVATE KEY-----|(?i:\b(?:password|token|api_?key)=[^&;\s])"
+    r"|://[^/@\s]*:[^/@\s]+@|^(?:Bearer|Basic) \S+$|PRIVATE KEY-----"
+    r"|(?i:\b(?:password|token|api_?key)=[^&;\s])"
 )
 
 

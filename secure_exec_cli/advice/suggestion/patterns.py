@@ -17,7 +17,7 @@ ANY = "*"
 # Names such as "alice" look like any word. Only how many stand in one place tells them from endpoints.
 _FEWEST_MEMBERS = 5  # under a plural, such as /users
 _FEWEST_NAMES = 25  # anywhere else
-_DEEPEST_NAME = 12
+_DEEPEST = 16  # later segments stay as they are
 
 _VERSION = re.compile(
     r"(?:.*[-_.]|api|ip)?(?:v|version|oauth|sha|http|tls)[-_]?\d+(?:[._p]\d+)*(?:-?(?:alpha|beta|rc|preview)\d*)?"
@@ -40,7 +40,7 @@ def merge(paths: Iterable[Segments]) -> dict[Segments, list[Segments]]:
     groups = defaultdict[Segments, list[Segments]](list)
     for path in sorted(set(paths)):
         groups[_shape(path)].append(path)
-    for position in range(_DEEPEST_NAME):
+    for position in range(_DEEPEST):
         for shape, siblings in _crowds(groups, position).items():
             groups[shape] = [path for sibling in siblings for path in groups.pop(sibling)]
     return {_pattern(members): members for members in groups.values()}
@@ -76,7 +76,7 @@ def _mask(segment: str) -> str:
 
 def _is_fixed(path: Segments, position: int) -> bool:
     """A `*` does not match a segment that is empty, or that some server would split."""
-    return _is_version(path, position) or not is_plain(path[position])
+    return position >= _DEEPEST or _is_version(path, position) or not is_plain(path[position])
 
 
 def _is_version(path: Segments, position: int) -> bool:

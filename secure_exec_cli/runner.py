@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from types import CodeType
-from typing import Any, BinaryIO, TypedDict, TypeVar, Unpack, get_args
+from typing import TYPE_CHECKING, Any, BinaryIO, TypedDict, TypeVar, Unpack, get_args
 
 from secure_exec_cli.arguments import (
     check_cancel,
@@ -20,7 +20,11 @@ from secure_exec_cli.gates.basics.lifecycle import ValueMode
 from secure_exec_cli.result import Access, Result
 from secure_exec_cli.runtime.request import WASM_MAGIC, RunRequest, Source
 
+if TYPE_CHECKING:
+    from secure_exec_cli.ops.answers import Answers
+
 T = TypeVar("T")
+AnswerPaths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _LANGUAGES = get_args(Language)
 _ASYNC_FLAG = 0x80  # inspect.CO_COROUTINE, without the start time of inspect
@@ -41,6 +45,9 @@ class RunOptions(TypedDict, total=False):
     read_value: bool
     cancel: Cancel | None
     dry_run: bool
+    answers: AnswerPaths | None
+    live_reads: bool
+    record: str | os.PathLike[str] | None
     seed: int | None
 
 
@@ -94,6 +101,11 @@ def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> Ru
     language = options.get("language")
     if language is not None and language not in _LANGUAGES:
         raise UsageError(f"language must be one of {', '.join(_LANGUAGES)}, not {language!r}")
+    answers, record = options.get("answers"), options.get("record")
+    live_reads = bool(options.get("live_reads"))
+    dry_run = bool(options.get("dry_run")) or live_reads or answers is not None
+    if dry_run and record is not None:
+        raise UsageError("A record is of a real run, so it cannot be made in a dry one")
     return RunRequest(
         source,
         _filename(source, options.get("filename") or path, language),
@@ -106,9 +118,27 @@ def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> Ru
         _callback("on_stderr", options.get("on_stderr")),
         _callback("on_access", options.get("on_access")),
         options.get("capture_output", True),
-        dry_run=bool(options.get("dry_run")),
+        dry_run=dry_run,
+        answers=None if answers is None else to_answers(answers),
+        live_reads=live_reads,
+        record=None if record is None else _record(record),
         seed=check_seed(options.get("seed")),
     )
+
+
+def to_answers(given: AnswerPaths) -> "Answers":
+    from secure_exec_cli.answer_files.load import load_answers
+
+    paths = (
+        [given] if isinstance(given, str | os.PathLike) else check_items("answers", "a list of paths", given)
+    )
+    return load_answers([check_path("answers", path) for path in paths])
+
+
+def _record(given: object) -> str:
+    if (path := check_path("record", given)) in ("", "-"):
+        raise UsageError("A record needs a file name")
+    return path
 
 
 def _filename(source: Source, given: str | None, language: Language | None) -> str:

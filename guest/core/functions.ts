@@ -1,6 +1,7 @@
 // The globals through which a snippet calls the host's functions.
 
-import { defineProperty, hasOwn, splitText } from "./intrinsics.ts";
+import { defineProperty, hasOwn, sliceText, splitText } from "./intrinsics.ts";
+import { look, watch } from "./made-up.ts";
 import { native } from "./native.ts";
 import { call, start, tasks } from "./ops.ts";
 import { reviveValue } from "./revive.ts";
@@ -8,9 +9,12 @@ import { framesOf } from "./stack.ts";
 import { inputToJson } from "./value.ts";
 
 const { create, freeze } = Object;
+const { isView } = ArrayBuffer;
 const withResolvers = Promise.withResolvers.bind(Promise);
 const global = globalThis;
 const PlainError = Error;
+
+const MADE_UP = "?"; // starts such an answer of a dry run
 
 /** Calls past the host's limit wait here, first come first served. */
 const turns = { limit: 0, taken: 0, first: 0, next: 0, waiting: create(null) as Record<number, () => void> };
@@ -60,7 +64,8 @@ function makeMethod(collection: string, name: string): object {
     if (turns.taken < turns.limit) turns.taken++;
     else await waitForTurn();
     try {
-      return reviveValue(await start("function.call", collection, name, json).promise);
+      const answer = await start("function.call", collection, name, json).promise;
+      return answer[0] === MADE_UP ? madeUp(reviveValue(sliceText(answer, 1)), target) : reviveValue(answer);
     } catch (error: any) {
       if (error.code === "ERR_FUNCTION") defineProperty(error, "name", { value: "FunctionError", writable: true });
       error[native.framesKey] = framesOf(site);
@@ -70,6 +75,13 @@ function makeMethod(collection: string, name: string): object {
     }
   };
   return freeze(defineProperty(method, "name", { value: name }));
+}
+
+/** The use of a number, a text or bytes cannot be watched, so they count as looked at. */
+function madeUp(value: unknown, target: string): unknown {
+  if (typeof value === "object" && value && !isView(value)) return watch(value, ["function", "call", target]);
+  look(["function", "call", target]);
+  return value;
 }
 
 function waitForTurn(): Promise<void> {

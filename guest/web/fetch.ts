@@ -2,6 +2,7 @@
 
 import { concatBytes, encode, viewBytes } from "../core/bytes.ts";
 import { unsupported } from "../core/errors.ts";
+import { watch } from "../core/made-up.ts";
 import { type Outgoing, type ResponseHead, Transfer } from "../core/transfer.ts";
 import { requireBuiltin } from "../node/loader.ts";
 import { loadUndici } from "./undici.ts";
@@ -117,7 +118,11 @@ function createResponse(
     body: stream && { stream, source: null, length: null },
   });
   for (const [name, value] of head.headers) response.headersList.append(name.toLowerCase(), value, true);
-  return undici.fromInnerResponse(response, "immutable");
+  const outer = undici.fromInnerResponse(response, "immutable");
+  if (!head.isMadeUp) return outer;
+  // All its members are inherited. A proxy in its own place would lack its private fields.
+  const members = watch(Object.create(undici.Response.prototype), ["net", request.method, head.url!]);
+  return Object.setPrototypeOf(outer, members);
 }
 
 /** The snippet's headers, in its own spelling, and then Node's defaults. */

@@ -2,86 +2,156 @@
 
 import contextlib
 import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from secure_exec_cli.advice.attempts import Attempts
+from secure_exec_cli.advice.attempts import Attempt, Attempts
+from secure_exec_cli.advice.check.literals import literal_urls
 from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.cli.inert import inert_text, inert_toml
 from secure_exec_cli.cli.invocation import Invocation
 from secure_exec_cli.cli.result_file import ResultFile
 from secure_exec_cli.cli.streams import STDERR, write_all
+from secure_exec_cli.policy.mounts import WORKSPACE, is_within
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.result import Access, Result
+from secure_exec_cli.result import Gap, Result
+from secure_exec_cli.runner import to_request
 from secure_exec_cli.wording import visible
 
 _HEADINGS = ("VERDICT", "KIND", "ACTION", "COUNT", "TARGET", "RULE")
 _WIDEST_PADDING = 60  # one long target must not push every rule off the screen
+_MOST_LISTED = 10
 _PATIENCE_S = 0.25
+_DOUBT = "?"
+
+_CURES = {
+    "net": "Give requests real answers: --answers FILE, from --record, a browser or your own TOML.",
+    "function": "Give calls real answers: --answers FILE, from --record or your own TOML.",
+    "file": "Give it the real files: --mount HOST:GUEST. A dry run reads them, and changes none.",
+    "tool": "Grant each tool under [tools], with a module that exists here. A dry run then runs it.",
+}
 
 
 def finish_dry_run(invocation: Invocation, policy: Policy, result: Result, file: ResultFile | None) -> bool:
     """Save the suggested policy in `file`, and report. False if it could not be saved."""
     if result.outcome in ("cancelled", "errored"):
         file = None
-    is_saved = file is None or _save_suggestion(file, invocation, policy, result)
+    attempts = Attempts.of(result._document())
+    is_saved = file is None or _save_suggestion(file, invocation, policy, attempts)
     if not (invocation.json or invocation.events):
-        print_dry_run(result, file.path if file and is_saved else None)
+        suggested = file.path if file and is_saved else None
+        print_dry_run(attempts, live_reads=invocation.live_reads, suggested_file=suggested)
     return is_saved
 
 
-def _save_suggestion(file: ResultFile, invocation: Invocation, policy: Policy, result: Result) -> bool:
+def _save_suggestion(file: ResultFile, invocation: Invocation, policy: Policy, attempts: Attempts) -> bool:
     folder = os.path.realpath(os.path.dirname(file.path))
     snippet_folder = os.path.dirname(os.path.abspath(invocation.source_file or "-"))
-    text = write_suggestion(policy, Attempts.of(result._document()), folder, snippet_folder)
+    is_in_doubt = any(map(attempts.follows_guess, attempts.counts))
+    spelled_out = _spelled_out_urls(invocation, policy) if is_in_doubt else frozenset()
+    text = write_suggestion(policy, attempts, folder, snippet_folder, spelled_out)
     return file.write([inert_toml(text).encode("ascii")])
 
 
-def print_dry_run(result: Result, suggested_file: str | None) -> None:
-    lines = ["", "Dry run: nothing was sent or changed.", ""]
-    if result.access:
-        lines += [*_table([_HEADINGS, *map(_row, result.access)]), ""]
-    lines += [_summary(result), *caveats(result)]
-    if suggested_file:
-        lines.append(f"Wrote {_cell(suggested_file)}. Read it before you use it.")
+def _spelled_out_urls(invocation: Invocation, policy: Policy) -> frozenset[str]:
+    path = invocation.source_file
+    if path is not None and (path == "-" or not os.path.isfile(path)):  # it cannot be read again
+        return frozenset()
+    source = os.fsencode(invocation.target) if path is None else Path(path)
+    return literal_urls(to_request(source, "none", {}), policy)
+
+
+def print_dry_run(attempts: Attempts, *, live_reads: bool, suggested_file: str | None) -> None:
+    state = "Dry run" if attempts.is_complete else "Dry run, INCOMPLETE"
+    effects = "only allowed GET and HEAD requests were sent" if live_reads else "nothing was sent or changed"
+    blocks = [
+        [f"{state}: {effects}."],
+        list(_shortfalls(attempts)),
+        list(attempts.notes),
+        _titled("To get further:", [f"- {cure}" for cure in _cures(attempts, live_reads)]),
+        _table(attempts),
+        [
+            *_summary(attempts),
+            *([f"Wrote {suggested_file}. Read it before you use it."] * bool(suggested_file)),
+        ],
+    ]
+    body = "\n\n".join("\n".join(map(visible, block)) for block in blocks if block)
     reset = "\x1b[0m" if os.isatty(STDERR) else ""  # the snippet's output may have left text invisible
-    text = reset + inert_text("\n".join(lines)) + "\n"
+    patience_s = _PATIENCE_S if "ERR_CANCELLED" in attempts.stops else None
     with contextlib.suppress(OSError):  # the exit code still gives the verdict
-        write_all(STDERR, text.encode(), _PATIENCE_S if result.outcome == "cancelled" else None)
+        write_all(STDERR, f"{reset}\n{inert_text(body)}\n".encode(), patience_s)
 
 
-def caveats(result: Result) -> list[str]:
-    """Why the list may be incomplete."""
-    found = []
-    if result.stopped_early:
-        cause = result.error.code if result.error and not result.exited else "process.exit"
-        found.append(f"The snippet stopped early ({cause}), so the list may be short.")
-    if result.access_truncated:
-        found.append("The list was capped: the snippet attempted more than it shows.")
-    return found
+def _shortfalls(attempts: Attempts) -> Iterator[str]:
+    """Why the list may not be what a real run would do."""
+    who = "The snippet" if attempts.runs == 1 else "A job"
+    for reason, title in {
+        "guessed": f"{who} looked at made-up answers, so a real run may do more, or something else:",
+        "missing": f"{who} looked for files that no mount gives, and did not find them:",
+        "unsaved": f"{who} left files in the in-memory {WORKSPACE}, where a real run would lose them:",
+    }.items():
+        gaps = [f"{gap.action} {gap.target}" for gap in attempts.gaps if gap.reason == reason]
+        more = [f"and {len(gaps) - _MOST_LISTED} more"] * (len(gaps) > _MOST_LISTED)
+        yield from _titled(title, gaps[:_MOST_LISTED] + more)
+    for cause, count in attempts.stops.items():
+        which = who if count == 1 else f"{count} jobs"
+        yield f"{which} stopped early ({cause}), so the list may be short."
+    if attempts.is_cut:
+        yield "The list was capped: more was attempted than it shows."
 
 
-def _summary(result: Result) -> str:
-    if not result.access:
-        return "The snippet attempted nothing outside the VM."
-    verdicts = [_verdict(entry) for entry in result.access]
-    summary = f"{verdicts.count('allowed')} allowed, {verdicts.count('DENIED')} denied"
-    return f"{summary}, {verdicts.count('unset')} unset." if "unset" in verdicts else f"{summary}."
+def _cures(attempts: Attempts, live_reads: bool) -> Iterator[str]:
+    in_memory = [gap for gap in attempts.gaps if gap.kind == "file" and _is_in_memory(gap)]
+    others = attempts.gaps.keys() - set(in_memory)
+    yield from (cure for kind, cure in _CURES.items() if any(gap.kind == kind for gap in others))
+    if not live_reads and any(gap.kind == "net" and gap.action in ("GET", "HEAD") for gap in others):
+        yield "Or add --live-reads, which really sends the GET and HEAD requests that the policy allows."
+    if in_memory:
+        suffix = ":rw" if any(gap.action == "write" for gap in in_memory) else ""
+        yield f"Mount the working folder: --mount .:{WORKSPACE}{suffix}. A dry run changes nothing in it."
+    unset = [each.target for each in attempts.counts if _verdict(each, attempts) == "unset"]
+    if unset and (attempts.stops or any(each.has_hole for each in attempts.counts)):
+        names = ", ".join(unset[-_MOST_LISTED:])
+        yield f"It may need a variable that is unset: {names}. Try --env {unset[-1]}=dummy, or [secrets]."
+    if attempts.stops and any(each.kind == "module" and not each.allowed for each in attempts.counts):
+        yield "Let it import: --modules DIR."
+    if "ERR_REQUESTS_LIMIT" in attempts.stops and not attempts.gaps:
+        yield "Raise limits.requests."
 
 
-def _verdict(entry: Access) -> str:
-    if entry.allowed:
+def _is_in_memory(gap: Gap) -> bool:
+    return gap.reason != "guessed" and is_within(gap.target, WORKSPACE)
+
+
+def _summary(attempts: Attempts) -> Iterator[str]:
+    verdicts = [_verdict(each, attempts) for each in attempts.counts]
+    if any(map(attempts.follows_guess, attempts.counts)):
+        yield f"{_DOUBT} It came after a made-up answer, so it may be wrong."
+    if not verdicts:
+        yield "Nothing outside the VM was attempted" + ("." if attempts.is_complete else " that far.")
+        return
+    words = ["allowed", "DENIED", *(word for word in ("unset", "missing", "unsaved") if word in verdicts)]
+    yield ", ".join(f"{verdicts.count(word)} {word.lower()}" for word in words) + "."
+
+
+def _verdict(attempt: Attempt, attempts: Attempts) -> str:
+    if not attempt.allowed:
+        return "unset" if attempt.kind == "env" else "DENIED"
+    if attempt.kind != "file" or attempt.rule:
         return "allowed"
-    return "unset" if entry.kind == "env" else "DENIED"
+    left = Gap(reason="unsaved", kind="file", action=attempt.action, target=attempt.target)
+    return "unsaved" if left in attempts.gaps else "missing"
 
 
-def _row(entry: Access) -> tuple[str, ...]:
-    cells = (_verdict(entry), entry.kind, entry.action, str(entry.count), entry.target, entry.rule or "-")
-    return tuple(map(_cell, cells))
-
-
-def _cell(text: str) -> str:
-    return inert_text(visible(text))
-
-
-def _table(rows: list[tuple[str, ...]]) -> list[str]:
+def _table(attempts: Attempts) -> list[str]:
+    rows: list[Sequence[str]] = [_HEADINGS] if attempts.counts else []
+    for each, count in attempts.counts.items():
+        verdict = _verdict(each, attempts) + f" {_DOUBT}" * attempts.follows_guess(each)
+        cells = (verdict, each.kind, each.action, str(count), each.target, each.rule or "-")
+        rows.append([inert_text(visible(cell)) for cell in cells])
     widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _titled(title: str, lines: list[str]) -> list[str]:
+    return [title, *(f"  {line}" for line in lines)] if lines else []

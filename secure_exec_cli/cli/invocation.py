@@ -36,6 +36,14 @@ class Invocation(Record):
     result_file: str | None = None
     dry_run: bool = False
     suggest_policy: str | None = None
+    answers: Sequence[str] = ()
+    live_reads: bool = False
+    strict: bool = False
+    record: str | None = None
+
+    @property
+    def is_dry(self) -> bool:
+        return self.dry_run or self.live_reads or bool(self.answers) or self.suggest_policy is not None
 
     @property
     def source_file(self) -> str | None:

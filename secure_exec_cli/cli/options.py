@@ -139,4 +139,28 @@ def dry_run_options(
         str | None,
         _option("Dry run", metavar="FILE", help="Do a dry run, and write a policy for it to a new FILE."),
     ] = None,
+    answers: Annotated[
+        list[str] | None,
+        _option(
+            "Dry run", metavar="FILE", help="Do a dry run with the answers in a HAR or TOML FILE. Repeatable."
+        ),
+    ] = None,
+    live_reads: Annotated[
+        bool,
+        _option("Dry run", "--live-reads", help="Do a dry run that really sends the allowed GETs and HEADs."),
+    ] = False,
+    strict: Annotated[
+        bool,
+        _option("Dry run", "--strict", help="Exit 4 if a dry run is not complete, and has no denial."),
+    ] = False,
+) -> None: ...
+
+
+def record_options(
+    record: Annotated[
+        str | None,
+        _option(
+            "Output", metavar="FILE.har", help="Save a real run's requests, calls and answers, for --answers."
+        ),
+    ] = None,
 ) -> None: ...

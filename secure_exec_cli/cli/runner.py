@@ -8,9 +8,9 @@ from secure_exec_cli import Cancel, Policy, Sandbox
 from secure_exec_cli.cli import signals
 from secure_exec_cli.cli.invocation import Invocation, PolicyFlags
 from secure_exec_cli.cli.printers import EventPrinter, JsonPrinter, PlainPrinter, Printer
-from secure_exec_cli.cli.report import print_host_errors
+from secure_exec_cli.cli.report import print_host_errors, print_lines
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.result import EXIT_CODES
+from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, EXIT_INCOMPLETE, Result
 
 if TYPE_CHECKING:
     from secure_exec_cli.cli.result_file import ResultFile
@@ -18,9 +18,11 @@ if TYPE_CHECKING:
 
 def run_and_report(invocation: Invocation) -> int:
     """Run the snippet and report on it. Bad usage raises `SecureExecError` before anything runs."""
+    if invocation.strict and not invocation.is_dry:
+        raise UsageError("--strict judges a dry run: add --dry-run")
     cancel = Cancel()
     printer = _choose_printer(invocation, cancel)
-    policy = load_policy(invocation.flags, invocation.result_file)
+    policy = load_policy(invocation.flags, invocation.result_file, allow_missing=invocation.is_dry)
     result_file, suggestion = _check_written_files(invocation, policy)
     source = _source(invocation)
     inputs = _inputs(invocation, policy)
@@ -41,11 +43,18 @@ def run_and_report(invocation: Invocation) -> int:
             capture_output=wants_document,
             read_value=wants_document or invocation.command == "eval",
             cancel=cancel,
-            dry_run=invocation.dry_run or suggestion is not None,
+            dry_run=invocation.is_dry,
+            answers=invocation.answers or None,
+            live_reads=invocation.live_reads,
+            record=invocation.record,
         )
+    if invocation.strict and not result.complete:
+        result = _as_incomplete(result)
     if result.host_errors:
         print_host_errors(result.host_errors)
     exit_code = printer.finish(result, result_file)
+    if result.notes and not (result.dry_run or invocation.json or invocation.events):
+        print_lines(result.notes)
     if result.dry_run:
         from secure_exec_cli.cli.dry_report import finish_dry_run
 
@@ -80,6 +89,11 @@ def make_sandbox(policy: Policy, flags: PolicyFlags) -> Sandbox:
     return Sandbox(policy, functions=load_function_files(flags.functions))
 
 
+def _as_incomplete(result: Result) -> Result:
+    keeps_code = result.exit_code == EXIT_DENIED or result.outcome in ("cancelled", "errored")
+    return result if keeps_code else Result(**{**vars(result), "exit_code": EXIT_INCOMPLETE})
+
+
 def _choose_printer(invocation: Invocation, cancel: Cancel) -> Printer:
     if invocation.json and invocation.events:
         raise UsageError("--json and --events both take over stdout: choose one")
@@ -91,7 +105,7 @@ def _choose_printer(invocation: Invocation, cancel: Cancel) -> Printer:
 
 
 def _check_written_files(invocation: Invocation, policy: Policy) -> "tuple[ResultFile | None, ...]":
-    if invocation.result_file is None and invocation.suggest_policy is None:
+    if invocation.result_file is invocation.suggest_policy is invocation.record is None:
         return None, None
     from secure_exec_cli.cli.written_files import check_files_of_run
 

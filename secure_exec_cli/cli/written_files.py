@@ -19,7 +19,8 @@ def check_files_of_run(invocation: Invocation, policy: Policy) -> tuple[ResultFi
     result, draft = invocation.result_file, invocation.suggest_policy
     suggestion = None if draft is None else ResultFile(draft, flag="--suggest-policy", is_new=True)
     read = [(invocation.source_file, "the snippet"), (invocation.inputs_file, "the file of --inputs")]
-    written = {"--result-file": result, "--suggest-policy": draft}
+    read += [(path, "a file of --answers") for path in invocation.answers]
+    written = {"--result-file": result, "--record": invocation.record, "--suggest-policy": draft}
     check_written_files(written, read, invocation.flags.functions, policy)
     return None if result is None else ResultFile(result), suggestion
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
-from secure_exec_cli.ops.dry import class_in_dry_run
+from secure_exec_cli.ops.dry import class_in_dry_run, class_in_recorded_run
 from secure_exec_cli.ops.tasks import Tasks
 from secure_exec_cli.policy.policy import Policy
 
@@ -39,6 +39,7 @@ class RunContext:
         access: AccessLog,
         *,
         is_dry: bool = False,
+        is_recorded: bool = False,
         seed: int | None = None,
     ) -> None:
         self.policy = policy
@@ -50,6 +51,7 @@ class RunContext:
         self.tasks = Tasks(budget)
         self._capabilities: dict[type[Capability], Capability] = {}
         self._is_dry = is_dry
+        self._is_recorded = is_recorded
 
     def get(self, kind: type[C]) -> C:
         """The run's instance of `kind`, made on first use."""
@@ -69,7 +71,9 @@ class RunContext:
         self._capabilities[kind] = capability
 
     def class_for(self, kind: type[C]) -> type[C]:
-        return class_in_dry_run(kind) if self._is_dry else kind
+        if self._is_dry:
+            return class_in_dry_run(kind)
+        return class_in_recorded_run(kind) if self._is_recorded else kind
 
     def detach(self, kind: type[C]) -> C | None:
         """Take the run's instance of `kind`, if it made one, so that it outlasts the run."""

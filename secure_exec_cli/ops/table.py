@@ -37,6 +37,7 @@ AREAS = {
     "url": "compute.url",
     "zlib": "compute.zlib",
     "held": "ops.handles",
+    "journal": "ops.journal",
 }
 
 _EXACT_TYPES = (str, bytes, bool, types.NoneType)

@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
     from secure_exec_cli.gates.files.given import GivenFiles
+    from secure_exec_cli.ops.answers import Answers
 else:
     # A quoted annotation in a NamedTuple starts Python's compiler: a millisecond.
-    AbstractEventLoop = GivenFiles = object
+    AbstractEventLoop = Answers = GivenFiles = object
 
 WASM_MAGIC = b"\0asm"
 
@@ -44,6 +45,9 @@ class RunRequest(NamedTuple):
     source_path: str | None = None  # of a source that is already read: its imports start there
     loop: AbstractEventLoop | None = None  # where async host functions run
     files: GivenFiles | None = None
+    answers: Answers | None = None  # these two only in a dry run
+    live_reads: bool = False
+    record: str | None = None  # only in a real one
 
 
 def read_source(request: RunRequest, budget: Budget) -> str:

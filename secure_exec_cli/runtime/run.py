@@ -44,9 +44,21 @@ class Run(VmJob):
         super().__init__(Budget(policy.limits), find_op)
         self._request = request
         access = AccessLog(self._guard(request.on_access))
+        if request.record:
+            policy = policy.with_overrides(protect=[request.record])
         self._context = context = RunContext(
-            policy, self._budget, access, is_dry=request.dry_run, seed=request.seed
+            policy,
+            self._budget,
+            access,
+            is_dry=request.dry_run,
+            is_recorded=bool(request.record),
+            seed=request.seed,
         )
+        self._journaling = None
+        if request.dry_run or request.record:
+            from secure_exec_cli.runtime.journaling import Journaling
+
+            self._journaling = Journaling(context, request)
         self._stdio = Stdio(
             context,
             stdin=request.stdin,
@@ -83,7 +95,7 @@ class Run(VmJob):
         wall_ms = round((time.monotonic() - self._budget.started) * 1000, 3)
         cpu_ms = round(self._budget.cpu_s * 1000, 3)
         return Result(
-            **fields,
+            **({**fields, **self._journaling.end()} if self._journaling else fields),
             stdout_bytes=self._stdio.stdout,
             stderr_bytes=self._stdio.stderr,
             access=self._context.access.entries(),

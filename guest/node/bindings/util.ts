@@ -1,4 +1,5 @@
 import { startsWith } from "../../core/intrinsics.ts";
+import { unwatched } from "../../core/made-up.ts";
 import { native } from "../../core/native.ts";
 import { call } from "../../core/ops.ts";
 import { type CallSite, callSitesOf } from "../../core/stack.ts";
@@ -27,6 +28,7 @@ export default function util() {
     getProxyDetails(value: unknown, withHandler = true) {
       if (value === env) readAllVariables();
       const details = native.proxyDetails(value);
+      if (details) unwatched(value); // which counts as a look
       return withHandler ? details : details?.[0];
     },
     previewEntries(value: object, withKind?: boolean) {

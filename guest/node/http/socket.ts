@@ -1,5 +1,6 @@
 // What Node's client takes for a socket. It carries one request, which the host makes as it does for `fetch`.
 
+import { look } from "../../core/made-up.ts";
 import { Transfer } from "../../core/transfer.ts";
 import type { ResponsePart } from "../bindings/http_parser.ts";
 import { completeLater } from "../event-loop.ts";
@@ -98,7 +99,12 @@ export class RequestSocket extends Duplex {
   #send(): void {
     if (this.#transfer || this.destroyed) return;
     this.#transfer = new Transfer(this.#request!.toOutgoing(), {
-      onHead: (head) => this.#deliver({ head }),
+      onHead: (head) => {
+        // Node's own code reads every part of a response, so to be given one counts as looking at it.
+        const request = this._httpMessage;
+        if (head.isMadeUp && request?.listenerCount("response")) look(["net", request.method, head.url]);
+        this.#deliver({ head });
+      },
       onChunk: (bytes) => this.#deliver({ chunk: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) }),
       onEnd: () => this.#deliver({ isEnd: true }),
       onError: (error) => this.#later(() => this.#fail(error)),

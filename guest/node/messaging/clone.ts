@@ -1,6 +1,7 @@
 // The HTML Standard's structured clone. Sender and receiver share a heap, so it copies in one pass.
 
 import { viewBytes } from "../../core/bytes.ts";
+import { unwatched } from "../../core/made-up.ts";
 import { native } from "../../core/native.ts";
 import { env } from "../env.ts";
 import { dataCloneError, HostObjects } from "./host-objects.ts";
@@ -37,8 +38,9 @@ class Cloner {
     const known = this.#copies.get(value);
     if (known !== undefined) return known;
     const copier = value === env ? copyObject : COPIERS[classOf(value)]; // ours is a proxy
-    if (copier === undefined) throw uncloneable(value);
-    return copier(value as never, this);
+    if (copier !== undefined) return copier(value as never, this);
+    if (unwatched(value) === value) throw uncloneable(value);
+    return this.copy(unwatched(value));
   }
 
   /** Call before copying what is inside, which may lead back to `source`. */

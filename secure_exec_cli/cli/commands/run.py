@@ -12,6 +12,7 @@ from secure_exec_cli.cli.options import (
     input_options,
     output_options,
     policy_options,
+    record_options,
     takes,
 )
 
@@ -41,7 +42,7 @@ SnippetArguments = Annotated[
 
 
 @app.command(epilog=_RUN_EXAMPLES)
-@takes(policy_options, input_options, output_options, dry_run_options)
+@takes(policy_options, input_options, output_options, record_options, dry_run_options)
 def run(
     file: Annotated[
         str,
@@ -58,7 +59,7 @@ def run(
 
 
 @app.command("eval", epilog=_EVAL_EXAMPLES)
-@takes(policy_options, input_options, output_options, dry_run_options)
+@takes(policy_options, input_options, output_options, record_options, dry_run_options)
 def evaluate(
     code: Annotated[
         str,

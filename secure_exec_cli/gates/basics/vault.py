@@ -42,7 +42,10 @@ class Vault(Capability):
 
 class DryVault(Vault):
     def unlock(self) -> None:
-        """Nothing is sent, so no value is needed."""
+        """It needs none. Those that there are serve live reads, and are hidden in answers."""
+        for secret in self.run.policy.secrets:
+            with contextlib.suppress(PolicyError):
+                self.values[secret.name] = _read(secret)
 
 
 def secret_file_test(run: RunContext) -> FileTest | None:

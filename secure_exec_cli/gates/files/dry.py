@@ -1,31 +1,40 @@
 """The gate of a dry run: the same verdicts, but a denial is only recorded, and no write reaches a disk."""
 
 import contextlib
+import os
+import posixpath
 from collections.abc import Iterator
 
+from secure_exec_cli.gates.files.dry_workspace import DryWorkspace
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.gate import PathGate, Target
 from secure_exec_cli.gates.files.overlay import Overlay, StandIns
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import File, FileQuota, MountVolume
+from secure_exec_cli.gates.files.volume import File, FileQuota, MountVolume, Status
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.policy.mounts import Action, CheckedPath, Mount
+from secure_exec_cli.ops.journal import Journal
+from secure_exec_cli.policy.mounts import WORKSPACE, Action, CheckedPath, Mount, is_within, normalise
 
 
 class DryPathGate(PathGate):
     def __init__(self, run: RunContext, scratch: Scratch, quota: FileQuota) -> None:
         super().__init__(run, scratch, quota)
+        self._journal = run.get(Journal)
+        self._workspace = DryWorkspace(run, scratch)
         self._overlays: dict[Mount, Overlay] = {}
         self._stand_ins = StandIns(quota, scratch.inodes)
+        self._absent = {mount for mount in self._policy.mounts if not os.path.exists(mount.host)}
         self._refused: set[str] = set()  # paths in use that a real run would have been refused
 
     @contextlib.contextmanager
     def judge(self, path: str, action: Action, *, is_probe: bool = False) -> Iterator[CheckedPath]:
         verdict = self._policy.decide(path, action)
         if verdict.allowed or (is_probe and not self._stand_ins.holds(path)):
-            with super().judge(path, action, is_probe=is_probe) as checked:
+            is_watched = not is_probe and self._is_in_workspace(path)
+            watching = self._workspace.watch(path, action) if is_watched else contextlib.nullcontext()
+            with watching, super().judge(path, action, is_probe=is_probe) as checked:
                 yield checked
-                mount = checked.mount if action == "write" else None
+                mount = checked.mount if action == "write" and checked.mount not in self._absent else None
                 if mount and self._mounts().get(mount, is_writable=True).would_refuse(checked):
                     self._refuse(checked)
         else:
@@ -33,10 +42,24 @@ class DryPathGate(PathGate):
                 self._record(action, path, verdict.rule, allowed=False)
             yield self._policy.check_in_memory(path)
 
+    def note_absence(self, path: str) -> None:
+        """The snippet asked whether `path` exists, and it does not. It might, with a mount."""
+        path = normalise(posixpath.join(self.working_folder, path))
+        if self._is_in_workspace(path):
+            self._workspace.add("missing", "read", path)
+        elif not self._policy.decide(path, "read").allowed:
+            self._journal.add_gap("missing", "file", "read", path)
+
     def close(self) -> None:
-        self._overlays.clear()
-        self._stand_ins.root.children.clear()
-        super().close()
+        try:
+            self._workspace.close(self._policy.fixed_folders())
+        finally:  # the log's listener may raise
+            self._overlays.clear()
+            self._stand_ins.root.children.clear()
+            super().close()
+
+    def _is_in_workspace(self, path: str) -> bool:
+        return is_within(path, WORKSPACE) and not self._policy.mount_of(path)
 
     def _record(self, action: Action, path: str, mount: Mount | None, *, allowed: bool) -> None:
         super()._record(action, path, mount, allowed=allowed and path not in self._refused)
@@ -44,17 +67,26 @@ class DryPathGate(PathGate):
 
     def _target(self, checked: CheckedPath, action: Action) -> Target:
         mount = checked.mount
-        if mount is None and not self._policy.decide(checked.path, action).allowed:
-            if action == "write":
-                self._stand_ins.make_way(checked.path)
-            return Target(checked, self._stand_ins)
+        if mount in self._absent or (mount is None and not self._policy.decide(checked.path, action).allowed):
+            return self._stand_in(checked, action)
         if mount and action == "write" and mount not in self._overlays:
             disk = self._mounts().get(mount, is_writable=False)
             self._overlays[mount] = Overlay(disk, self._quota, self._scratch.inodes, self._refuse)
         return super()._target(checked, action)
 
+    def _stand_in(self, checked: CheckedPath, action: Action) -> Target:
+        if action == "write":
+            self._stand_ins.make_way(checked.path)
+        elif not self._stand_ins.holds(checked.path):
+            self._journal.add_gap("guessed", "file", action, checked.path)
+            if checked.mount:
+                self._journal.note(f"The folder of the mount {checked.mount.guest} does not exist here.")
+        return Target(checked, self._stand_ins)
+
     def _volume_of(self, mount: Mount) -> MountVolume:
         """The disk is read-only, whatever the policy says."""
+        if mount in self._absent:
+            return self._stand_ins
         return self._overlays.get(mount) or self._mounts().get(mount, is_writable=False)
 
     def _refuse(self, path: CheckedPath) -> None:
@@ -64,6 +96,12 @@ class DryPathGate(PathGate):
 
 class DryFileSystem(FileSystem):
     _gate_class = DryPathGate
+    gate: DryPathGate
+
+    def look_for(self, path: str) -> Status | None:
+        if (status := super().look_for(path)) is None:
+            self.gate.note_absence(path)
+        return status
 
     @contextlib.contextmanager
     def _changing(self, descriptor: int) -> Iterator[File]:

@@ -95,6 +95,10 @@ class FileSystem(Capability):
         except (OSError, AccessDenied):
             return None
 
+    def look_for(self, path: str) -> Status | None:
+        """A probe that the snippet itself makes."""
+        return self.probe(path)
+
     def check_access(self, path: str, wanted: int) -> None:
         with self.gate.reach(path, "read") as target:
             mode = target.volume.status(target.checked).mode

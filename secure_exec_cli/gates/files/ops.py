@@ -111,7 +111,7 @@ def stat(run: RunContext, file: str | int, follow: bool) -> bytes:
 @_file_op("fs.probe")
 def probe(run: RunContext, path: str) -> int | None:
     """The mode of what is at `path`, if anything within reach is."""
-    status = run.get(FileSystem).probe(path)
+    status = run.get(FileSystem).look_for(path)
     return status.mode if status else None
 
 

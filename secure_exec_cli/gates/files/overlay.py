@@ -134,7 +134,13 @@ class Overlay(Scratch):
 
 
 class StandIns(Scratch):
-    """All that no mount covers. Whatever is asked for seems to be there, and empty."""
+    """All that no folder of the host's stands behind. Whatever is asked for seems to be there, and empty."""
+
+    def resolve(self, inside: str, *, follow: bool) -> list[str]:
+        return split(inside)
+
+    def link_text(self, path: CheckedPath) -> str:
+        return self.read_link(path)
 
     def holds(self, path: str) -> bool:
         with contextlib.suppress(OSError):

@@ -41,6 +41,8 @@ class HostErrors:
 class Call:
     """Any thread may use it. Its first answer counts, and none does once it has been abandoned."""
 
+    on_answer: Callable[[str | OpError], None] | None = None
+
     def __init__(
         self,
         run: RunContext,
@@ -111,6 +113,8 @@ class Call:
         if isinstance(answer, str):
             self._budget.hold(answer.__sizeof__(), f"the result of {self.name}")
             self._task.held_bytes = answer.__sizeof__()
+        if self.on_answer:
+            self.on_answer(answer)
         self._task.settle(answer)
 
     def on_abandon(self, stop: Callable[[], object]) -> None:

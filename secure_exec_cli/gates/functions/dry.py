@@ -1,4 +1,4 @@
-"""What a function answers in a dry run: the emptiest value that fits its schema."""
+"""A call in a dry run gets the answer that the user gave, or else the emptiest value that fits its schema."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,11 @@ from secure_exec_cli.gates.functions.call import Call
 from secure_exec_cli.gates.functions.gate import FunctionGate
 from secure_exec_cli.gates.functions.interface import BYTES_SCHEMA, Collection, HostFunction, ValueSchema
 from secure_exec_cli.gates.functions.schemas import choices_of, follow
+from secure_exec_cli.ops.answers import Question
+from secure_exec_cli.ops.journal import Journal
+from secure_exec_cli.ops.values import encode_value
 
+_MADE_UP = "?"  # before a value, for guest/core/functions.ts
 _MOST_VALUES = 2000  # a schema may come from a server, and may be endless
 _DEEPEST = 16
 _BY_FORMAT: dict[str, object] = {
@@ -25,8 +29,20 @@ class DryFunctionGate(FunctionGate):
     def _list(self, collection: Collection) -> Mapping[str, HostFunction]:
         return collection.functions_without_asking(self.run)
 
-    def _begin(self, function: HostFunction, call: Call, arguments: object) -> None:
-        call.succeed(stand_in(function.signature.output))
+    def _begin(self, function: HostFunction, call: Call, arguments: object, input_json: str) -> None:
+        journal, question = self.run.get(Journal), Question.of_call(call.name, input_json)
+        answer = journal.take_answer(question)
+        if answer is None:
+            journal.note_near_miss(question)
+            value = stand_in(function.signature.output)
+            # Null is made up only where nothing else fits, so it is no guess.
+            call.settle(_MADE_UP * (value is not None) + encode_value(value, "result"))
+        elif answer.rejection:
+            call.settle(answer.rejection.to_error())
+        elif len(answer.body) > self.run.budget.remaining("payload"):
+            self.run.budget.exceed("payload", f" with the result of {call.name}")
+        else:
+            call.settle(answer.body.decode(errors="surrogatepass"))
 
 
 def stand_in(root: ValueSchema) -> object:

@@ -60,7 +60,7 @@ class FunctionGate(Capability):
             _check_well_formed(target, input_json)
             arguments = call.variables.run(function.read_input, input_json)
             run.budget.check()
-            self._begin(function, call, arguments)
+            self._begin(function, call, arguments, input_json)
         except (RunStopped, KeyboardInterrupt):
             raise
         except BaseException as error:  # a type's own validator may raise anything
@@ -78,7 +78,7 @@ class FunctionGate(Capability):
     def _list(self, collection: Collection) -> Mapping[str, HostFunction]:
         return collection.functions(self.run)
 
-    def _begin(self, function: HostFunction, call: Call, arguments: object) -> None:
+    def _begin(self, function: HostFunction, call: Call, arguments: object, input_json: str) -> None:
         function.start(call, arguments)
 
     def _admit(self, target: str, input_json: str) -> None:

@@ -22,6 +22,11 @@ _BROTLI_SLICE_BYTES = 2 << 10
 Hold = Callable[[int], None]
 
 
+def can_decode(codings: list[str]) -> bool:
+    """As in Node, one unknown coding leaves the body as it came."""
+    return bool(codings) and all(coding in DECODED_CODINGS for coding in codings)
+
+
 def decoded(pieces: Iterator[bytes], coding: str, hold: Hold) -> Iterator[bytes]:
     """No piece is empty, in or out. `hold` is told how much memory this takes, whenever that changes."""
     try:

@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from secure_exec_cli.errors import AccessDenied, OpError
@@ -13,7 +14,6 @@ from secure_exec_cli.gates.net.messages import HttpRequest, ResponseHead
 from secure_exec_cli.gates.net.pool import ConnectionPool
 from secure_exec_cli.gates.net.proxy import blaming
 from secure_exec_cli.gates.net.redaction import Redactor
-from secure_exec_cli.gates.net.response import Response
 from secure_exec_cli.gates.net.secrets import Carried, SecretGate, redact_head
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.tasks import Task
@@ -39,6 +39,8 @@ class Exchange:
         self._secrets = run.get(SecretGate)
         self._carried: Carried = {}
         self._redactor: Redactor | None = None
+        self._origin = ""
+        self._is_searchable = True
         self._has_ended = False
         self._received_bytes = 0
         self._holding = Holding(run.budget)
@@ -58,9 +60,9 @@ class Exchange:
         return self._holding.size_of("body")
 
     def send(self, request: HttpRequest) -> Task[ResponseHead]:
-        checked = self._admit(request)
+        send = self._prepare(request)
         self._holding.resize("body", len(request.body or b""))
-        return self._start(lambda: self._follow(request, checked))
+        return self._start(lambda: self._follow(request, send))
 
     def read(self) -> Task[bytes]:
         return self._start(self._read_chunk)
@@ -82,6 +84,10 @@ class Exchange:
             for secret, rule in self._carried.items():
                 self._run.access.record("secret", "send", secret.name, allowed=True, rule=rule)
 
+    def _prepare(self, request: HttpRequest) -> Callable[[], ResponseHead]:
+        """Judge a hop now, and give the step that waits for its answer."""
+        return partial(self._send_hop, self._admit(request), request)
+
     def _admit(self, request: HttpRequest) -> CheckedUrl:
         """The gate that every hop passes before its name is looked up."""
         override = messages.overriding_method(request.headers)
@@ -100,24 +106,20 @@ class Exchange:
             self.log_allowed()
         return checked
 
-    def _follow(self, request: HttpRequest, checked: CheckedUrl) -> ResponseHead:
+    def _follow(self, request: HttpRequest, send: Callable[[], ResponseHead]) -> ResponseHead:
         for hop in range(messages.MAX_REDIRECTS + 1):
-            if hop:
-                checked = self._admit(request)
-            response = self._send_hop(checked, request)
-            if self._redactor:
-                redact_head(response, self._redactor, is_raw=not request.decompress)
-            is_redirect = response.status in messages.REDIRECT_STATUSES
+            head = self._prepare(request)() if hop else send()
+            is_redirect = head["status"] in messages.REDIRECT_STATUSES
             if is_redirect and request.redirect == "error":
                 raise OpError("ERR_UNEXPECTED_REDIRECT", "unexpected redirect")
-            locations = response.values("location")
+            locations = messages.values(head["headers"], "location")
             if not (is_redirect and request.redirect == "follow" and locations):
-                return self._conclude(request.url, response, is_redirected=hop > 0)
+                return self._conclude(request.url, {**head, "redirected": hop > 0})
             self._drop_connection()
-            request = messages.redirected(request, response.status, locations[0])
+            request = messages.redirected(request, head["status"], locations[0])
         raise OpError("ERR_TOO_MANY_REDIRECTS", "redirect count exceeded")
 
-    def _send_hop(self, checked: CheckedUrl, request: HttpRequest) -> Response:
+    def _send_hop(self, checked: CheckedUrl, request: HttpRequest) -> ResponseHead:
         head_bytes = messages.size_of(request.headers) + len(request.url.href)
         self._holding.resize("request", _CONNECTION_BYTES[request.url.scheme] + head_bytes)
         connection = self._connect(checked)
@@ -125,27 +127,33 @@ class Exchange:
         self._redactor = self._secrets.redactor_for(request.url)
         if self._redactor:
             self._secrets.check_addresses(request.url, self._carried, connection.addresses)
-            request = self._secrets.for_wire(request, self._carried)
-        return connection.send(checked, request, self._holding)
-
-    def _conclude(self, url: Url, response: Response, *, is_redirected: bool) -> ResponseHead:
-        self._holding.resize("body", 0)
-        self._holding.resize("answer", messages.size_of(response.headers) + len(response.reason))
-        if response.has_ended:
-            self._release()
-        elif self._redactor and not response.is_searchable:
-            raise OpError(
-                "ERR_UNSUPPORTED", "The response has an encoding that cannot be searched for secrets"
-            )
+        sent = self._secrets.for_wire(request, self._carried) if self._redactor else request
+        response = connection.send(checked, sent, self._holding)
+        if self._redactor:
+            redact_head(response, self._redactor, is_raw=not request.decompress)
+            self._is_searchable = response.is_searchable
         return ResponseHead(
-            url=url.href,
-            redirected=is_redirected,
+            url=request.url.href,
+            redirected=False,
             version=response.version,
             status=response.status,
             statusText=response.reason,
             headers=response.headers,
             hasBody=not response.has_ended,
+            isMadeUp=False,
         )
+
+    def _conclude(self, url: Url, head: ResponseHead) -> ResponseHead:
+        self._origin = url.origin
+        self._holding.resize("body", 0)
+        self._holding.resize("answer", messages.size_of(head["headers"]) + len(head["statusText"]))
+        if not head["hasBody"]:
+            self._release()
+        elif self._redactor and not self._is_searchable:
+            raise OpError(
+                "ERR_UNSUPPORTED", "The response has an encoding that cannot be searched for secrets"
+            )
+        return head
 
     def _connect(self, checked: CheckedUrl) -> Connection:
         url, network = checked.url, self._run.policy.network
@@ -191,14 +199,17 @@ class Exchange:
         return chunk
 
     def _receive(self) -> bytes:
-        assert self._connection is not None
-        chunk = self._connection.read()
+        chunk = self._read_piece()
         self._check_alive()  # an interrupted socket looks like the end of the body
         self._received_bytes += len(chunk)
         limit = self._run.budget.limits.response
         if limit is not None and self._received_bytes > limit:
-            self._run.budget.exceed("response", f" reading from {self._connection.origin}")
+            self._run.budget.exceed("response", f" reading from {self._origin}")
         return chunk
+
+    def _read_piece(self) -> bytes:
+        assert self._connection is not None
+        return self._connection.read()
 
     def _start(self, step: Callable[[], T]) -> Task[T]:
         with self._lock:

@@ -56,6 +56,7 @@ class ResponseHead(TypedDict):
     statusText: str
     headers: list[tuple[str, str]]
     hasBody: bool
+    isMadeUp: bool  # by a dry run
 
 
 def parse_request(
@@ -157,6 +158,15 @@ def _decodable(accepted: str) -> str:
         offer for offer in offers if offer.split(";")[0].strip().lower() in (*DECODED_CODINGS, "identity")
     ]
     return ", ".join(kept) or "identity"
+
+
+def values(headers: Headers, name: str) -> list[str]:
+    return [value for key, value in headers if key.lower() == name]
+
+
+def options(headers: Headers, name: str) -> list[str]:
+    """The items of a header that is a list."""
+    return [item.strip(" \t") for value in values(headers, name) for item in value.lower().split(",")]
 
 
 def without(headers: Headers, names: Sequence[str]) -> Headers:

@@ -10,9 +10,9 @@ from collections.abc import Generator, Iterator
 from functools import partial
 
 from secure_exec_cli.errors import OpError, Unsupported
-from secure_exec_cli.gates.net.codings import DECODED_CODINGS, MAX_CODINGS, decoded
+from secure_exec_cli.gates.net.codings import MAX_CODINGS, can_decode, decoded
 from secure_exec_cli.gates.net.holding import Holding
-from secure_exec_cli.gates.net.messages import Headers, size_of
+from secure_exec_cli.gates.net.messages import Headers, options, size_of, values
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.network_rules import HTTP_TOKEN
 
@@ -47,13 +47,13 @@ class Response:
         except BaseException:
             self._file.close()
             raise
-        self.codings = self.options("content-encoding") if decompress else []
+        self.codings = options(self.headers, "content-encoding") if decompress else []
         self._body = self._decode()
 
     @property
     def is_decoded(self) -> bool:
-        """Whether `read` undoes the codings. As in Node, one unknown coding leaves the body as it came."""
-        return bool(self.codings) and all(coding in DECODED_CODINGS for coding in self.codings)
+        """Whether `read` undoes the codings."""
+        return can_decode(self.codings)
 
     @property
     def is_plain(self) -> bool:
@@ -66,13 +66,6 @@ class Response:
         transfers = self._transfer_codings()
         undone = {"identity", "chunked"} if transfers[-1:] == ["chunked"] else {"identity"}
         return (self.is_plain or self.is_decoded) and undone.issuperset(transfers)
-
-    def values(self, name: str) -> list[str]:
-        return [value for key, value in self.headers if key.lower() == name]
-
-    def options(self, name: str) -> list[str]:
-        """The items of a header that is a list."""
-        return [item.strip(_BLANKS) for value in self.values(name) for item in value.lower().split(",")]
 
     def read(self) -> bytes:
         """What has arrived of the body, decompressed only as far as one piece. Empty at its end."""
@@ -99,7 +92,9 @@ class Response:
             self.headers = self._read_fields()
 
     def _choose_framing(self, method: str) -> Generator[bytes]:
-        lengths = {int(_parse(_LENGTH, text.rstrip(_BLANKS))[1]) for text in self.values("content-length")}
+        lengths = {
+            int(_parse(_LENGTH, text.rstrip(_BLANKS))[1]) for text in values(self.headers, "content-length")
+        }
         transfers = self._transfer_codings()
         if len(lengths) + bool(transfers) > 1:
             raise _malformed()
@@ -117,15 +112,15 @@ class Response:
 
     def _transfer_codings(self) -> list[str]:
         """As in Node, only a last `chunked` is undone, and a body without it runs to the connection's end."""
-        values = filter(None, self.values("transfer-encoding"))
-        return [coding.strip(_BLANKS) for value in values for coding in value.lower().split(",")]
+        given = filter(None, values(self.headers, "transfer-encoding"))
+        return [coding.strip(_BLANKS) for value in given for coding in value.lower().split(",")]
 
     def _keep_alive_s(self) -> float:
         """How long the connection may idle after this response. The numbers are those of Node's fetch."""
-        options = self.options("connection")
-        if "close" in options or (self.version != "1.1" and "keep-alive" not in options):
+        wishes = options(self.headers, "connection")
+        if "close" in wishes or (self.version != "1.1" and "keep-alive" not in wishes):
             return 0
-        promised = re.search(r"timeout=([0-9]{1,9})", ",".join(self.values("keep-alive")))
+        promised = re.search(r"timeout=([0-9]{1,9})", ",".join(values(self.headers, "keep-alive")))
         # Less than the server says, and than the five seconds of common ones: no request is sent twice.
         return min(int(promised[1]) - 2, 600) if promised else 4
 

@@ -92,7 +92,14 @@ class SecretGate(Capability):
 
     def redactor_for(self, url: Url) -> Redactor | None:
         """None for a host that is never given a secret: it could use what is replaced to test guesses."""
-        names = frozenset(secret.name for secret in self._secrets if secret.is_known_to(url))
+        return self._redactor({secret.name for secret in self._secrets if secret.is_known_to(url)})
+
+    def redactor_for_all(self) -> Redactor | None:
+        """For an answer from a file, which no snippet can steer."""
+        return self._redactor(set(self._values))
+
+    def _redactor(self, secrets: set[str]) -> Redactor | None:
+        names = frozenset(secrets & self._values.keys())  # a dry run may lack some
         return Redactor(lambda: self._needles_for(names), self.run.budget.check) if names else None
 
     def _needles_for(self, names: frozenset[str]) -> Needles:

@@ -8,10 +8,10 @@ from secure_exec_cli.limits import MIB, format_size
 MAX_FILE_BYTES = MIB
 
 
-def parse_toml(data: bytes, origin: str) -> dict[str, object]:
+def parse_toml(data: bytes, origin: str, what: str = "a policy file") -> dict[str, object]:
     import tomli
 
-    text = _decode(data, origin)
+    text = _decode(data, origin, what)
     try:
         return tomli.loads(text)
     except tomli.TOMLDecodeError as error:
@@ -24,9 +24,9 @@ def parse_toml(data: bytes, origin: str) -> dict[str, object]:
         raise PolicyError(f"{origin}: not valid TOML: a number has too many digits") from None
 
 
-def _decode(data: bytes, origin: str) -> str:
+def _decode(data: bytes, origin: str, what: str) -> str:
     if len(data) > MAX_FILE_BYTES:
-        raise PolicyError(f"{origin}: a policy file may hold at most {format_size(MAX_FILE_BYTES)}")
+        raise PolicyError(f"{origin}: {what} may hold at most {format_size(MAX_FILE_BYTES)}")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:4]:
         raise PolicyError(f"{origin}: the file is UTF-16 or binary. Save it as UTF-8.")
     data = data.removeprefix(codecs.BOM_UTF8)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from secure_exec_cli.cancel import Cancel
     from secure_exec_cli.errors import FunctionError, PolicyError, SecureExecError, UsageError
     from secure_exec_cli.policy.policy import Policy
-    from secure_exec_cli.result import Access, Diagnostic, ErrorInfo, Gap, Result, Usage
+    from secure_exec_cli.result import Access, Diagnostic, ErrorInfo, Gap, Question, Result, Usage
     from secure_exec_cli.sandbox import Sandbox, evaluate, evaluate_async, execute, execute_async
     from secure_exec_cli.session import Session
 
@@ -25,6 +25,7 @@ __all__ = [
     "Mismatch",
     "Policy",
     "PolicyError",
+    "Question",
     "Result",
     "Sandbox",
     "SecureExecError",
@@ -46,7 +47,7 @@ _HOMES = {
     "batch.results": ("CaseResult", "JobResult", "Mismatch"),
     "errors": ("FunctionError", "PolicyError", "SecureExecError", "UsageError"),
     "policy.policy": ("Policy",),
-    "result": ("Access", "Diagnostic", "ErrorInfo", "Gap", "Result", "Usage"),
+    "result": ("Access", "Diagnostic", "ErrorInfo", "Gap", "Question", "Result", "Usage"),
     "cancel": ("Cancel",),
     "sandbox": ("Sandbox", "evaluate", "evaluate_async", "execute", "execute_async"),
     "session": ("Session",),

@@ -1,9 +1,10 @@
 """The table of a run's limits, the ledger of its memory, and the budget that counts what it has used."""
 
+import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from operator import call
 from typing import Annotated, Literal, NamedTuple, NoReturn
 
@@ -115,6 +116,10 @@ class Budget:
     Any thread may use it. Once `stopped` is set it never changes, so a snippet cannot catch a limit.
     """
 
+    pause: threading.Event | None = None  # while the clock stands still; set when that is over
+    pauses = 0
+    _paused_at = math.inf
+
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.started = time.monotonic()
@@ -134,6 +139,40 @@ class Budget:
         is_in_doubt = self.stopped or time.monotonic() >= self.deadline or self.cpu_s >= self._most_cpu_s
         if is_in_doubt and (reason := self.poll()):
             raise reason
+
+    def stand_still(self) -> None:
+        """Wait out a pause. The snippet's own code does, or it would have time for nothing."""
+        if pause := self.pause:
+            pause.wait()
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Neither the block's time nor its thread's computing counts. For one thread at a time."""
+        self.check()
+        cpu_before_s = time.thread_time()
+        with self._lock:
+            self.pause = pause = threading.Event()
+            self.pauses += 1
+            self._paused_at, deadline, self.deadline = time.monotonic(), self.deadline, math.inf
+        try:
+            self.check()
+            yield
+        finally:
+            with self._lock:
+                waited_s = time.monotonic() - self._paused_at
+                self.started += waited_s
+                self.deadline = deadline + waited_s
+                self.cpu_s -= time.thread_time() - cpu_before_s  # its thread is charged for all that it did
+                self.pause, self._paused_at = None, math.inf
+            pause.set()
+        self.check()
+
+    def elapsed_s(self) -> float:
+        """Since the run began, less its pauses."""
+        if not self.pauses:
+            return time.monotonic() - self.started
+        with self._lock:
+            return min(time.monotonic(), self._paused_at) - self.started
 
     def check_time_for(self, seconds: float) -> None:
         """Stop the run now if work that cannot be interrupted would take it past its deadline."""
@@ -235,6 +274,8 @@ class Budget:
                 return self.stopped
             self.stopped = reason
             wakers, self._wakers = self._wakers, []
+            if self.pause:
+                self.pause.set()
         for wake in wakers:
             wake()
         return reason

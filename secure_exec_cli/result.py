@@ -17,6 +17,7 @@ _JSON_FIELDS = ("value", "expected", "actual", "meta")
 Outcome = Literal["succeeded", "failed", "timed_out", "limit_exceeded", "cancelled", "errored"]
 AccessKind = Literal["net", "file", "module", "env", "secret", "function", "tool"]
 GapReason = Literal["guessed", "missing", "unsaved"]
+Decision = Literal["once", "always", "deny"]  # the answer to a `Question`
 
 EXIT_CODES: dict[Outcome, int] = {
     "succeeded": 0,
@@ -64,7 +65,7 @@ class Record:
 
     def __hash__(self) -> int:
         """JSON values and exceptions are left out, since they may have no hash."""
-        unhashable = (*_JSON_FIELDS, "host_errors")
+        unhashable = (*_JSON_FIELDS, "host_errors", "grant")
         return hash(tuple(getattr(self, name) for name in self._names() if name not in unhashable))
 
     def __copy__(self) -> Self:
@@ -130,6 +131,17 @@ class Access(Record):
     allowed: bool
     rule: str | None
     count: int
+
+
+class Question(Record):
+    """An attempt that would be denied, and the grant that would allow it. Its text may be the snippet's."""
+
+    kind: AccessKind
+    action: str
+    target: str
+    detail: str  # what else a person needs in order to decide
+    scope: str  # all that the grant allows, in words
+    grant: dict[str, Any]  # shaped like a policy file
 
 
 class Gap(Record):

@@ -17,7 +17,7 @@ from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.basics.lifecycle import ValueMode
-from secure_exec_cli.result import Access, Result
+from secure_exec_cli.result import Access, Decision, Question, Result
 from secure_exec_cli.runtime.request import WASM_MAGIC, RunRequest, Source
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ class RunOptions(TypedDict, total=False):
     on_stdout: Callable[[bytes], object] | None
     on_stderr: Callable[[bytes], object] | None
     on_access: Callable[[Access], object] | None
+    ask: Callable[[Question], Decision] | None
     capture_output: bool
     read_value: bool
     cancel: Cancel | None
@@ -123,6 +124,7 @@ def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> Ru
         live_reads=live_reads,
         record=None if record is None else _record(record),
         seed=check_seed(options.get("seed")),
+        ask=_ask(options) if options.get("ask") is not None else None,
     )
 
 
@@ -167,6 +169,20 @@ def _callback(name: str, given: Callable[[T], object] | None) -> Callable[[T], o
         if isinstance(code, CodeType) and code.co_flags & _ASYNC_FLAG:
             raise UsageError(f"{name} must not be async: it is called on another thread, and never awaited")
     return given
+
+
+def _ask(options: RunOptions) -> Callable[[Question], object]:
+    callback = _callback("ask", options["ask"])
+    assert callback is not None
+    if any(options.get(name) for name in ("dry_run", "answers", "live_reads")):
+        raise UsageError("ask needs a real run: a dry run goes on after a denial, and lists it")
+
+    def ask(question: Question) -> object:
+        if (answer := callback(question)) not in get_args(Decision):
+            raise UsageError(f'ask must return "once", "always" or "deny", not {answer!r:.80}')
+        return answer
+
+    return ask
 
 
 def _stdin(given: bytes | str | BinaryIO) -> bytes | BinaryIO:

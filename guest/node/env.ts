@@ -8,7 +8,7 @@ type Name = string | symbol;
 type NameSet = Record<Name, true | undefined>;
 
 const { create } = Object;
-const { deleteProperty, getOwnPropertyDescriptor, ownKeys, preventExtensions } = Reflect;
+const { deleteProperty, getOwnPropertyDescriptor, isExtensible, ownKeys, preventExtensions } = Reflect;
 
 /** A granted variable is `undefined` here until it has been read. */
 const variables: Record<Name, string | undefined> = {};
@@ -84,7 +84,9 @@ function ask(name: Name): void {
   if (typeof name !== "string" || !phase.isRunning || isChanged[name] || isAsked[name]) return;
   isAsked[name] = true;
   const value = call("env.read", name);
-  if (value !== null && hasOwn(variables, name)) variables[name] ??= value;
+  if (value === null) return;
+  if (hasOwn(variables, name)) variables[name] ??= value;
+  else if (isExtensible(variables)) define(name, value); // it was granted just now
 }
 
 function store(name: Name, value: unknown): boolean {

@@ -1,6 +1,7 @@
 """What every op is given: the run that it serves."""
 
 import threading
+from collections.abc import Callable
 from typing import TypeVar
 
 from secure_exec_cli.limits import Budget
@@ -8,6 +9,7 @@ from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.dry import class_in_dry_run, class_in_recorded_run
 from secure_exec_cli.ops.tasks import Tasks
 from secure_exec_cli.policy.policy import Policy
+from secure_exec_cli.result import Question
 
 
 class Capability:
@@ -32,6 +34,8 @@ C = TypeVar("C", bound=Capability)
 
 
 class RunContext:
+    ask: Callable[[Question], object] | None = None  # only `Consent` calls it, and only that changes `policy`
+
     def __init__(
         self,
         policy: Policy,

@@ -24,6 +24,7 @@ RECORDERS = {"FunctionGate": "gates.functions.recording", "NetworkGate": "gates.
 HARMLESS = {
     "CallFacts",
     "Clock",
+    "Consent",
     "GrantedVariables",
     "Handles",
     "Journal",

@@ -145,6 +145,10 @@ class Policy:
         """A copy with one more `[limits]` table."""
         return self._of(self._draft().add_mapping({"limits": table}, "", os.curdir))
 
+    def _granting(self, grant: Mapping[str, Any]) -> Self:
+        """A copy with the grant of a `Question`, read as a file's would be."""
+        return self._of(self._draft().add_grant(grant))
+
     @classmethod
     def _of(cls, draft: "PolicyDraft") -> Self:
         policy = cls.__new__(cls)

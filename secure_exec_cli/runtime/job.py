@@ -38,6 +38,8 @@ class VmJob(ABC):
 
     def call_op(self, name: str, arguments: list[Any]) -> object:
         self._collect_output()
+        if self._budget.pause:
+            self._budget.stand_still()
         self._budget.check()
         answer = self._find_op(name)(self._context, arguments)
         if self._budget.stopped:
@@ -51,6 +53,7 @@ class VmJob(ABC):
         self._collect_output()
         self._budget.charge_thread_cpu()
         self._budget.check_guests()
+        self._budget.stand_still()
         self._budget.check()
 
     @abstractmethod

@@ -1,7 +1,6 @@
 """One run, start to finish: read, transpile, start the guest, and make the result."""
 
 import os
-import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
@@ -59,6 +58,8 @@ class Run(VmJob):
             from secure_exec_cli.runtime.journaling import Journaling
 
             self._journaling = Journaling(context, request)
+        if request.ask:
+            context.ask = self._guard(request.ask)
         self._stdio = Stdio(
             context,
             stdin=request.stdin,
@@ -92,7 +93,7 @@ class Run(VmJob):
         assert fields is not None
         if self._request.dry_run:
             fields = conclusion.of_dry_run(fields, self._context.access.denied_kinds)
-        wall_ms = round((time.monotonic() - self._budget.started) * 1000, 3)
+        wall_ms = round(self._budget.elapsed_s() * 1000, 3)
         cpu_ms = round(self._budget.cpu_s * 1000, 3)
         return Result(
             **({**fields, **self._journaling.end()} if self._journaling else fields),
@@ -180,15 +181,15 @@ class Run(VmJob):
         context.provide(modules)
         modules.add_entry(program)
 
-    def _guard(self, callback: Callable[[T], object] | None) -> Callable[[T], None] | None:
+    def _guard(self, callback: Callable[[T], object] | None) -> Callable[[T], object] | None:
         """Make an exception from the caller's callback end the run, and reach the caller."""
         if callback is None:
             return None
         budget, errors = self._budget, self._callers_errors
 
-        def guarded(argument: T) -> None:
+        def guarded(argument: T) -> object:
             try:
-                callback(argument)
+                return callback(argument)
             except BrokenPipeError:
                 closed = RunStopped("ERR_CANCELLED", "The output was closed", exit_code=EXIT_OUTPUT_CLOSED)
                 raise budget.stop(closed) from None

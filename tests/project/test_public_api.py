@@ -14,6 +14,7 @@ PUBLIC = {
     "Mismatch",
     "Policy",
     "PolicyError",
+    "Question",
     "Result",
     "Sandbox",
     "SecureExecError",

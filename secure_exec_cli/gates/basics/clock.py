@@ -16,7 +16,7 @@ class Clock(Capability):
         self._earlier_ms = elapsed_ms + max(idle_ms, 0)
 
     def elapsed_ms(self) -> float:
-        return self._earlier_ms + (time.monotonic() - self.run.budget.started) * 1000
+        return self._earlier_ms + self.run.budget.elapsed_s() * 1000
 
     def date_ms(self) -> float:
         return time.time() * 1000
@@ -68,8 +68,9 @@ class VirtualClock(Clock):
 
     def wait_for_task(self, timeout_ms: float) -> int | None:
         # A request that is under way gets its real time, or every timeout would beat it.
+        pauses = self.run.budget.pauses
         ticket = super().wait_for_task(timeout_ms) if self.run.tasks.has_open else None
-        if ticket is None:
+        if ticket is None and pauses == self.run.budget.pauses:
             self.sleep(timeout_ms)
         return ticket
 

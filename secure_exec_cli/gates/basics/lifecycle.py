@@ -62,7 +62,7 @@ class Lifecycle(Capability):
 def start(run: RunContext) -> str:
     """All that guest/node/run.ts starts from, joined by NULs: one crossing, and no JSON."""
     variables = run.policy.environment()
-    if refusal := _time_zone_refusal(variables.get("TZ", "")):
+    if refusal := time_zone_refusal(variables.get("TZ", "")):
         fail(run, 1, "ERR_UNSUPPORTED", [Thrown(name="Error", message=refusal, frames=[])])
     programs = run.get(Sources)
     program = programs.get(programs.entry_path)
@@ -86,7 +86,7 @@ def inputs(run: RunContext) -> str:
 
 @op("process.check_time_zone")
 def check_time_zone(run: RunContext, name: str) -> None:
-    if refusal := _time_zone_refusal(name):
+    if refusal := time_zone_refusal(name):
         raise OpError("ERR_UNSUPPORTED", refusal)
 
 
@@ -142,7 +142,7 @@ def crash(run: RunContext, message: str, stack: str) -> NoReturn:
     raise run.budget.stop(RunStopped("ERR_INTERNAL", f"{CRASH_HEADING}{message[:500]}\n{stack[:2000]}"))
 
 
-def _time_zone_refusal(name: str) -> str | None:
+def time_zone_refusal(name: str) -> str | None:
     """Local time is always UTC, so any other `TZ` would give wrong dates without a word."""
     if name.removeprefix(":").removeprefix("Etc/") in _UTC_NAMES:
         return None

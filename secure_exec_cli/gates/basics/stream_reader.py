@@ -63,6 +63,7 @@ class StreamReader:
 
     def read(self, max_bytes: int) -> bytes:
         while True:
+            self._budget.stand_still()  # the stream may be the terminal on which a question is answered
             self._budget.check()
             if self._is_closed:
                 return b""

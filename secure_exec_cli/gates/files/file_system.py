@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, nullcontext
 from secure_exec_cli.errors import AccessDenied
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.stdio import Stdio
+from secure_exec_cli.gates.files.asking import AskingPathGate
 from secure_exec_cli.gates.files.confined import os_error, split
 from secure_exec_cli.gates.files.gate import PathGate, Target, check_text
 from secure_exec_cli.gates.files.open_files import STREAMS, Descriptors, Device, FileHandle, device_mode
@@ -29,11 +30,10 @@ class FileSystem(Capability):
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
         self.umask = 0o022
-        self._policy = run.policy.mounts
         self.quota = FileQuota(run.budget)
         self.scratch = Scratch(self.quota)
-        self.gate = self._gate_class(run, self.scratch, self.quota)
-        streams = [Target(self._policy.check(path, "write"), self.scratch) for path in STREAMS]
+        self.gate = (AskingPathGate if run.ask else self._gate_class)(run, self.scratch, self.quota)
+        streams = [Target(self.gate.policy.check(path, "write"), self.scratch) for path in STREAMS]
         self.descriptors = Descriptors([self._open(stream, ["read", "write"], 0) for stream in streams])
         self._furnish()
 
@@ -102,7 +102,7 @@ class FileSystem(Capability):
     def check_access(self, path: str, wanted: int) -> None:
         with self.gate.reach(path, "read") as target:
             mode = target.volume.status(target.checked).mode
-        if wanted & os.W_OK and not self._policy.decide(target.checked.path, "write").allowed:
+        if wanted & os.W_OK and not self.gate.policy.decide(target.checked.path, "write").allowed:
             raise os_error(errno.EROFS)
         if wanted & ~(mode >> 6) & 0o7:
             raise os_error(errno.EACCES)
@@ -125,7 +125,7 @@ class FileSystem(Capability):
         with self.gate.reach(path, "read") as target:
             found = target.volume.entries(target.checked)
         here = target.checked.path
-        for mount in self._policy.mounts:
+        for mount in self.gate.policy.mounts:
             if mount.guest != here and is_within(mount.guest, here):
                 name = split(mount.guest)[len(split(here))]
                 found[name] = Entry(stat.S_IFDIR, self.scratch.provide(f"{here}/{name}", stat.S_IFDIR).inode)
@@ -194,13 +194,13 @@ class FileSystem(Capability):
                 self.scratch.root.children.clear()  # now, not when the cycle collector gets to the run
 
     def _furnish(self) -> None:
-        for folder in self._policy.fixed_folders():
+        for folder in self.gate.policy.fixed_folders():
             self.scratch.provide(folder, stat.S_IFDIR | 0o755)
         for device in DEVICES:
             self.scratch.provide(device, device_mode(device))
         programs = self.run.get(Sources)
         path = programs.entry_path
-        if (entry := programs.get(path)) and is_scratch(path) and not self._policy.is_fixed(path):
+        if (entry := programs.get(path)) and is_scratch(path) and not self.gate.policy.is_fixed(path):
             source = entry.source.encode(errors="replace")
             # Unlisted, so that a snippet that lists its working folder finds only what it put there.
             self.scratch.provide(path, stat.S_IFREG | 0o644, source).is_listed = False
@@ -221,7 +221,7 @@ class FileSystem(Capability):
     @contextmanager
     def _reach_to_move(self, path: str) -> Iterator[Target]:
         with self.gate.reach(path, "write", follow=False) as target:
-            if self._policy.is_fixed(target.checked.path) or target.checked.path in DEVICES:
+            if self.gate.policy.is_fixed(target.checked.path) or target.checked.path in DEVICES:
                 raise os_error(errno.EBUSY)
             yield target
 

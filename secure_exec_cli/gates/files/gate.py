@@ -16,6 +16,7 @@ from secure_exec_cli.policy.mounts import (
     Action,
     CheckedPath,
     Mount,
+    MountPolicy,
     PathDenied,
     is_scratch,
     normalise,
@@ -42,18 +43,17 @@ class PathGate:
         self._quota = quota
         self._open_mounts: OpenMounts | None = None
 
+    @property
+    def policy(self) -> MountPolicy:
+        return self._policy
+
     @contextlib.contextmanager
     def reach(
         self, path: str, action: Action, *, follow: bool = True, is_probe: bool = False
     ) -> Iterator[Target]:
         """Where `path` leads, for the block to use. Denying a probe is not recorded."""
         path = check_text(path)
-        whole = path if path.startswith("/") else f"{self.working_folder}/{path}"
-        failure = None
-        try:
-            resolved = self._resolve(whole, follow)
-        except OSError as error:
-            resolved, failure = normalise(whole), error
+        resolved, failure = self._locate(path, follow)
         with self.judge(resolved, action, is_probe=is_probe) as checked:
             if failure:
                 raise failure
@@ -109,6 +109,14 @@ class PathGate:
 
             self._open_mounts = OpenMounts(self._run, self._quota)
         return self._open_mounts
+
+    def _locate(self, path: str, follow: bool) -> tuple[str, OSError | None]:
+        """The path to judge, and what to raise if that is allowed but could not be resolved."""
+        whole = path if path.startswith("/") else f"{self.working_folder}/{path}"
+        try:
+            return self._resolve(whole, follow), None
+        except OSError as error:
+            return normalise(whole), error
 
     def _resolve(self, path: str, follow: bool) -> str:
         """`path` without dots or links. Its last part need not exist."""

@@ -46,7 +46,7 @@ class Mounted:
         self._disk = disk
         self._quota = disk.quota
         self._budget = disk.quota.budget
-        self._protected = protected
+        self.protected = protected
         self._is_secret = is_secret
         self._folder = ConfinedFolder(mount.host)
         self._above = identities_above(self._folder.host_path) if protected else []
@@ -195,7 +195,7 @@ class Mounted:
             self._check_opening(path, place, flags)
         host_flags = (os.O_RDWR if "read" in flags else os.O_WRONLY) if changes else os.O_RDONLY
         host_flags |= sum(bit for flag, bit in _OPEN_FLAGS.items() if flag in flags)
-        folders, name = self._folders_above(place) if self._protected else [], place.name
+        folders, name = self._folders_above(place) if self.protected else [], place.name
         descriptor = place.open(host_flags, mode)
 
         def check_change() -> None:
@@ -239,9 +239,9 @@ class Mounted:
         return [*self._above, self._folder.identity, *place.entered]
 
     def _guard(self) -> Protected:
-        if self._protected is None:
+        if self.protected is None:
             raise os_error(errno.EROFS)
-        return self._protected
+        return self.protected
 
 
 def _type_of(entry: os.DirEntry[str]) -> int:

@@ -1,19 +1,22 @@
 """The mounts that one run has used so far."""
 
 import functools
+import os
 
 from secure_exec_cli.gates.basics.vault import secret_file_test
+from secure_exec_cli.gates.files.confined import check_ordinary
 from secure_exec_cli.gates.files.disk import Disk
 from secure_exec_cli.gates.files.mounted import Mounted
-from secure_exec_cli.gates.files.protected import Protected, trusted_paths
+from secure_exec_cli.gates.files.protected import Protected, identities_above, trusted_paths
 from secure_exec_cli.gates.files.volume import FileQuota
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.policy.mounts import Mount
+from secure_exec_cli.policy.mounts import Action, Mount, MountPolicy
 
 
 class OpenMounts:
     def __init__(self, run: RunContext, quota: FileQuota) -> None:
         self._run = run
+        self._policy = self._first_policy = run.policy.mounts
         self._disk = Disk(quota)
         self._open: dict[tuple[Mount, bool], Mounted] = {}
 
@@ -25,6 +28,34 @@ class OpenMounts:
             )
         return self._open[mount, is_writable]
 
+    def adopt(self, policy: MountPolicy) -> None:
+        """Work out anew what is protected, now that an answer has changed the mounts."""
+        self._policy = policy
+        vars(self).pop("_protected", None)
+        for (_, is_writable), volume in self._open.items():
+            if is_writable:
+                volume.protected = self._protected
+
+    def close_unmounted(self) -> None:
+        for key in [key for key in self._open if key[0] not in self._policy.mounts]:
+            self._open.pop(key).close()
+
+    def is_off_limits(self, real_path: str, action: Action, wider: MountPolicy) -> bool:
+        """Whether no answer may open this host path. What the run began by protecting stays protected."""
+        while not os.path.lexists(os.path.dirname(real_path)):
+            real_path = os.path.dirname(real_path)
+        try:
+            status = os.lstat(real_path) if os.path.lexists(real_path) else None
+            if status and not os.path.islink(real_path):
+                check_ordinary(status)
+            if action == "write":
+                protected = self._protect(self._first_policy, wider)
+                protected.check(identities_above(real_path), os.path.basename(real_path), status)
+        except OSError:
+            return True
+        is_secret = secret_file_test(self._run)
+        return bool(status and is_secret and is_secret(status))
+
     def close(self) -> None:
         self._disk.close()
         while self._open:
@@ -33,7 +64,9 @@ class OpenMounts:
     @functools.cached_property
     def _protected(self) -> Protected:
         self._disk.guard_writes()
-        policy = self._run.policy
-        protected = Protected(trusted_paths(policy.mounts), self._run.budget)
-        protected.guard_mounts(policy.mounts, [root.path for root in policy.module_roots])
+        return self._protect(self._policy, self._policy)
+
+    def _protect(self, trusting: MountPolicy, mounting: MountPolicy) -> Protected:
+        protected = Protected(trusted_paths(trusting), self._run.budget)
+        protected.guard_mounts(mounting, [root.path for root in self._run.policy.module_roots])
         return protected

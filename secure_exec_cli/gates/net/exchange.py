@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from secure_exec_cli.errors import AccessDenied, OpError
-from secure_exec_cli.gates.net import messages, sockets
+from secure_exec_cli.gates.net import asking, messages, sockets
 from secure_exec_cli.gates.net.connection import Connection
 from secure_exec_cli.gates.net.holding import Holding
 from secure_exec_cli.gates.net.messages import HttpRequest, ResponseHead
@@ -91,8 +91,12 @@ class Exchange:
     def _admit(self, request: HttpRequest) -> CheckedUrl:
         """The gate that every hop passes before its name is looked up."""
         override = messages.overriding_method(request.headers)
+        policy = self._run.policy
+        if self._run.ask and self._secrets.is_allowed(request):
+            self._check_alive()
+            policy = asking.ask_about_url(self._run, request, override)
         try:
-            checked = self._run.policy.network.check_url(request.method, request.url, override)
+            checked = policy.network.check_url(request.method, request.url, override)
         except NetworkDenied as denial:
             self._log(denial.method, request.url, denial.rule, allowed=False)
             with contextlib.suppress(AccessDenied):
@@ -176,6 +180,9 @@ class Exchange:
         return connection
 
     def _check_addresses(self, checked: CheckedUrl, answers: Sequence[str]) -> CheckedAddresses:
+        if self._run.ask:
+            self._check_alive()
+            checked = asking.ask_about_addresses(self._run, checked, answers)
         try:
             addresses = self._run.policy.network.check_addresses(checked, answers)
         except NetworkDenied as denial:

@@ -4,7 +4,6 @@ import base64
 import re
 import threading
 from collections.abc import Sequence
-from typing import NoReturn
 from urllib.parse import unquote
 
 from secure_exec_cli.errors import AccessDenied, OpError
@@ -30,6 +29,13 @@ _BASIC = re.compile(r"[ \t]*basic[ \t]+([A-Za-z0-9+/]+)={0,2}[ \t]*", re.IGNOREC
 Carried = dict[Secret, str]
 
 
+class SecretDenied(AccessDenied):
+    def __init__(self, secret: Secret, url: Url, reason: str) -> None:
+        message = f"Sending the secret {secret.name} to {url.origin} is denied: {reason}"
+        super().__init__(message, name="TypeError")
+        self.secret = secret
+
+
 class SecretGate(Capability):
     """Any thread may use it."""
 
@@ -52,6 +58,21 @@ class SecretGate(Capability):
 
     def check(self, request: HttpRequest) -> Carried:
         """The secrets that a hop carries. Records and raises a denial. It needs no value."""
+        try:
+            return self._check(request)
+        except SecretDenied as denial:
+            self._record(denial)
+            raise
+
+    def is_allowed(self, request: HttpRequest) -> bool:
+        """Whether `check` would pass. Nothing is recorded."""
+        try:
+            self._check(request)
+        except SecretDenied:
+            return False
+        return True
+
+    def _check(self, request: HttpRequest) -> Carried:
         url, carried = request.url, Carried()
         if not self._secrets:
             return carried
@@ -62,21 +83,23 @@ class SecretGate(Capability):
             mark = secret.placeholder
             if mark.lower() in elsewhere.lower() or mark.encode() in (request.body or b""):
                 reason = "a secret goes only in the value of a header, never in a method, a URL or a body"
-                self._deny(secret, url, reason)
+                raise SecretDenied(secret, url, reason)
             if mark in values:
                 for method in methods:  # a server obeys either
                     carried[secret] = self._rule_for(secret, method, url)
         holder = next(iter(carried), self._given_to.get(url.host))
         if holder and any(name.lower().replace("_", "-") in _RANGE_HEADERS for name, _ in request.headers):
             reason = "Range is refused for a host that gets a secret, since it could fetch an echo in pieces"
-            self._deny(holder, url, reason)
+            raise SecretDenied(holder, url, reason)
         if holder:
             self._given_to[url.host] = holder
         return carried
 
     def check_addresses(self, url: Url, carried: Carried, addresses: Sequence[str]) -> None:
         if carried and url.scheme != "https" and not all(map(is_loopback, addresses)):
-            self._deny(next(iter(carried)), url, f"{url.host} does not resolve to a loopback address")
+            reason = f"{url.host} does not resolve to a loopback address"
+            self._record(denial := SecretDenied(next(iter(carried)), url, reason))
+            raise denial
 
     def for_wire(self, request: HttpRequest, carried: Carried) -> HttpRequest:
         """The hop as it is sent, to a host that knows a secret. Only the connection may see it."""
@@ -117,10 +140,10 @@ class SecretGate(Capability):
             ending = ", or to a loopback address"
             if network.proxy_for(url):
                 ending = ", since network.proxy could read plain http"
-            self._deny(secret, url, f"a secret travels only over https{ending}")
+            raise SecretDenied(secret, url, f"a secret travels only over https{ending}")
         if not (rule := secret.rule_for(method, url, network)):
             cure = f'add "{url.authority}" to hosts under [secrets.{secret.name}]'
-            self._deny(secret, url, f"none of its hosts matches this request. To allow it, {cure}")
+            raise SecretDenied(secret, url, f"none of its hosts matches this request. To allow it, {cure}")
         return rule.text
 
     def _swap_header(self, value: str, carried: Carried) -> str:
@@ -149,10 +172,8 @@ class SecretGate(Capability):
         messages.check_header_size(len(text) + growth, _WITH_SECRETS)
         return re.sub("|".join(map(re.escape, values)), lambda match: values[match[0]], text)
 
-    def _deny(self, secret: Secret, url: Url, reason: str) -> NoReturn:
-        self.run.access.record("secret", "send", secret.name, allowed=False, rule=None)
-        message = f"Sending the secret {secret.name} to {url.origin} is denied: {reason}"
-        raise AccessDenied(message, name="TypeError")
+    def _record(self, denial: SecretDenied) -> None:
+        self.run.access.record("secret", "send", denial.secret.name, allowed=False, rule=None)
 
 
 def redact_head(response: Response, redactor: Redactor, *, is_raw: bool) -> None:

@@ -88,6 +88,12 @@ class PolicyDraft:
             self._changed.add(name)
         return self
 
+    def add_grant(self, grant: Mapping[str, Any]) -> Self:
+        """As `add_mapping`, but a mount takes the place of one at its guest path, to make that writable."""
+        places, old = {mount["guest"] for mount in grant.get("mounts", ())}, self.value_of("mounts")
+        self._values["mounts"] = old._replace(mounts=tuple(m for m in old.mounts if m.guest not in places))
+        return self.add_mapping(grant, "", "/")
+
     def add_flag(self, name: str, flag: str, text: object) -> None:
         field = Field(text, "--" + flag.replace("_", "-"), os.curdir, self._trusted, missing=self.missing)
         self._values[name] = find_section(name).flags[flag](field, self.value_of(name))

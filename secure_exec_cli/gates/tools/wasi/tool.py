@@ -53,6 +53,7 @@ class RunningTool:
     def check(self) -> None:
         if time.monotonic() >= self._account_at:  # no interrupt reaches calls that are not in a loop
             self.account()
+        self.run.budget.stand_still()
         self.run.budget.check()
         if self._stop.is_set() or self.shared.is_closed:
             raise RunStopped("ERR_CANCELLED", "The tool was killed")  # the run itself may go on

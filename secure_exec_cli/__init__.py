@@ -9,12 +9,13 @@ if TYPE_CHECKING:
     from secure_exec_cli.cancel import Cancel
     from secure_exec_cli.errors import FunctionError, PolicyError, SecureExecError, UsageError
     from secure_exec_cli.policy.policy import Policy
-    from secure_exec_cli.result import Access, Diagnostic, ErrorInfo, Gap, Question, Result, Usage
+    from secure_exec_cli.result import Access, AccessQuestion, Diagnostic, ErrorInfo, Gap, Result, Usage
     from secure_exec_cli.sandbox import Sandbox, evaluate, evaluate_async, execute, execute_async
     from secure_exec_cli.session import Session
 
 __all__ = [
     "Access",
+    "AccessQuestion",
     "Cancel",
     "CaseResult",
     "Diagnostic",
@@ -25,7 +26,6 @@ __all__ = [
     "Mismatch",
     "Policy",
     "PolicyError",
-    "Question",
     "Result",
     "Sandbox",
     "SecureExecError",
@@ -47,7 +47,7 @@ _HOMES = {
     "batch.results": ("CaseResult", "JobResult", "Mismatch"),
     "errors": ("FunctionError", "PolicyError", "SecureExecError", "UsageError"),
     "policy.policy": ("Policy",),
-    "result": ("Access", "Diagnostic", "ErrorInfo", "Gap", "Question", "Result", "Usage"),
+    "result": ("Access", "AccessQuestion", "Diagnostic", "ErrorInfo", "Gap", "Result", "Usage"),
     "cancel": ("Cancel",),
     "sandbox": ("Sandbox", "evaluate", "evaluate_async", "execute", "execute_async"),
     "session": ("Session",),

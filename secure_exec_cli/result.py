@@ -17,7 +17,7 @@ _JSON_FIELDS = ("value", "expected", "actual", "meta")
 Outcome = Literal["succeeded", "failed", "timed_out", "limit_exceeded", "cancelled", "errored"]
 AccessKind = Literal["net", "file", "module", "env", "secret", "function", "tool"]
 GapReason = Literal["guessed", "missing", "unsaved"]
-Decision = Literal["once", "always", "deny"]  # the answer to a `Question`
+Decision = Literal["once", "always", "deny"]  # the answer to an `AccessQuestion`
 
 EXIT_CODES: dict[Outcome, int] = {
     "succeeded": 0,
@@ -133,7 +133,7 @@ class Access(Record):
     count: int
 
 
-class Question(Record):
+class AccessQuestion(Record):
     """An attempt that would be denied, and the grant that would allow it. Its text may be the snippet's."""
 
     kind: AccessKind

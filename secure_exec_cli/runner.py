@@ -17,7 +17,7 @@ from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.basics.lifecycle import ValueMode
-from secure_exec_cli.result import Access, Decision, Question, Result
+from secure_exec_cli.result import Access, AccessQuestion, Decision, Result
 from secure_exec_cli.runtime.request import WASM_MAGIC, RunRequest, Source
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class RunOptions(TypedDict, total=False):
     on_stdout: Callable[[bytes], object] | None
     on_stderr: Callable[[bytes], object] | None
     on_access: Callable[[Access], object] | None
-    ask: Callable[[Question], Decision] | None
+    ask: Callable[[AccessQuestion], Decision] | None
     capture_output: bool
     read_value: bool
     cancel: Cancel | None
@@ -107,6 +107,9 @@ def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> Ru
     dry_run = bool(options.get("dry_run")) or live_reads or answers is not None
     if dry_run and record is not None:
         raise UsageError("A record is of a real run, so it cannot be made in a dry one")
+    ask = _callback("ask", options.get("ask"))
+    if dry_run and ask is not None:
+        raise UsageError("ask needs a real run: a dry run goes on after a denial, and lists it")
     return RunRequest(
         source,
         _filename(source, options.get("filename") or path, language),
@@ -124,7 +127,7 @@ def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> Ru
         live_reads=live_reads,
         record=None if record is None else _record(record),
         seed=check_seed(options.get("seed")),
-        ask=_ask(options) if options.get("ask") is not None else None,
+        ask=None if ask is None else _checking_answers(ask),
     )
 
 
@@ -171,13 +174,8 @@ def _callback(name: str, given: Callable[[T], object] | None) -> Callable[[T], o
     return given
 
 
-def _ask(options: RunOptions) -> Callable[[Question], object]:
-    callback = _callback("ask", options["ask"])
-    assert callback is not None
-    if any(options.get(name) for name in ("dry_run", "answers", "live_reads")):
-        raise UsageError("ask needs a real run: a dry run goes on after a denial, and lists it")
-
-    def ask(question: Question) -> object:
+def _checking_answers(callback: Callable[[AccessQuestion], object]) -> Callable[[AccessQuestion], object]:
+    def ask(question: AccessQuestion) -> object:
         if (answer := callback(question)) not in get_args(Decision):
             raise UsageError(f'ask must return "once", "always" or "deny", not {answer!r:.80}')
         return answer

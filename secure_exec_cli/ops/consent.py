@@ -7,7 +7,7 @@ from secure_exec_cli import vm
 from secure_exec_cli.errors import PolicyError
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.result import Question
+from secure_exec_cli.result import AccessQuestion
 
 MAX_REFUSALS = 1000  # each is remembered, so after this many nothing more is asked
 
@@ -21,7 +21,7 @@ class Consent(Capability):
         self._is_closed = False
         self._turn = threading.Lock()
 
-    def policy_for(self, question: Question, allows: Callable[[Policy], bool]) -> Policy:
+    def policy_for(self, question: AccessQuestion, allows: Callable[[Policy], bool]) -> Policy:
         """The policy under which to check one attempt: the run's, with the question's grant if it is given.
 
         Nothing is asked unless the grant is valid in a policy file, and `allows` the attempt.
@@ -45,7 +45,7 @@ class Consent(Capability):
     def close(self) -> None:
         self._is_closed = True
 
-    def _ask(self, question: Question) -> object:
+    def _ask(self, question: AccessQuestion) -> object:
         assert self.run.ask is not None
         with self.run.budget.paused():
             vm.interrupt_all()  # so that a guest which is computing meets the pause

@@ -9,7 +9,7 @@ from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.dry import class_in_dry_run, class_in_recorded_run
 from secure_exec_cli.ops.tasks import Tasks
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.result import Question
+from secure_exec_cli.result import AccessQuestion
 
 
 class Capability:
@@ -34,7 +34,9 @@ C = TypeVar("C", bound=Capability)
 
 
 class RunContext:
-    ask: Callable[[Question], object] | None = None  # only `Consent` calls it, and only that changes `policy`
+    ask: Callable[[AccessQuestion], object] | None = (
+        None  # only `Consent` calls it, and only that changes `policy`
+    )
 
     def __init__(
         self,

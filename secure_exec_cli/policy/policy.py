@@ -146,7 +146,7 @@ class Policy:
         return self._of(self._draft().add_mapping({"limits": table}, "", os.curdir))
 
     def _granting(self, grant: Mapping[str, Any]) -> Self:
-        """A copy with the grant of a `Question`, read as a file's would be."""
+        """A copy with the grant of an `AccessQuestion`, read as a file's would be."""
         return self._of(self._draft().add_grant(grant))
 
     @classmethod

@@ -11,7 +11,7 @@ from secure_exec_cli.gates.basics.lifecycle import ValueMode
 from secure_exec_cli.gates.basics.stdio import OutputCallback
 from secure_exec_cli.gates.basics.stream_reader import read_stream
 from secure_exec_cli.limits import Budget
-from secure_exec_cli.result import Access, Question
+from secure_exec_cli.result import Access, AccessQuestion
 from secure_exec_cli.system.sizes import utf8_size
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class RunRequest(NamedTuple):
     answers: Answers | None = None  # these two only in a dry run
     live_reads: bool = False
     record: str | None = None  # only in a real one
-    ask: Callable[[Question], object] | None = None
+    ask: Callable[[AccessQuestion], object] | None = None
 
 
 def read_source(request: RunRequest, budget: Budget) -> str:

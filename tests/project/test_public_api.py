@@ -4,6 +4,7 @@ import secure_exec_cli
 
 PUBLIC = {
     "Access",
+    "AccessQuestion",
     "Cancel",
     "CaseResult",
     "Diagnostic",
@@ -14,7 +15,6 @@ PUBLIC = {
     "Mismatch",
     "Policy",
     "PolicyError",
-    "Question",
     "Result",
     "Sandbox",
     "SecureExecError",

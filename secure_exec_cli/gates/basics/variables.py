@@ -5,7 +5,7 @@ from secure_exec_cli.ops.consent import Consent
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.result import Question
+from secure_exec_cli.result import AccessQuestion
 
 
 class GrantedVariables(Capability):
@@ -33,7 +33,7 @@ class GrantedVariables(Capability):
             values = policy.environment()
             return name in values and not time_zone_refusal(values.get("TZ", ""))
 
-        question = Question(
+        question = AccessQuestion(
             kind="env",
             action="read",
             target=name,

@@ -10,7 +10,7 @@ from secure_exec_cli.gates.files.gate import PathGate, Target, check_text
 from secure_exec_cli.ops.consent import Consent
 from secure_exec_cli.policy.mounts import Action, Mount, MountPolicy, is_within
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.result import Question
+from secure_exec_cli.result import AccessQuestion
 
 _NEVER_MOUNTED = ("/proc", "/dev")
 
@@ -54,7 +54,7 @@ class AskingPathGate(PathGate):
 
         why = f"The mount {mount.guest} is read-only." if read_only else "It is outside every mount."
         verbs = "reading, changing and deleting" if mount.write else "reading"
-        question = Question(
+        question = AccessQuestion(
             kind="file",
             action=action,
             target=path,

@@ -9,7 +9,7 @@ from secure_exec_cli.policy.addresses import is_public
 from secure_exec_cli.policy.network import CheckedUrl
 from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.result import Question
+from secure_exec_cli.result import AccessQuestion
 
 
 def ask_about_url(run: RunContext, request: HttpRequest, override: str | None) -> Policy:
@@ -20,7 +20,7 @@ def ask_about_url(run: RunContext, request: HttpRequest, override: str | None) -
         facts.append(f"A header asks the server to treat it as {override}.")
     if request.body:
         facts.append(f"It sends a body of {len(request.body)} bytes.")
-    question = Question(
+    question = AccessQuestion(
         kind="net",
         action=method,
         target=url.href,
@@ -55,7 +55,7 @@ def ask_about_addresses(run: RunContext, checked: CheckedUrl, addresses: Sequenc
     if under(run.policy, checked):  # it may have been allowed once, so the run's own rules need not match it
         return checked
     private = ", ".join(address for address in addresses if not is_public(address))
-    question = Question(
+    question = AccessQuestion(
         kind="net",
         action=method,
         target=url.href,

@@ -17,6 +17,8 @@ from secure_exec_cli.ops.journal import MAX_ANSWER_BYTES
 from secure_exec_cli.policy.urls import parse_url
 from secure_exec_cli.system.strict_json import read_json
 
+_SLACK_BYTES = 64  # a size may count a byte order mark, or the header of a compressed body
+
 
 class _Pair(BaseModel):
     name: str
@@ -46,6 +48,7 @@ class _PostData(_Text):
 
 class _Content(_Text):
     size: int | None = None
+    compression: int | None = None
 
 
 class _HarRequest(BaseModel):
@@ -135,19 +138,30 @@ def _to_answer(entry: _HarEntry, place: str) -> GivenAnswer | None:
     elif response.status < 200:
         return None
     else:
-        body = bytearray(response.content.to_bytes("response.content"))
+        body = bytearray(_content(response.content))
         if is_call:
             body = _value(body)
             body += b"\n" + json.dumps(ours.standIns).encode() if ours and ours.standIns else b""
-        is_whole = ours.isWhole if ours else bool(body) or _has_no_body(response)
+        is_whole = ours.isWhole if ours else _is_whole(response, len(body))
         headers = _headers(response)
         answer = Answer(body, headers, response.status, _latin1(response.statusText or ""), is_whole)
     return GivenAnswer(place, CALL if is_call else request.method.upper(), target, _body(request), answer)
 
 
-def _has_no_body(response: _HarResponse) -> bool:
-    """A browser leaves out the text of an empty body, but also that of one which it did not keep."""
+def _content(content: _Content) -> bytes:
+    """mitmproxy reads a body with no charset as Latin-1. The size then counts one byte for each character."""
+    text, size = content.text or "", content.size or 0
+    if not (content.encoding or text.isascii()) and len(text) in (size, size + (content.compression or 0)):
+        with contextlib.suppress(UnicodeError):
+            content.text = text.encode("latin-1").decode()
+    return content.to_bytes("response.content")
+
+
+def _is_whole(response: _HarResponse, body_bytes: int) -> bool:
+    """A browser leaves out the text of a body that is empty or was not kept, and Firefox cuts a long one."""
     size, text = response.content.size, response.content.text
+    if body_bytes:
+        return (size or 0) <= max(body_bytes, len(text or "")) + _SLACK_BYTES
     is_empty = size == 0 or (text == "" and (size or 0) <= 0)
     lengths = [header.value for header in response.headers if header.name.lower() == "content-length"]
     return is_empty and lengths in ([], ["0"]) and response.status != 304

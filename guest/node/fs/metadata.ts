@@ -75,7 +75,7 @@ export const metadata = {
   lstat: inAllForms(2, (path, bigint, _, throwIfNoEntry) => stat("lstat", path, bigint, throwIfNoEntry)),
   fstat: inAllForms(2, (fd, bigint) => stat("fstat", checkDescriptor(fd), bigint)),
   statfs: inAllForms(2, statfs),
-  existsSync: (path: Path) => isFolder(pathText(path)) !== undefined,
+  existsSync: (path: Path) => call("fs.exists", pathText(path)),
   internalModuleStat(path: Path): number {
     const found = isFolder(pathText(path));
     return found === undefined ? -2 : Number(found);

@@ -10,7 +10,7 @@ from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.gate import PathGate, Target
 from secure_exec_cli.gates.files.overlay import Overlay, StandIns
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import File, FileQuota, MountVolume, Status
+from secure_exec_cli.gates.files.volume import Entry, File, FileQuota, MountVolume, Status
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.journal import Journal
 from secure_exec_cli.policy.mounts import WORKSPACE, Action, CheckedPath, Mount, is_within, normalise
@@ -42,10 +42,20 @@ class DryPathGate(PathGate):
                 self._record(action, path, verdict.rule, allowed=False)
             yield self._policy.check_in_memory(path)
 
+    def absolute(self, path: str) -> str:
+        return normalise(posixpath.join(self.working_folder, path))
+
+    def is_unknown(self, path: str) -> bool:
+        """Whether only a mount's absent folder could tell what is at `path`."""
+        path = self.absolute(path)
+        return self._policy.mount_of(path) in self._absent and not self._stand_ins.holds(path)
+
     def note_absence(self, path: str) -> None:
-        """The snippet asked whether `path` exists, and it does not. It might, with a mount."""
-        path = normalise(posixpath.join(self.working_folder, path))
-        if self._is_in_workspace(path):
+        """The snippet found nothing at `path`. With a mount, it might have."""
+        path = self.absolute(path)
+        if self.is_unknown(path):
+            self._guess(path)
+        elif self._is_in_workspace(path):
             self._workspace.add("missing", "read", path)
         elif not self._policy.decide(path, "read").allowed:
             self._journal.add_gap("missing", "file", "read", path)
@@ -78,10 +88,13 @@ class DryPathGate(PathGate):
         if action == "write":
             self._stand_ins.make_way(checked.path)
         elif not self._stand_ins.holds(checked.path):
-            self._journal.add_gap("guessed", "file", action, checked.path)
-            if checked.mount:
-                self._journal.note(f"The folder of the mount {checked.mount.guest} does not exist here.")
+            self._guess(checked.path)
         return Target(checked, self._stand_ins)
+
+    def _guess(self, path: str) -> None:
+        self._journal.add_gap("guessed", "file", "read", path)
+        if mount := self._policy.mount_of(path):
+            self._journal.note(f"The folder of the mount {mount.guest} does not exist here: {mount.host}")
 
     def _volume_of(self, mount: Mount) -> MountVolume:
         """The disk is read-only, whatever the policy says."""
@@ -98,10 +111,18 @@ class DryFileSystem(FileSystem):
     _gate_class = DryPathGate
     gate: DryPathGate
 
-    def look_for(self, path: str) -> Status | None:
-        if (status := super().look_for(path)) is None:
+    def probe(self, path: str) -> Status | None:
+        return None if self.gate.is_unknown(path) else super().probe(path)
+
+    def exists(self, path: str) -> bool:
+        if not (is_there := super().exists(path)):
             self.gate.note_absence(path)
-        return status
+        return is_there
+
+    def entries(self, path: str) -> dict[str, Entry]:
+        if not (found := super().entries(path)) and self.gate.absolute(path) == WORKSPACE:
+            self.gate.note_absence(path)
+        return found
 
     @contextlib.contextmanager
     def _changing(self, descriptor: int) -> Iterator[File]:

@@ -95,9 +95,9 @@ class FileSystem(Capability):
         except (OSError, AccessDenied):
             return None
 
-    def look_for(self, path: str) -> Status | None:
-        """A probe that the snippet itself makes."""
-        return self.probe(path)
+    def exists(self, path: str) -> bool:
+        """The one probe that the snippet makes itself."""
+        return self.probe(path) is not None
 
     def check_access(self, path: str, wanted: int) -> None:
         with self.gate.reach(path, "read") as target:

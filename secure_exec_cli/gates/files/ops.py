@@ -64,6 +64,7 @@ def _forward_to_handle(name: str, method: Callable[..., object]) -> None:
 
 _forward("fs.access", FileSystem.check_access)
 _forward("fs.change_folder", FileSystem.change_folder)
+_forward("fs.exists", FileSystem.exists)
 _forward("fs.link", FileSystem.link)
 _forward("fs.make_folder", FileSystem.make_folder)
 _forward("fs.open", FileSystem.open)
@@ -111,7 +112,7 @@ def stat(run: RunContext, file: str | int, follow: bool) -> bytes:
 @_file_op("fs.probe")
 def probe(run: RunContext, path: str) -> int | None:
     """The mode of what is at `path`, if anything within reach is."""
-    status = run.get(FileSystem).look_for(path)
+    status = run.get(FileSystem).probe(path)
     return status.mode if status else None
 
 

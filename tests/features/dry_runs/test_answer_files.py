@@ -15,7 +15,12 @@ API = "https://api.example.com"
 def entry(url, text="ok", *, method="GET", status=200, headers=(), request=(), **content):
     content = {"size": len(text or ""), "mimeType": "text/plain", "text": text, **content}
     return {
-        "request": {"method": method, "url": url if ":" in url else API + url, "headers": [], **dict(request)},
+        "request": {
+            "method": method,
+            "url": url if ":" in url else API + url,
+            "headers": [],
+            **dict(request),
+        },
         "response": {
             "status": status,
             "headers": [{"name": name, "value": value} for name, value in headers],
@@ -35,7 +40,8 @@ def ask(tmp_path, fence):
     def run(content, *requests, name="answers"):
         (path := tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         code = f"""const texts = [];
-            for (const [path, init] of inputs.requests) texts.push(await (await fetch("{API}" + path, init)).text());
+            for (const [path, init] of inputs.requests)
+                texts.push(await (await fetch("{API}" + path, init)).text());
             texts"""
         pairs = [[each] if isinstance(each, str) else each for each in requests]
         result = evaluate(code, inputs={"requests": pairs}, answers=path)
@@ -50,8 +56,8 @@ def post(path, body):
 
 
 def test_recorded_answers_go_by_method_url_and_body_in_order(ask):
-    def posted(text, **data):
-        return entry("/q", text, method="POST", request={"postData": data})
+    def posted(answer, **data):
+        return entry("/q", answer, method="POST", request={"postData": data})
 
     file = har(
         entry("/job", "running"),
@@ -82,7 +88,10 @@ def test_a_near_miss_is_shown_and_not_used(ask, asked, difference):
     recorded = entry("/v1/items?page=1", method="POST", request={"postData": {"text": "pw=hunter2"}})
     result = ask(har(entry("/"), recorded), asked)
     ending = f"answers, entry 2 is for POST {API}/v1/items?page=1, with another {difference}."
-    assert (result.value, [note.endswith(ending) for note in result.notes]) == (["{}"], [True] * bool(difference))
+    assert (result.value, [note.endswith(ending) for note in result.notes]) == (
+        ["{}"],
+        [True] * bool(difference),
+    )
 
 
 def test_what_browsers_write(ask):
@@ -90,17 +99,22 @@ def test_what_browsers_write(ask):
         entry("data:image/png;base64,AA=="),
         entry("wss://api.example.com/live", status=101),
         entry("/blocked", None, status=0),
-        entry("/packed", "aMOp\n", encoding="base64", headers=[(":status", "200"), ("content-encoding", "br")]),
+        entry(
+            "/packed", "aMOp\n", encoding="base64", headers=[(":status", "200"), ("content-encoding", "br")]
+        ),
         entry("/cached", "page", status=304, headers=[("set-cookie", "a=1\nb=é😀")]),
         entry("/empty", None),
         entry("/moved", None, status=302, headers=[("Location", "/there")]),
         entry("/there", "there"),
+        entry("/as-latin-1", "Ã©", size=2),
+        entry("/truly", "Ã©", size=4),
+        entry("/cut", "start", size=900),
         entry("/evicted", None, size=900),
         entry("/cached-unsaved", None, status=304),
     )
-    lacking = ["/blocked", "/evicted", "/cached-unsaved"]
-    result = ask(file, "/packed", "/cached", "/empty", "/moved", *lacking)
-    assert result.value == ["hé", "page", "", "there", "{}", "{}", "{}"]
+    lacking = ["/cut", "/blocked", "/evicted", "/cached-unsaved"]
+    result = ask(file, "/packed", "/cached", "/empty", "/moved", "/as-latin-1", "/truly", *lacking)
+    assert result.value == ["hé", "page", "", "there", "é", "Ã©", "start", "{}", "{}", "{}"]
     assert result.guessed == tuple(API + path for path in lacking)
 
 
@@ -113,8 +127,12 @@ def test_a_har_file_as_windows_saves_it(ask, encoding):
 def test_a_secret_in_somebody_elses_file_stays_out_of_the_vm_and_the_report(monkeypatch, tmp_path):
     monkeypatch.setenv("MADE_UP", token := "made-up-7Hq2Lx")
     policy = Policy.from_dict({"secrets": {"KEY": {"from_env": "MADE_UP", "hosts": ["other.example.com"]}}})
-    (tmp_path / "a.har").write_text(har(entry("/me", token, headers=[("key", token)]), entry(f"/q?key={token}")))
-    code = f"await fetch('{API}/q'); const r = await fetch('{API}/me'); [r.headers.get('key'), await r.text()]"
+    (tmp_path / "a.har").write_text(
+        har(entry("/me", token, headers=[("key", token)]), entry(f"/q?key={token}"))
+    )
+    code = (
+        f"await fetch('{API}/q'); const r = await fetch('{API}/me'); [r.headers.get('key'), await r.text()]"
+    )
     result = evaluate(code, policy=policy, answers=tmp_path / "a.har")
     assert (len(result.notes), result.value) == (1, ["secure-exec-secret-KEY-placeholder"] * 2)
     assert token not in json.dumps(result.to_dict())
@@ -128,11 +146,17 @@ GOOD = har(entry("/1"), entry("/2", "middle"), entry("/3")).encode()
     [
         (GOOD[: GOOD.index(b"middle")], "a.har, entry 2: not valid JSON: Unterminated string"),
         (GOOD.replace(b"middle", b"\xff"), r"a.har, entry 2: byte \d+ is not UTF-8"),
-        (har(entry("/1"), entry("/2", status="fine")), "entry 2: response.status: Input should be a valid int"),
+        (
+            har(entry("/1"), entry("/2", status="fine")),
+            "entry 2: response.status: Input should be a valid int",
+        ),
         (har(entry("/1"), {"request": {"method": "GET"}}), "entry 2: request.url: Field required"),
         (har(entry("/1"), 7), "entry 2: Input should be an object"),
         (har(entry("/1", "a!b=", encoding="base64")), "entry 1: response.content.text: it is not base64"),
-        (har(entry("/1"), entry("/2", "x" * 2000)), "entry 2: response.content.text: a body may hold at most"),
+        (
+            har(entry("/1"), entry("/2", "x" * 2000)),
+            "entry 2: response.content.text: a body may hold at most",
+        ),
         (" " * 200_001, "a.har: a file of answers may hold at most"),
         ("[" * 100_000, "nested too deeply"),
         ("", "a.har: not valid JSON"),
@@ -152,7 +176,10 @@ def test_no_damage_gives_a_traceback(tmp_path):
     rng, path = random.Random(1), tmp_path / "a.har"
     call = entry("secure-exec://function/a.b", "1", method="POST", request={"postData": {"text": "{}"}})
     failure = {"code": "E", "message": "m", "name": "Error", "details": {}}
-    whole = [entry("/a", headers=[("a", "b")]), {**call, "_secureExec": {"rejection": failure, "standIns": []}}]
+    whole = [
+        entry("/a", headers=[("a", "b")]),
+        {**call, "_secureExec": {"rejection": failure, "standIns": []}},
+    ]
     sandbox, outcomes = Sandbox(functions={"a": {"b": lambda: 1}}), set()
     for _ in range(300):
         holder = entries = copy.deepcopy(whole)
@@ -204,7 +231,9 @@ def test_written_calls_and_several_files(cli):
     cli.write("a.toml", '[[call]]\nfunction = "orders.get"\ninput = { id = 0 }\nerror = "gone"')
     cli.write("b.toml", '[[call]]\nfunction = "orders.get"\njson = [{ id = 1 }]')
     code = "[await orders.get({ id: 0 }).catch(String), await orders.get({ id: 1 })]"
-    done = cli("eval", code, "--functions", "orders.py", "--answers", "a.toml", "--answers", "b.toml", "--strict")
+    done = cli(
+        "eval", code, "--functions", "orders.py", "--answers", "a.toml", "--answers", "b.toml", "--strict"
+    )
     assert (done.returncode, json.loads(done.stdout)) == (0, ["FunctionError: gone", [{"id": 1}]])
 
 

@@ -87,7 +87,7 @@ def test_what_counts_as_looking_at_a_response(use, is_guess):
 
 
 def test_bodies_that_are_read_only_to_make_room_are_no_guess():
-    result = evaluate(f"for (let i = 0; i < 90; i++) await fetch(`{API}/${{i}}`)", dry_run=True)
+    result = evaluate(f"for (let i = 0; i < 90; i++) await fetch(`{API}/${{i}}`); 1", dry_run=True)
     assert (len(result.access), result.complete) == (90, True)
 
 
@@ -193,8 +193,10 @@ def test_a_runner_that_lacks_the_folders_and_secrets(cli):
     reads = writes + "fs.readFileSync('/in/a/b.json'); require('child_process').execSync('jq .')"
     result = json.loads(cli("eval", reads, "-p", "p.toml", "--dry-run", "--json").stdout)
     assert (result["exit_code"], result["guessed"]) == (0, ["/in/a/b.json", "jq"])
-    assert "/in does not exist" in result["notes"][0]
-    assert cli("eval", "require('fs').writeFileSync('/in/f', '')", "-p", "p.toml", "--dry-run").returncode == 3
+    assert "/in does not exist here" in result["notes"][0]
+    assert (
+        cli("eval", "require('fs').writeFileSync('/in/f', '')", "-p", "p.toml", "--dry-run").returncode == 3
+    )
     assert cli("eval", "1", "-p", "p.toml").returncode == 2
 
 

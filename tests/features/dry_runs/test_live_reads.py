@@ -8,7 +8,9 @@ from secure_exec_cli import Policy, evaluate
 
 
 def sent(*servers):
-    return [f"{each.method} {each.target.partition('?')[0]}" for server in servers for each in server.received]
+    return [
+        f"{each.method} {each.target.partition('?')[0]}" for server in servers for each in server.received
+    ]
 
 
 def test_only_allowed_reads_are_sent(cli, fence, server):
@@ -16,14 +18,21 @@ def test_only_allowed_reads_are_sent(cli, fence, server):
     code = f"""const url = "{server.url}";
         const {{ target }} = await (await fetch(url + "/list")).json();
         await fetch(url + "/head", {{ method: "HEAD" }});
-        for (const method of ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"]) await fetch(url + target, {{ method }});
+        for (const method of ["POST", "PUT", "PATCH", "DELETE", "OPTIONS"])
+            await fetch(url + target, {{ method }});
         await fetch(url + "/override", {{ headers: {{ "X-HTTP-Method-Override": "DELETE" }} }});
         await fetch(url + "/reverse", {{ method: "POST", headers: {{ "X-HTTP-Method-Override": "GET" }} }});
         (await import("node:http")).request(url + "/body", {{ headers: {{ "content-length": 1 }} }}).end("x");
         await fetch(url + "/redirect?to=/second");
         void await fetch(url + "/redirect?to={denied.url}/third");"""
     done = cli("eval", code, "--live-reads", "--allow-net", server.authority, "--result-file", "r")
-    assert sent(server, denied) == ["GET /list", "HEAD /head", "GET /redirect", "GET /second", "GET /redirect"]
+    assert sent(server, denied) == [
+        "GET /list",
+        "HEAD /head",
+        "GET /redirect",
+        "GET /second",
+        "GET /redirect",
+    ]
     result = json.loads((cli.folder / "r").read_text())
     assert (done.returncode, result["complete"]) == (3, True)
     assert [each["target"] for each in result["access"] if not each["allowed"]] == [f"{denied.url}/third"]

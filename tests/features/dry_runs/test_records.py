@@ -53,7 +53,14 @@ def test_a_record_is_private_har(cli, server):
 @pytest.mark.parametrize("seed", range(6))
 def test_any_bytes_come_back(replay, server, seed):
     rng = random.Random(seed)
-    bodies = [b"", rng.randbytes(300_000), "é\u2028😀\r\n".encode(), b"\xef\xbb\xbf{}", b"\0\x1b", b"\xed\xa0\x80"]
+    bodies = [
+        b"",
+        rng.randbytes(300_000),
+        "é\u2028😀\r\n".encode(),
+        b"\xef\xbb\xbf{}",
+        b"\0\x1b",
+        b"\xed\xa0\x80",
+    ]
     answers = [(rng.choice(bodies), rng.choice([200, 201, 404, 500])) for _ in range(8)]
     pending = iter(answers)
     server.routes["/a"] = lambda handler: handler.reply(*next(pending), [("X-Odd", "caf\xe9")])
@@ -69,7 +76,8 @@ def test_any_bytes_come_back(replay, server, seed):
 
 def test_each_hop_of_a_redirect_is_kept_and_judged_again(replay, fence, server, tmp_path):
     other = fence.serve()
-    code = f"""const r = await fetch("{server.url}/redirect?status=303&to={other.url}/b", {{ method: "POST" }});
+    code = f"""const url = "{server.url}/redirect?status=303&to={other.url}/b";
+        const r = await fetch(url, {{ method: "POST" }});
         [r.url, r.redirected, (await r.json()).method]"""
     assert replay(code, Sandbox(allowing(server, other))).value == [f"{other.url}/b", True, "GET"]
     narrow = evaluate(code, policy=allowing(server), answers=tmp_path / "run.har")
@@ -77,8 +85,11 @@ def test_each_hop_of_a_redirect_is_kept_and_judged_again(replay, fence, server, 
 
 
 def test_compressed_bodies_are_stored_as_text(replay, server, tmp_path):
-    server.routes["/z"] = lambda it: it.reply(gzip.compress(b"unpacked"), headers=[("Content-Encoding", "gzip")])
-    code = f"""import http from "node:http"; import zlib from "node:zlib"; import {{ text }} from "node:stream/consumers";
+    server.routes["/z"] = lambda it: it.reply(
+        gzip.compress(b"unpacked"), headers=[("Content-Encoding", "gzip")]
+    )
+    code = f"""import http from "node:http"; import zlib from "node:zlib";
+        import {{ text }} from "node:stream/consumers";
         const r = await new Promise((done) => http.get("{server.url}/z", done));
         [await text(r.headers["content-encoding"] ? r.pipe(zlib.createGunzip()) : r),
          await (await fetch("{server.url}/z")).text()]"""
@@ -150,8 +161,14 @@ def test_no_file_holds_a_secret(cli, fence, server):
     cli("eval", code, "-p", "p.toml", "--functions", "keys.py", "--record", "run.har", env={"KEY": TOKEN})
     assert server.received[0].header("authorization") == TOKEN
     text, kept = (cli.folder / "run.har").read_text(), entries(cli.folder / "run.har")
-    assert (len(kept), "7Hq2Lx" in text, server.received[1].header("authorization") in text) == (4, False, False)
-    assert base64.b64decode(kept[2]["response"]["content"]["text"]) == b"\xffsecure-exec-secret-KEY-placeholder"
+    assert (len(kept), "7Hq2Lx" in text, server.received[1].header("authorization") in text) == (
+        4,
+        False,
+        False,
+    )
+    assert (
+        base64.b64decode(kept[2]["response"]["content"]["text"]) == b"\xffsecure-exec-secret-KEY-placeholder"
+    )
 
 
 def test_a_snippet_cannot_touch_the_record(tmp_path):

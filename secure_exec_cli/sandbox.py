@@ -10,7 +10,7 @@ from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Diagnostic, Result
-from secure_exec_cli.runner import Runner, RunOptions, to_request
+from secure_exec_cli.runner import AnswerPaths, Runner, RunOptions, to_request
 from secure_exec_cli.runtime.request import RunRequest, Source
 from secure_exec_cli.runtime.run import Run
 
@@ -55,12 +55,16 @@ class Sandbox(Runner):
         workers: int | None = None,
         base: str | os.PathLike[str] | None = None,
         seed: int | None = None,
+        dry_run: bool = False,
+        answers: AnswerPaths | None = None,
+        live_reads: bool = False,
         cancel: Cancel | None = None,
     ) -> "Generator[JobResult, None, None]":
         """Evaluate each job in a fresh VM, in parallel, and yield the results in the order of the jobs.
 
         `jobs` is read a bounded way ahead, on another thread. A job's `file` must be inside `base`.
         With `problems`, a benchmark's file or its records, `jobs` holds a model's samples for them.
+        `dry_run`, `answers` or `live_reads` makes every job a dry run, with all the answers unused.
         Closing the iterator, or cancelling, stops the workers and ends the results.
         """
         from secure_exec_cli.batch.schedule import map_jobs
@@ -76,6 +80,9 @@ class Sandbox(Runner):
             seed,
             cancel,
             problems,
+            dry_run=dry_run,
+            answers=answers,
+            live_reads=live_reads,
         )
 
     def test(

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from secure_exec_cli.batch.job_limits import with_lower_limits
-from secure_exec_cli.batch.jobs import BadJob, FileSource, Job, JobEntry, ParsedJob, SuiteJob, parse
+from secure_exec_cli.batch.jobs import BadJob, FileSource, Job, JobEntry, JobId, ParsedJob, SuiteJob, parse
 from secure_exec_cli.batch.results import JobResult, errored, labelled, weight_of
 from secure_exec_cli.batch.verdict import judge
 from secure_exec_cli.cancel import Cancel
@@ -20,8 +20,10 @@ from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
 from secure_exec_cli.gates.files.given import UnfitFile
 from secure_exec_cli.gates.functions.gather import gather
 from secure_exec_cli.gates.functions.interface import Collection
+from secure_exec_cli.ops.answers import Answers
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import RunOptions, to_request
+from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.tested_run import SuiteRequest
 from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.wording import quote
@@ -44,6 +46,13 @@ class Reloadable(dict[str, object]):
         self.load = load
 
 
+class DryRun(NamedTuple):
+    """How every job of a batch is dry. Each job starts with all the answers unused."""
+
+    answers: Answers | None
+    live_reads: bool
+
+
 class Recipe(NamedTuple):
     """All that a worker needs to know of a batch. It pickles if its functions do."""
 
@@ -52,6 +61,7 @@ class Recipe(NamedTuple):
     functions: GivenFunctions | Callable[[], GivenFunctions] | None
     base: str | None
     seed: int | None
+    dry: DryRun | None
 
 
 class Grader:
@@ -92,19 +102,22 @@ class Grader:
                 return BadJob(job.id, f"{job.place}: {error}", job.labels)
         return job
 
+    def errored(self, job: ParsedJob, code: str, message: str) -> JobResult:
+        return errored(job, code, message, is_dry=self.recipe.dry is not None)
+
     def _grade(self, job: ParsedJob) -> JobResult:
         if isinstance(job, BadJob):
-            return errored(job, "ERR_BAD_JOB", job.problem)
+            return self.errored(job, "ERR_BAD_JOB", job.problem)
         try:
             return self._run_suite(job) if isinstance(job, SuiteJob) else self._run_job(job)
         except SecureExecError as error:  # an unreadable test file, or the worker lacks what the policy names
-            return errored(job, "ERR_INTERNAL", str(error))
+            return self.errored(job, "ERR_INTERNAL", str(error))
 
     def _run_suite(self, job: SuiteJob) -> JobResult:
         request = to_request(Path(job.path), "none", {"filename": str(job.id), "seed": self.recipe.seed})
         tests = SuiteRequest(None, framework=job.framework, pattern=job.pattern)
         policy = self.recipe.policy.with_overrides(modules=job.root or ())
-        return judge(job.id, policy, request, self._collections, tests, {}, self.cancel)
+        return self._judge(job.id, policy, request, tests, {})
 
     def _run_job(self, job: Job) -> JobResult:
         expect = json.loads(job.expect_json)
@@ -118,10 +131,23 @@ class Grader:
         )
         try:
             policy = self._with_limits(job.limits_json) if job.limits_json else self.recipe.policy
-            result = judge(job.id, policy, request, self._collections, _tests_of(job), expect, self.cancel)
+            result = self._judge(job.id, policy, request, _tests_of(job), expect)
         except (PolicyError, UnfitFile) as error:
-            return errored(job, "ERR_BAD_JOB", f"{job.place}: {error}")
+            return self.errored(job, "ERR_BAD_JOB", f"{job.place}: {error}")
         return labelled(result, job.labels)
+
+    def _judge(
+        self,
+        id: JobId,
+        policy: Policy,
+        request: RunRequest,
+        tests: SuiteRequest | None,
+        expect: Mapping[str, Any],
+    ) -> JobResult:
+        """Every kind of job runs through here, so that none of a dry batch can be real."""
+        if dry := self.recipe.dry:
+            request = request._replace(dry_run=True, answers=dry.answers, live_reads=dry.live_reads)
+        return judge(id, policy, request, self._collections, tests, expect, self.cancel)
 
     def _read(self, path: str, key: str, inline_key: str) -> FileSource:
         if self.recipe.base is None:

@@ -68,7 +68,7 @@ class JobResult(Result):
         vars(self)["mismatches"] = _with_actual_value(self.mismatches, self.value)
 
 
-def errored(job: ParsedJob, code: str, message: str) -> JobResult:
+def errored(job: ParsedJob, code: str, message: str, *, is_dry: bool) -> JobResult:
     """The result of a job that has none from a run."""
     result = JobResult(
         id=job.id,
@@ -76,6 +76,7 @@ def errored(job: ParsedJob, code: str, message: str) -> JobResult:
         outcome="errored",
         exit_code=EXIT_CODES["errored"],
         error=ErrorInfo(code=code, message=message),
+        dry_run=is_dry,
         usage=Usage(wall_ms=0.0, cpu_ms=0.0, peak_memory_bytes=0),
     )
     return labelled(result, job.labels)
@@ -92,6 +93,7 @@ def weight_of(result: JobResult) -> int:
     """Roughly the bytes that it holds."""
     errors = [error.to_dict() for error in (result.error, result._thrown) if error]
     rest = [result.value, errors, [m.expected for m in result.mismatches], [a.target for a in result.access]]
+    rest += [result.notes, [gap.target for gap in result.gaps]]
     rest += [result.meta, *(test.to_dict() for test in result.tests)]
     return len(result.stdout_bytes) + len(result.stderr_bytes) + size_of_value(rest)
 

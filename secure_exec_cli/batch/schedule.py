@@ -11,17 +11,18 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 
 from secure_exec_cli.arguments import check_cancel, check_items, check_path, check_seed, refuse
-from secure_exec_cli.batch.grader import GivenFunctions, Graded, Grader, Recipe, Reloadable
+from secure_exec_cli.batch.grader import DryRun, GivenFunctions, Graded, Grader, Recipe, Reloadable
 from secure_exec_cli.batch.intake import Intake
 from secure_exec_cli.batch.jobs import JobEntry, parse, size_of
 from secure_exec_cli.batch.lines import as_records, lines_of_file
 from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, usable_cores
 from secure_exec_cli.batch.problems import read_problems
-from secure_exec_cli.batch.results import JobResult, errored
+from secure_exec_cli.batch.results import JobResult
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.errors import SecureExecError, Starved, UsageError
+from secure_exec_cli.errors import PolicyError, SecureExecError, Starved, UsageError
 from secure_exec_cli.gates.functions.interface import Collection
 from secure_exec_cli.policy.policy import Policy
+from secure_exec_cli.runner import AnswerPaths, to_answers
 
 _JOBS_AHEAD_PER_WORKER = 256
 _CHUNKS_PER_WORKER = 3  # so that the next is already there when one ends
@@ -41,6 +42,10 @@ def map_jobs(
     seed: int | None,
     cancel: Cancel | None,
     problems: object = None,
+    *,
+    dry_run: bool = False,
+    answers: AnswerPaths | None = None,
+    live_reads: bool = False,
 ) -> Generator[JobResult, None, None]:
     """Check the arguments now. Nothing starts until the first result is asked for."""
     if isinstance(jobs, os.PathLike):
@@ -59,8 +64,13 @@ def map_jobs(
         jobs = read_problems(problems).jobs(jobs)
         if isinstance(problems, str | os.PathLike):
             policy = policy.with_overrides(protect=[os.fspath(problems)])
+    dry = None
+    if dry_run or live_reads or answers is not None:
+        dry = DryRun(None if answers is None else to_answers(answers), bool(live_reads))
+    elif policy._missing:
+        raise PolicyError(policy._missing[0])
     portable = functions.load if isinstance(functions, Reloadable) else functions or None
-    grader = Grader(Recipe(os.urandom(16).hex(), policy, portable, base, check_seed(seed)), collections)
+    grader = Grader(Recipe(os.urandom(16).hex(), policy, portable, base, check_seed(seed), dry), collections)
     return _Schedule(grader, executor, workers).results(iter(jobs), check_cancel(cancel))
 
 
@@ -194,7 +204,8 @@ class _Schedule:
             self._failures[index] = self._failures.get(index, 0) + (len(chunk) == 1)
             if self._failures[index] >= _MOST_FAILURES:
                 message = f"The worker that ran this job failed: {type(error).__name__}: {error}"
-                self._finished[index] = (errored(parse(self._entries[index]), "ERR_INTERNAL", message), 0)
+                job = parse(self._entries[index])
+                self._finished[index] = (self._grader.errored(job, "ERR_INTERNAL", message), 0)
 
 
 def _is_from_pickling(error: BaseException, value: object) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import Record
 
 POLICY_VARIABLE = "SECURE_EXEC_POLICY"
@@ -21,7 +22,25 @@ class PolicyFlags(Record):
     functions: Sequence[str] = ()
 
 
-class Invocation(Record):
+class DryRunFlags(Record):
+    """The options of every command that can do a dry run."""
+
+    dry_run: bool = False
+    suggest_policy: str | None = None
+    answers: Sequence[str] = ()
+    live_reads: bool = False
+    strict: bool = False
+
+    @property
+    def is_dry(self) -> bool:
+        return self.dry_run or self.live_reads or bool(self.answers) or self.suggest_policy is not None
+
+    def check_strict(self) -> None:
+        if self.strict and not self.is_dry:
+            raise UsageError("--strict judges a dry run: add --dry-run")
+
+
+class Invocation(DryRunFlags):
     """A `run` or an `eval`."""
 
     command: Literal["run", "eval"]
@@ -34,16 +53,7 @@ class Invocation(Record):
     json: bool = False
     events: bool = False
     result_file: str | None = None
-    dry_run: bool = False
-    suggest_policy: str | None = None
-    answers: Sequence[str] = ()
-    live_reads: bool = False
-    strict: bool = False
     record: str | None = None
-
-    @property
-    def is_dry(self) -> bool:
-        return self.dry_run or self.live_reads or bool(self.answers) or self.suggest_policy is not None
 
     @property
     def source_file(self) -> str | None:

@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 
 def run_and_report(invocation: Invocation) -> int:
     """Run the snippet and report on it. Bad usage raises `SecureExecError` before anything runs."""
-    if invocation.strict and not invocation.is_dry:
-        raise UsageError("--strict judges a dry run: add --dry-run")
+    invocation.check_strict()
     cancel = Cancel()
     printer = _choose_printer(invocation, cancel)
     policy = load_policy(invocation.flags, invocation.result_file, allow_missing=invocation.is_dry)

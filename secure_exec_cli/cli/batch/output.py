@@ -8,14 +8,15 @@ import select
 import stat
 from collections import deque
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 from secure_exec_cli import Cancel
 from secure_exec_cli.batch.jobs import Job, JobEntry, Line, parse
 from secure_exec_cli.cli import streams
 from secure_exec_cli.cli.inert import json_pieces
+from secure_exec_cli.cli.invocation import DryRunFlags
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.result import EXIT_OUTPUT_CLOSED
+from secure_exec_cli.result import EXIT_OUTPUT_CLOSED, GapReason
 from secure_exec_cli.system.threads import start_thread
 from secure_exec_cli.system.waiting import SLOW_TICK_S, ready
 from secure_exec_cli.wording import quote
@@ -24,6 +25,7 @@ Document = dict[str, Any]
 
 
 _DIGEST = "job_digest"
+_DRY, _LIVE = "dry-", "live-"
 _RESULT_START = b'{"id":'
 
 
@@ -62,8 +64,9 @@ class OutputFile:
     So resuming needs no ids. Each line holds a digest of its job, which shows whether that has changed.
     """
 
-    def __init__(self, path: str, *, resume: bool) -> None:
+    def __init__(self, path: str, *, resume: bool, flags: DryRunFlags) -> None:
         self._path = path
+        self._flags = flags
         self._digests: deque[str] = deque()  # of the jobs under way
         try:
             if os.path.exists(path) and not os.path.isfile(path):
@@ -102,7 +105,7 @@ class OutputFile:
     def awaiting(self, jobs: Iterator[JobEntry]) -> Iterator[JobEntry]:
         """Pass on `jobs`, noting that `write` will get their results."""
         for job in jobs:
-            self._digests.append(_digest(job))
+            self._digests.append(self._digest(job))
             yield job
 
     def write(self, document: Document) -> None:
@@ -122,15 +125,30 @@ class OutputFile:
     def _check_matches(self, document: object, number: int, job: JobEntry | None) -> None:
         if not isinstance(document, dict) or not _is_result(document):
             problem = f"its line {number} is not a result"
+        elif document.get("dry_run", False) != self._flags.is_dry:
+            kinds = ("real", "dry") if self._flags.is_dry else ("dry", "real")
+            problem = f"its result {number} is of a {kinds[0]} run, and this batch is {kinds[1]}"
+        elif _DIGEST in document and str(document[_DIGEST]).startswith(_LIVE) != self._flags.live_reads:
+            how = "without" if self._flags.live_reads else "with"
+            problem = f"its result {number} was made {how} --live-reads"
         elif job is None:
             problem = f"it has more results than there are jobs ({number - 1})"
-        elif _is_result_of(document, job):
+        elif self._is_result_of(document, job):
             return
         elif isinstance(job, Line):
             problem = f"line {job.number} of the jobs is not the job that gave its result {number}"
         else:
             problem = f"the sample {quote(str(job.id))} or its problem is not what gave its result {number}"
         raise UsageError(f"Cannot resume {self._path}: {problem}. To start again, choose another --output")
+
+    def _is_result_of(self, document: Document, job: JobEntry) -> bool:
+        if _DIGEST in document:
+            return bool(document[_DIGEST] == self._digest(job))
+        return bool(document["id"] == parse(job).id)  # it was saved from stdout
+
+    def _digest(self, job: JobEntry) -> str:
+        """Marked in a dry batch, so that no version of the command takes its results for real ones."""
+        return (_LIVE if self._flags.live_reads else _DRY if self._flags.is_dry else "") + _digest(job)
 
     def _describe(self, error: OSError) -> str:
         return f"Cannot write --output {self._path}: {error.strerror}"
@@ -153,7 +171,8 @@ def _is_result(document: Document) -> bool:
             tests = document.get("tests", [])
             are_tests = isinstance(tests, list) and all(map(_is_test, tests))
             has_fit_group = isinstance(document.get("group", ""), str | int)
-            return are_tests and has_fit_group and all(isinstance(text, str) for text in texts)
+            is_whole = not document.get("dry_run") or _has_attempts(document)
+            return is_whole and are_tests and has_fit_group and all(isinstance(text, str) for text in texts)
     return False
 
 
@@ -164,10 +183,48 @@ def _is_test(test: object) -> bool:
     return False
 
 
-def _is_result_of(document: Document, job: JobEntry) -> bool:
-    if _DIGEST in document:
-        return bool(document[_DIGEST] == _digest(job))
-    return bool(document["id"] == parse(job).id)  # it was saved from stdout
+def _has_attempts(document: Document) -> bool:
+    """Whether it has all that a dry run's report and its suggestion read."""
+    match document:
+        case {
+            "exit_code": int(),
+            "exited": bool(),
+            "error": None | {"code": str()},
+            "access": list(access),
+            "gaps": list(gaps),
+            "access_before_guess": int() | None,
+        }:
+            notes = document.get("notes", [])
+            are_notes = isinstance(notes, list) and all(isinstance(note, str) for note in notes)
+            is_cut = document.get("access_truncated", False)
+            return (
+                are_notes
+                and type(is_cut) is bool
+                and all(map(_is_access, access))
+                and all(map(_is_gap, gaps))
+            )
+    return False
+
+
+def _is_access(entry: object) -> bool:
+    match entry:
+        case {
+            "kind": str(),
+            "action": str(),
+            "target": str(),
+            "allowed": bool(),
+            "rule": str() | None,
+            "count": int(),
+        }:
+            return True
+    return False
+
+
+def _is_gap(gap: object) -> bool:
+    match gap:
+        case {"reason": reason, "kind": str(), "action": str(), "target": str(), **others}:
+            return reason in get_args(GapReason) and not others
+    return False
 
 
 def _digest(job: JobEntry) -> str:

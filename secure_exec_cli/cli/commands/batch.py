@@ -10,16 +10,17 @@ from secure_exec_cli import Cancel
 from secure_exec_cli.batch.cluster import connect
 from secure_exec_cli.batch.problems import Problems, read_problems
 from secure_exec_cli.cli import signals
+from secure_exec_cli.cli.batch.dry import DryReport
 from secure_exec_cli.cli.batch.junit import JunitReport
 from secure_exec_cli.cli.batch.lines import JobsFile
-from secure_exec_cli.cli.batch.output import OutputFile, StandardOutput
+from secure_exec_cli.cli.batch.output import Document, OutputFile, StandardOutput
 from secure_exec_cli.cli.batch.running import check_secrets, stop_code, until_stopped
 from secure_exec_cli.cli.batch.summary import failure_lines, to_summary, total_lines
 from secure_exec_cli.cli.batch.tally import Tally
 from secure_exec_cli.cli.batch.terminal import Terminal
 from secure_exec_cli.cli.inert import json_pieces
-from secure_exec_cli.cli.invocation import PolicyFlags
-from secure_exec_cli.cli.options import given, policy_options, takes
+from secure_exec_cli.cli.invocation import DryRunFlags, PolicyFlags
+from secure_exec_cli.cli.options import dry_run_options, given, policy_options, takes
 from secure_exec_cli.cli.report import print_host_errors, print_lines, print_problem
 from secure_exec_cli.cli.result_file import ResultFile
 from secure_exec_cli.cli.runner import load_policy, make_sandbox
@@ -36,7 +37,10 @@ secure-exec batch jobs.jsonl --output results.jsonl --resume --junit report.xml
 
 secure-exec batch samples.jsonl --problems humaneval_js.jsonl.gz --summary summary.json
 
+secure-exec batch jobs.jsonl --suggest-policy draft.toml > /dev/null
+
 Exit codes: 0 every job passed, 1 some did not, 2 bad usage or no jobs.
+Of a dry run: 3 something would be denied, 4 not complete, with --strict.
 """
 _MOST_FAULTS = 10
 
@@ -44,7 +48,7 @@ app = typer.Typer()
 
 
 @app.command(epilog=_EXAMPLES)
-@takes(policy_options)
+@takes(policy_options, dry_run_options)
 def batch(
     path: Annotated[
         str,
@@ -88,6 +92,8 @@ def batch(
     **options: Any,
 ) -> None:
     """Run many jobs, each in a fresh VM, and print one result a line in the same order."""
+    dry = DryRunFlags(**given(**{name: options.pop(name) for name in DryRunFlags.__annotations__}))
+    dry.check_strict()
     flags = PolicyFlags(**given(**options))
     cancel = Cancel()
     jobs = JobsFile(path, cancel)
@@ -99,11 +105,14 @@ def batch(
         raise UsageError("Stdout is the jobs file: send the results somewhere else")
     # A job must rewrite neither the verdicts so far nor the expectations to come.
     written = {"--output": output_path, "--junit": junit_path, "--summary": summary_path}
-    policy = load_policy(flags, *written.values(), problems_path, None if path == "-" else path)
+    protected = (*written.values(), problems_path, None if path == "-" else path)
+    policy = load_policy(flags, *protected, allow_missing=dry.is_dry)
+    report = DryReport(dry) if dry.is_dry else None
     read = [(path, "the jobs file"), (problems_path, "the problems file")]
-    check_written_files(written, read, flags.functions, policy)
+    read += [(answers, "a file of --answers") for answers in dry.answers]
+    check_written_files({**written, "--suggest-policy": dry.suggest_policy}, read, flags.functions, policy)
     problems = None if problems_path is None else _read_problems(problems_path)
-    if cluster is None:  # a cluster's workers read their own
+    if cluster is None and not dry.is_dry:  # a cluster's workers read their own
         check_secrets(policy)
     junit = None if junit_path is None else JunitReport(junit_path, os.path.basename(jobs.name))
     summary = None if summary_path is None else ResultFile(summary_path, flag="--summary")
@@ -113,16 +122,21 @@ def batch(
     entries = jobs.entries(problems)
     host_errors: list[BaseException] = []
 
+    def count(document: Document) -> None:
+        tally.add(document)
+        if report:
+            report.add(document)
+        if terminal:
+            terminal.advance()
+
     with ExitStack() as stack:
         output: OutputFile | StandardOutput
         if output_path is None:
             output = StandardOutput(cancel)
         else:
-            output = stack.enter_context(closing(OutputFile(output_path, resume=resume)))
+            output = stack.enter_context(closing(OutputFile(output_path, resume=resume, flags=dry)))
             for document in output.earlier(entries):
-                tally.add(document)
-                if terminal:
-                    terminal.advance()
+                count(document)
             entries = output.awaiting(entries)
         sandbox = stack.enter_context(make_sandbox(policy, flags))
         executor = None if cluster is None else stack.enter_context(connect(cluster))
@@ -135,6 +149,9 @@ def batch(
             workers=workers,
             base=jobs.folder,
             seed=seed,
+            dry_run=dry.is_dry,
+            answers=dry.answers or None,
+            live_reads=dry.live_reads,
             cancel=cancel,
         )
         stack.callback(results.close)
@@ -145,9 +162,7 @@ def batch(
             except BrokenPipeError:
                 cancel.cancel(exit_code=EXIT_OUTPUT_CLOSED)
                 break
-            tally.add(document)
-            if terminal:
-                terminal.advance()
+            count(document)
         stopped_with = stop_code(cancel)
 
     if not tally.verdicts and stopped_with is None:
@@ -163,9 +178,10 @@ def batch(
     if problems and (untried := problems.count_untried(tally.groups.attempts)):
         print_lines([f"Problems with no sample, which pass@k leaves out: {untried}"])
     is_summary_saved = summary is None or summary.write(json_pieces(to_summary(tally)))
-    if not (tally.save() and is_summary_saved):
+    is_policy_saved = report is None or report.finish(policy, jobs.folder)
+    if not (tally.save() and is_summary_saved and is_policy_saved):
         raise typer.Exit(EXIT_CODES["errored"])
-    raise typer.Exit(1 if tally.failed else 0)
+    raise typer.Exit((report and report.exit_code) or (1 if tally.failed else 0))
 
 
 def _read_problems(path: str) -> Problems:

@@ -43,9 +43,7 @@ class Vault(Capability):
 class DryVault(Vault):
     def unlock(self) -> None:
         """It needs none. Those that there are serve live reads, and are hidden in answers."""
-        for secret in self.run.policy.secrets:
-            with contextlib.suppress(PolicyError):
-                self.values[secret.name] = _read(secret)
+        self.values = readable_values(self.run.policy.secrets)
 
 
 def secret_file_test(run: RunContext) -> FileTest | None:
@@ -59,7 +57,6 @@ def _statuses(paths: list[str]) -> Iterator[os.stat_result]:
 
 
 def readable_values(secrets: Iterable[Secret]) -> dict[str, str]:
-    """By name, for a dry run, which needs none of them."""
     values = {}
     for secret in secrets:
         with contextlib.suppress(PolicyError):

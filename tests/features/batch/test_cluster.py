@@ -258,3 +258,14 @@ def test_more_is_sent_as_the_cluster_grows():
     with Elsewhere(lambda executor: setattr(executor, "_max_workers", 8)) as executor:
         assert all(result.passed for result in Sandbox().map(slow_jobs(60), executor=executor))
     assert executor.most_in_flight > 8
+
+
+def test_a_dry_batch_is_dry_on_the_workers_and_takes_its_answers_there(cli, shared, server):
+    answers = f'version = 1\n[[request]]\nmethod = "POST"\nurl = "{server.url}/a"\njson = 7'
+    code = f"await (await fetch('{server.url}/a', {{ method: 'POST' }})).json()"
+    jobs = [{"code": code, "expect": {"value": 7}}, {"code": "1", "test": f"assert.equal({code}, 7)"}]
+    jobs[1]["test"] = f"import assert from 'node:assert'; {jobs[1]['test']}"
+    flags = ["--allow-net", server.url, "--answers", cli.write("a.toml", answers), "--strict"]
+    done = cli("batch", write_jobs(cli, jobs), "--cluster", shared.address, *flags)
+    assert (done.returncode, [each["dry_run"] for each in results(done.stdout)]) == (0, [True, True])
+    assert server.received == []

@@ -12,6 +12,7 @@ from support.deadlines import until
 from secure_exec_cli.batch.jobs import MAX_LINE_BYTES
 from secure_exec_cli.batch.lines import as_utf8, split_lines
 from secure_exec_cli.cli.batch.output import OutputFile
+from secure_exec_cli.cli.invocation import DryRunFlags
 
 GOOD = {"id": "good", "code": "'é😀'", "expect": {"value": "é😀"}}
 WRONG = {"id": "wrong", "code": "41", "expect": {"value": 42}}
@@ -129,7 +130,7 @@ def test_results_may_be_cut_at_any_byte(cli):
     for cut in range(len(whole) + 1):
         results.write_bytes(whole[:cut])
         lines = split_lines([jsonl(GOOD, GOOD)])
-        with contextlib.closing(OutputFile(str(results), resume=True)) as output:
+        with contextlib.closing(OutputFile(str(results), resume=True, flags=DryRunFlags())) as output:
             kept = len(list(output.earlier(lines)))
         assert kept == whole[: cut + 1].count(b"\n") == 2 - len(list(lines))
         assert results.read_bytes() == b"".join(whole.splitlines(keepends=True)[:kept])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from secure_exec_cli.batch.job_limits import with_lower_limits
 from secure_exec_cli.batch.jobs import BadJob, FileSource, Job, JobEntry, JobId, ParsedJob, SuiteJob, parse
@@ -20,13 +20,15 @@ from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
 from secure_exec_cli.gates.files.given import UnfitFile
 from secure_exec_cli.gates.functions.gather import gather
 from secure_exec_cli.gates.functions.interface import Collection
-from secure_exec_cli.ops.answers import Answers
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import RunOptions, to_request
 from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.tested_run import SuiteRequest
 from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.wording import quote
+
+if TYPE_CHECKING:
+    from secure_exec_cli.ops.answers import Answers
 
 # Past either, a worker hands back the rest of its chunk, for any worker to take.
 _CHUNK_MOST_S = 0.25
@@ -49,7 +51,7 @@ class Reloadable(dict[str, object]):
 class DryRun(NamedTuple):
     """How every job of a batch is dry. Each job starts with all the answers unused."""
 
-    answers: Answers | None
+    answers: "Answers | None"
     live_reads: bool
 
 

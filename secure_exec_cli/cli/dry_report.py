@@ -2,19 +2,20 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from secure_exec_cli.advice.attempts import Attempt, Attempts
 from secure_exec_cli.advice.check.literals import literal_urls
 from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.cli.inert import inert_text, inert_toml
-from secure_exec_cli.cli.invocation import Invocation
+from secure_exec_cli.cli.invocation import DryRunFlags, Invocation
 from secure_exec_cli.cli.result_file import ResultFile
 from secure_exec_cli.cli.streams import STDERR, write_all
 from secure_exec_cli.policy.mounts import WORKSPACE, is_within
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.result import Gap, Result
+from secure_exec_cli.result import EXIT_DENIED, EXIT_INCOMPLETE, Gap, Result
 from secure_exec_cli.runner import to_request
 from secure_exec_cli.wording import visible
 
@@ -32,25 +33,53 @@ _CURES = {
 }
 
 
-def finish_dry_run(invocation: Invocation, policy: Policy, result: Result, file: ResultFile | None) -> bool:
-    """Save the suggested policy in `file`, and report. False if it could not be saved."""
-    if result.outcome in ("cancelled", "errored"):
-        file = None
-    attempts = Attempts.of(result._document())
-    is_saved = file is None or _save_suggestion(file, invocation, policy, attempts)
-    if not (invocation.json or invocation.events):
-        suggested = file.path if file and is_saved else None
-        print_dry_run(attempts, live_reads=invocation.live_reads, suggested_file=suggested)
-    return is_saved
+class DryReport:
+    """Of one run, or of all the jobs of a batch. Each `finish` gives False if `file` could not be saved."""
 
+    def __init__(self, flags: DryRunFlags, file: ResultFile | None) -> None:
+        self._flags = flags
+        self._file = file  # for the suggested policy
+        self._attempts = Attempts()
+        self._has_denial = False  # known even when the list is capped
 
-def _save_suggestion(file: ResultFile, invocation: Invocation, policy: Policy, attempts: Attempts) -> bool:
-    folder = os.path.realpath(os.path.dirname(file.path))
-    snippet_folder = os.path.dirname(os.path.abspath(invocation.source_file or "-"))
-    is_in_doubt = any(map(attempts.follows_guess, attempts.counts))
-    spelled_out = _spelled_out_urls(invocation, policy) if is_in_doubt else frozenset()
-    text = write_suggestion(policy, attempts, folder, snippet_folder, spelled_out)
-    return file.write([inert_toml(text).encode("ascii")])
+    def add(self, document: Mapping[str, Any]) -> None:
+        self._attempts.add(document)
+        self._has_denial |= document["exit_code"] == EXIT_DENIED
+
+    @property
+    def exit_code(self) -> int | None:
+        """The one that comes before a batch's own, if any."""
+        if self._has_denial:
+            return EXIT_DENIED
+        return EXIT_INCOMPLETE if self._flags.strict and not self._attempts.is_complete else None
+
+    def finish_run(self, invocation: Invocation, policy: Policy, result: Result) -> bool:
+        self.add(result._document())
+        if result.outcome in ("cancelled", "errored"):
+            self._file = None
+        snippet_folder = os.path.dirname(os.path.abspath(invocation.source_file or "-"))
+        is_in_doubt = self._file and any(map(self._attempts.follows_guess, self._attempts.counts))
+        spelled_out = _spelled_out_urls(invocation, policy) if is_in_doubt else frozenset()
+        is_saved = self._save(policy, snippet_folder, spelled_out)
+        if not (invocation.json or invocation.events):
+            self._print(is_saved)
+        return is_saved
+
+    def finish_batch(self, policy: Policy, jobs_folder: str) -> bool:
+        is_saved = self._save(policy, jobs_folder, frozenset())
+        self._print(is_saved)
+        return is_saved
+
+    def _save(self, policy: Policy, snippet_folder: str, spelled_out: frozenset[str]) -> bool:
+        if self._file is None:
+            return True
+        folder = os.path.realpath(os.path.dirname(self._file.path))
+        text = write_suggestion(policy, self._attempts, folder, snippet_folder, spelled_out)
+        return self._file.write([inert_toml(text).encode("ascii")])
+
+    def _print(self, is_saved: bool) -> None:
+        suggested = self._file.path if self._file and is_saved else None
+        print_dry_run(self._attempts, live_reads=self._flags.live_reads, suggested_file=suggested)
 
 
 def _spelled_out_urls(invocation: Invocation, policy: Policy) -> frozenset[str]:

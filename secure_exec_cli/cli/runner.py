@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from secure_exec_cli import Cancel, Policy, Sandbox
 from secure_exec_cli.cli import signals
-from secure_exec_cli.cli.invocation import Invocation, PolicyFlags
+from secure_exec_cli.cli.invocation import DryRunFlags, Invocation, PolicyFlags
 from secure_exec_cli.cli.printers import EventPrinter, JsonPrinter, PlainPrinter, Printer
 from secure_exec_cli.cli.report import print_host_errors, print_lines
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, EXIT_INCOMPLETE, Result
 
 if TYPE_CHECKING:
+    from secure_exec_cli.cli.dry_report import DryReport
     from secure_exec_cli.cli.result_file import ResultFile
 
 
@@ -54,11 +55,8 @@ def run_and_report(invocation: Invocation) -> int:
     exit_code = printer.finish(result, result_file)
     if result.notes and not (result.dry_run or invocation.json or invocation.events):
         print_lines(result.notes)
-    if result.dry_run:
-        from secure_exec_cli.cli.dry_report import finish_dry_run
-
-        if not finish_dry_run(invocation, policy, result, suggestion):
-            return EXIT_CODES["errored"]
+    if result.dry_run and not make_dry_report(invocation, suggestion).finish_run(invocation, policy, result):
+        return EXIT_CODES["errored"]
     return exit_code
 
 
@@ -86,6 +84,12 @@ def make_sandbox(policy: Policy, flags: PolicyFlags) -> Sandbox:
     from secure_exec_cli.cli.function_files import load_function_files
 
     return Sandbox(policy, functions=load_function_files(flags.functions))
+
+
+def make_dry_report(flags: DryRunFlags, suggestion: "ResultFile | None") -> "DryReport":
+    from secure_exec_cli.cli.dry_report import DryReport
+
+    return DryReport(flags, suggestion)
 
 
 def _as_incomplete(result: Result) -> Result:

@@ -10,7 +10,6 @@ from secure_exec_cli import Cancel
 from secure_exec_cli.batch.cluster import connect
 from secure_exec_cli.batch.problems import Problems, read_problems
 from secure_exec_cli.cli import signals
-from secure_exec_cli.cli.batch.dry import DryReport
 from secure_exec_cli.cli.batch.junit import JunitReport
 from secure_exec_cli.cli.batch.lines import JobsFile
 from secure_exec_cli.cli.batch.output import Document, OutputFile, StandardOutput
@@ -23,7 +22,7 @@ from secure_exec_cli.cli.invocation import DryRunFlags, PolicyFlags
 from secure_exec_cli.cli.options import dry_run_options, given, policy_options, takes
 from secure_exec_cli.cli.report import print_host_errors, print_lines, print_problem
 from secure_exec_cli.cli.result_file import ResultFile
-from secure_exec_cli.cli.runner import load_policy, make_sandbox
+from secure_exec_cli.cli.runner import load_policy, make_dry_report, make_sandbox
 from secure_exec_cli.cli.streams import STDERR, STDOUT
 from secure_exec_cli.cli.written_files import check_written_files
 from secure_exec_cli.errors import UsageError
@@ -107,10 +106,12 @@ def batch(
     written = {"--output": output_path, "--junit": junit_path, "--summary": summary_path}
     protected = (*written.values(), problems_path, None if path == "-" else path)
     policy = load_policy(flags, *protected, allow_missing=dry.is_dry)
-    report = DryReport(dry) if dry.is_dry else None
+    draft = dry.suggest_policy
+    suggestion = None if draft is None else ResultFile(draft, flag="--suggest-policy", is_new=True)
+    report = make_dry_report(dry, suggestion) if dry.is_dry else None
     read = [(path, "the jobs file"), (problems_path, "the problems file")]
     read += [(answers, "a file of --answers") for answers in dry.answers]
-    check_written_files({**written, "--suggest-policy": dry.suggest_policy}, read, flags.functions, policy)
+    check_written_files({**written, "--suggest-policy": draft}, read, flags.functions, policy)
     problems = None if problems_path is None else _read_problems(problems_path)
     if cluster is None and not dry.is_dry:  # a cluster's workers read their own
         check_secrets(policy)
@@ -178,7 +179,7 @@ def batch(
     if problems and (untried := problems.count_untried(tally.groups.attempts)):
         print_lines([f"Problems with no sample, which pass@k leaves out: {untried}"])
     is_summary_saved = summary is None or summary.write(json_pieces(to_summary(tally)))
-    is_policy_saved = report is None or report.finish(policy, jobs.folder)
+    is_policy_saved = report is None or report.finish_batch(policy, jobs.folder)
     if not (tally.save() and is_summary_saved and is_policy_saved):
         raise typer.Exit(EXIT_CODES["errored"])
     raise typer.Exit((report and report.exit_code) or (1 if tally.failed else 0))

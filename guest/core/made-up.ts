@@ -14,7 +14,7 @@ export function look(subject: Subject): void {
   call("journal.look", subject[0], subject[1], subject[2]);
 }
 
-/** `value`, behind a proxy that notices any reading. Awaiting it, which asks for `then`, is not one. */
+/** `value`, behind a proxy that notices any reading. The language asks for `then` and `toJSON` unbidden. */
 export function watch<T extends object>(value: T, subject: Subject): T {
   let isSeen = false;
   const see = (): T => {
@@ -23,7 +23,7 @@ export function watch<T extends object>(value: T, subject: Subject): T {
     return value;
   };
   const traps: ProxyHandler<T> = {
-    get: (_, name, receiver) => get(name === "then" ? value : see(), name, receiver),
+    get: (_, name, receiver) => get(name === "then" || name === "toJSON" ? value : see(), name, receiver),
     has: (_, name) => has(see(), name),
     ownKeys: () => ownKeys(see()),
     getOwnPropertyDescriptor: (_, name) => getOwnPropertyDescriptor(see(), name),

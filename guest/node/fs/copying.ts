@@ -5,6 +5,7 @@ import { requireBuiltin } from "../loader.ts";
 import { substitute } from "../substitute.ts";
 import { ANEW, COPYFILE_FICLONE_FORCE, copyFile } from "./contents.ts";
 import { makeFolders } from "./folders.ts";
+import { isFolder } from "./metadata.ts";
 import { type Path, pathText, syscall } from "./requests.ts";
 
 function cpSyncCheckPaths(source: Path, destination: Path, dereference: boolean, recursive: boolean): void {
@@ -13,7 +14,7 @@ function cpSyncCheckPaths(source: Path, destination: Path, dereference: boolean,
   const [src, dest] = [pathText(source), pathText(destination)];
   const stat = dereference ? fs.statSync : fs.lstatSync;
   const from = stat(src, { bigint: true });
-  const to = fs.existsSync(dest) ? stat(dest, { bigint: true }) : undefined;
+  const to = isFolder(dest) === undefined ? undefined : stat(dest, { bigint: true });
   const refuse = (code: string, message: string) => codedError(Error, code, message);
 
   if (to && to.ino === from.ino && to.dev === from.dev) {

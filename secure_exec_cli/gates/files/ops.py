@@ -64,7 +64,6 @@ def _forward_to_handle(name: str, method: Callable[..., object]) -> None:
 
 _forward("fs.access", FileSystem.check_access)
 _forward("fs.change_folder", FileSystem.change_folder)
-_forward("fs.exists", FileSystem.exists)
 _forward("fs.link", FileSystem.link)
 _forward("fs.make_folder", FileSystem.make_folder)
 _forward("fs.open", FileSystem.open)
@@ -107,6 +106,11 @@ def stat(run: RunContext, file: str | int, follow: bool) -> bytes:
     if isinstance(file, int):
         return _pack(files.descriptors[file].file.status())
     return _pack(files.status(file, follow=follow))
+
+
+@_file_op("fs.exists")
+def exists(run: RunContext, path: str) -> bool:
+    return run.get(FileSystem).exists(path)
 
 
 @_file_op("fs.probe")

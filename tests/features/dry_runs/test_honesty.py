@@ -74,6 +74,7 @@ def test_a_url_that_the_source_spells_out_is_no_guess(cli):
     ("use", "is_guess"),
     [
         ("", False),
+        ("JSON.stringify(r)", False),
         ("await Promise.all([r]); r instanceof Response || fail()", False),
         *((f"r.{name}", True) for name in ("ok", "status", "headers", "url", "redirected", "clone()")),
         *((f"await r.{name}()", True) for name in ("json", "text", "bytes", "body.getReader().read")),

@@ -4,7 +4,8 @@ Each page runs in a scratch folder of its own, which has the clone's examples/ a
 
 - A block whose first line is a comment with a file's name is saved under that name. Another must use it.
 - `console` blocks run in one shell. Each command must exit 0 and print what is shown; `...` is any text.
-- `pycon` blocks run as one doctest, `python` blocks as programs, and `toml` blocks load as policies.
+- `pycon` blocks run as one doctest, `python` blocks as programs, and `toml` blocks load as policies,
+  or as answers if they are named answers.toml.
 - `json` must parse. `text` is for diagrams.
 - Any other block needs `<!-- not run: why -->` on the line above it, and counts in `NOT_RUN`.
 """
@@ -134,7 +135,9 @@ def check_examples(text, cli):
         assert is_as_shown and status == "0", f"$ {command}\n{printed}[exit {status}]"
 
     for block in blocks:  # last, since a command may make a folder that a policy names
-        if block.language == "toml":
+        if block.filename == "answers.toml":
+            assert secure_exec_cli.evaluate("1", answers=cli.folder / block.filename).complete
+        elif block.language == "toml":
             assert Policy.from_dict(tomllib.loads(block.code), base=cli.folder) != Policy()
 
 

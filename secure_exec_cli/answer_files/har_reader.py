@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field, ValidationError
 
-from secure_exec_cli.answer_files.har_writer import CALL_URL, OURS, VERSION
+from secure_exec_cli.answer_files.har_writer import CALL_URL, CONTROL, OURS, VERSION
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.limits import format_size
 from secure_exec_cli.ops.answers import CALL, Answer, GivenAnswer, Rejection
@@ -29,12 +29,10 @@ class _Text(BaseModel):
     text: str | None = None
     encoding: Literal["base64", ""] | None = None
 
-    def to_bytes(self, key: str) -> bytes:
+    def to_bytes(self, key: str, *sizes: int) -> bytes:
+        text = self.text or ""
         try:
-            text = self.text or ""
-            data = (
-                binascii.a2b_base64("".join(text.split()), strict_mode=True) if self.encoding else _utf8(text)
-            )
+            data = _from_base64(text) if self.encoding else _from_text(text, sizes)
         except ValueError:
             raise ValueError(f"{key}.text: it is not base64, as its encoding says") from None
         if len(data) > MAX_ANSWER_BYTES:
@@ -55,6 +53,7 @@ class _HarRequest(BaseModel):
     method: str
     url: str
     postData: _PostData | None = None
+    bodySize: int | None = None
 
 
 class _HarResponse(BaseModel):
@@ -138,7 +137,9 @@ def _to_answer(entry: _HarEntry, place: str) -> GivenAnswer | None:
     elif response.status < 200:
         return None
     else:
-        body = bytearray(_content(response.content))
+        size = response.content.size or 0  # mitmproxy gives it before decompression
+        sizes = size, size + (response.content.compression or 0)
+        body = bytearray(response.content.to_bytes("response.content", *sizes))
         if is_call:
             body = _value(body)
             body += b"\n" + json.dumps(ours.standIns).encode() if ours and ours.standIns else b""
@@ -148,13 +149,22 @@ def _to_answer(entry: _HarEntry, place: str) -> GivenAnswer | None:
     return GivenAnswer(place, CALL if is_call else request.method.upper(), target, _body(request), answer)
 
 
-def _content(content: _Content) -> bytes:
-    """mitmproxy reads a body with no charset as Latin-1. The size then counts one byte for each character."""
-    text, size = content.text or "", content.size or 0
-    if not (content.encoding or text.isascii()) and len(text) in (size, size + (content.compression or 0)):
-        with contextlib.suppress(UnicodeError):
-            content.text = text.encode("latin-1").decode()
-    return content.to_bytes("response.content")
+def _from_base64(text: str) -> bytes:
+    return binascii.a2b_base64("".join(text.split()), strict_mode=True)
+
+
+def _from_text(text: str, sizes: tuple[int, ...]) -> bytes:
+    """mitmproxy and Chrome read a body with no charset one character to a byte, which its size then shows.
+
+    Other writers only count characters, so the text must also be binary, or be UTF-8 that was misread.
+    """
+    data = _utf8(text)
+    if len(data) not in sizes and len(text) in sizes:
+        for charset in ("latin-1", "cp1252"):
+            with contextlib.suppress(UnicodeError):
+                original = text.encode(charset)
+                return original if CONTROL.search(original) else original.decode().encode()
+    return data
 
 
 def _is_whole(response: _HarResponse, body_bytes: int) -> bool:
@@ -176,11 +186,12 @@ def _value(body: bytearray) -> bytearray:
         raise ValueError(f"response.content.text: a function's value must be JSON: {error}") from None
 
 
-def _body(request: _HarRequest) -> bytes:
-    posted = request.postData or _PostData()
+def _body(request: _HarRequest) -> bytes | None:
+    """None if there was one, but it was not kept."""
+    posted, size = request.postData or _PostData(), request.bodySize or 0
     if not posted.text and posted.params:
         return urlencode([(pair.name, pair.value or "") for pair in posted.params], errors="replace").encode()
-    return posted.to_bytes("request.postData")
+    return posted.to_bytes("request.postData", size) if posted.text or size <= 0 else None
 
 
 def _headers(response: _HarResponse) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ CALL_URL = "secure-exec://function/"  # a call is a POST of its input to this, f
 
 _NO_ANSWER = Answer(bytearray(), [], 0, "", is_whole=False)
 _JSON = [("content-type", "application/json")]
-_CONTROL = re.compile(rb"[\0-\x08\x0b\x0c\x0e-\x1f]")  # whose escapes would take six bytes each
+CONTROL = re.compile(rb"[\0-\x08\x0b\x0c\x0e-\x1f]")  # text has none, and each takes six bytes in JSON
 
 Hide = Callable[[bytes], bytes]
 
@@ -94,7 +94,7 @@ class _Writer:
     def _body(self, body: bytes, headers: Headers) -> dict[str, str]:
         body, fields = self._hide(body), {"mimeType": self._first(headers, "content-type")}
         try:
-            if not _CONTROL.search(body):
+            if not CONTROL.search(body):
                 return {**fields, "text": body.decode()}
         except UnicodeDecodeError:
             pass

@@ -117,8 +117,7 @@ class Answers:
     def take(self, question: Question, taken: dict[int, int]) -> Answer | None:
         asked = _shape_of(*question[:3])
         fitting = [queue for queue in self._written.values() if not queue.shape.differences(asked)]
-        if asked in self._recorded:
-            fitting.append(self._recorded[asked])
+        fitting += filter(None, map(self._recorded.get, (asked, asked._replace(body=None))))
         for queue in sorted(fitting):
             count = taken.get(queue.rank, 0)
             if count < len(queue.given) or queue.repeats:
@@ -130,7 +129,7 @@ class Answers:
         """For a question that `take` did not answer. No body is shown, since one may hold a password."""
         asked = _shape_of(*question[:3])
         start = f"Near miss for {question.action} {question.target}"
-        if queue := self._recorded.get(asked):
+        if queue := self._recorded.get(asked) or self._recorded.get(asked._replace(body=None)):
             return f"{start}: it was asked more often than it was recorded, last at {queue.given[-1][0]}."
         others = chain(self._by_path.get(asked.path, ()), self._written.values(), self._recorded.values())
         near = [

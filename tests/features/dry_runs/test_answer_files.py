@@ -94,6 +94,16 @@ def test_a_near_miss_is_shown_and_not_used(ask, asked, difference):
     )
 
 
+def test_what_mitmproxy_writes(ask):
+    file = har(
+        entry("/text", "â\x82¬", size=23, compression=-20),
+        entry("/q", "form", method="POST", request={"bodySize": 2, "postData": {"text": "Ã©"}}),
+        entry("/q", "gone", method="DELETE", request={"bodySize": 2}),
+    )
+    result = ask(file, "/text", post("/q", "é"), ["/q", {"method": "DELETE", "body": "{}"}])
+    assert (result.value, result.complete) == (["€", "form", "gone"], True)
+
+
 def test_what_browsers_write(ask):
     file = har(
         entry("data:image/png;base64,AA=="),
@@ -106,15 +116,15 @@ def test_what_browsers_write(ask):
         entry("/empty", None),
         entry("/moved", None, status=302, headers=[("Location", "/there")]),
         entry("/there", "there"),
-        entry("/as-latin-1", "Ã©", size=2),
+        entry("/as-cp1252", "€".encode().decode("cp1252"), size=3),
         entry("/truly", "Ã©", size=4),
         entry("/cut", "start", size=900),
         entry("/evicted", None, size=900),
         entry("/cached-unsaved", None, status=304),
     )
     lacking = ["/cut", "/blocked", "/evicted", "/cached-unsaved"]
-    result = ask(file, "/packed", "/cached", "/empty", "/moved", "/as-latin-1", "/truly", *lacking)
-    assert result.value == ["hé", "page", "", "there", "é", "Ã©", "start", "{}", "{}", "{}"]
+    result = ask(file, "/packed", "/cached", "/empty", "/moved", "/as-cp1252", "/truly", *lacking)
+    assert result.value == ["hé", "page", "", "there", "€", "Ã©", "start", "{}", "{}", "{}"]
     assert result.guessed == tuple(API + path for path in lacking)
 
 

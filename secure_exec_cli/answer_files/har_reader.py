@@ -209,7 +209,7 @@ def _headers(response: _HarResponse) -> list[tuple[str, str]]:
 
 def _latin1(text: str) -> str:
     """A head's text has one character for each byte."""
-    return text if max(text, default="") <= "\xff" else _utf8(text).decode("latin-1")
+    return text if text.isascii() or max(text) <= "\xff" else _utf8(text).decode("latin-1")
 
 
 def _utf8(text: str) -> bytes:

@@ -27,9 +27,13 @@ _LEVELS_TAKEN_APART, _MOST_MEMBERS_TAKEN_APART = 3, 32
 
 def inert_text(text: str) -> str:
     """`text` with whatever could act as a command shown as an escape."""
-    text = re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
-    text = re.sub(_LINE_COMMAND, lambda match: f"{match[1]}\\x{ord(match[2]):02x}", text)
+    text = re.sub(_LINE_COMMAND, lambda match: f"{match[1]}\\x{ord(match[2]):02x}", escape_controls(text))
     return _escape_commands(text, "x")
+
+
+def escape_controls(text: str) -> str:
+    """Enough for a terminal: `text` can only add plain lines to it."""
+    return re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def inert_toml(text: str) -> str:

@@ -54,6 +54,8 @@ class Invocation(DryRunFlags):
     events: bool = False
     result_file: str | None = None
     record: str | None = None
+    ask: bool = False
+    save_policy: str | None = None
 
     @property
     def source_file(self) -> str | None:

@@ -156,6 +156,22 @@ def dry_run_options(
 ) -> None: ...
 
 
+def ask_options(
+    ask: Annotated[
+        bool,
+        _option(
+            "Asking", "--ask", help="Ask on the terminal before denying a request, a file or a variable."
+        ),
+    ] = False,
+    save_policy: Annotated[
+        str | None,
+        _option(
+            "Asking", metavar="FILE", help="With --ask, save the policy and all that you always allowed."
+        ),
+    ] = None,
+) -> None: ...
+
+
 def record_options(
     record: Annotated[
         str | None,

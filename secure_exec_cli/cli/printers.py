@@ -26,6 +26,7 @@ class Printer:
     on_access: Callable[[Access], None] | None = None
 
     def __init__(self, cancel: Cancel) -> None:
+        self.write_live: Callable[[int, bytes], None] = write_all
         self._cancel = cancel
         self._failure: tuple[int, OSError] | None = None
         # Held for each live write, so lines never mix. Still held at the end if the reader stalled.
@@ -62,7 +63,7 @@ class Printer:
         with self._writing:
             if self._failure is None:
                 try:
-                    write_all(fd, data)
+                    self.write_live(fd, data)
                 except OSError as error:
                     self._failure = fd, error
                     self._cancel.cancel()

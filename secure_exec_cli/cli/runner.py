@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from secure_exec_cli import Cancel, Policy, Sandbox
@@ -13,6 +14,7 @@ from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, EXIT_INCOMPLETE, Result
 
 if TYPE_CHECKING:
+    from secure_exec_cli.cli.asking import Interview
     from secure_exec_cli.cli.dry_report import DryReport
     from secure_exec_cli.cli.result_file import ResultFile
 
@@ -22,15 +24,17 @@ def run_and_report(invocation: Invocation) -> int:
     invocation.check_strict()
     cancel = Cancel()
     printer = _choose_printer(invocation, cancel)
-    policy = load_policy(invocation.flags, invocation.result_file, allow_missing=invocation.is_dry)
+    own_files = invocation.result_file, invocation.save_policy
+    policy = load_policy(invocation.flags, *own_files, allow_missing=invocation.is_dry)
     result_file, suggestion = _check_written_files(invocation, policy)
+    interview = _interview(invocation, policy, printer, cancel)
     source = _source(invocation)
     inputs = _inputs(invocation, policy)
     wants_document = invocation.json or invocation.events or result_file is not None
 
     sandbox = make_sandbox(policy, invocation.flags)
     start = sandbox.evaluate if invocation.command == "eval" else sandbox.execute
-    with sandbox, signals.cancel_on_signals(cancel):
+    with sandbox, signals.cancel_on_signals(cancel), interview or nullcontext():
         result = start(
             source,
             args=[os.fsencode(arg).decode(errors="replace") for arg in invocation.args],
@@ -47,7 +51,10 @@ def run_and_report(invocation: Invocation) -> int:
             answers=invocation.answers or None,
             live_reads=invocation.live_reads,
             record=invocation.record,
+            ask=interview.ask if interview else None,
         )
+    if interview and not interview.save():
+        result = Result(**{**vars(result), "exit_code": EXIT_CODES["errored"]})
     if invocation.strict and not result.complete:
         result = _as_incomplete(result)
     if result.host_errors:
@@ -113,6 +120,16 @@ def _check_written_files(invocation: Invocation, policy: Policy) -> "tuple[Resul
     from secure_exec_cli.cli.written_files import check_files_of_run
 
     return check_files_of_run(invocation, policy)
+
+
+def _interview(
+    invocation: Invocation, policy: Policy, printer: Printer, cancel: Cancel
+) -> "Interview | None":
+    if not invocation.ask and invocation.save_policy is None:
+        return None
+    from secure_exec_cli.cli.asking import Interview
+
+    return Interview(invocation, policy, printer, cancel)
 
 
 def _source(invocation: Invocation) -> "bytes | _Path | BinaryIO":

@@ -14,13 +14,20 @@ from secure_exec_cli.policy.mounts import NAMED_BY_CALLER, MountPolicy, TrustedP
 from secure_exec_cli.policy.policy import Policy
 
 
-def check_files_of_run(invocation: Invocation, policy: Policy) -> tuple[ResultFile | None, ResultFile | None]:
-    """Gives the files of --result-file and --suggest-policy."""
+def check_files_of_run(
+    invocation: Invocation, policy: Policy, *, new_policy: str | None = None
+) -> tuple[ResultFile | None, ResultFile | None]:
+    """Gives the files of --result-file and --suggest-policy. `new_policy` is that of --save-policy."""
     result, draft = invocation.result_file, invocation.suggest_policy
     suggestion = None if draft is None else ResultFile(draft, flag="--suggest-policy", is_new=True)
     read = [(invocation.source_file, "the snippet"), (invocation.inputs_file, "the file of --inputs")]
     read += [(path, "a file of --answers") for path in invocation.answers]
-    written = {"--result-file": result, "--record": invocation.record, "--suggest-policy": draft}
+    written = {
+        "--result-file": result,
+        "--record": invocation.record,
+        "--suggest-policy": draft,
+        "--save-policy": new_policy,
+    }
     check_written_files(written, read, invocation.flags.functions, policy)
     return None if result is None else ResultFile(result), suggestion
 

@@ -35,7 +35,7 @@ from secure_exec_cli import Policy
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(str(page.relative_to(ROOT)) for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
-NOT_RUN = {"README.md": 2, "docs/guide/batches.md": 1, "docs/guide/tools.md": 1}
+NOT_RUN = {"README.md": 2, "docs/guide/ask.md": 1, "docs/guide/batches.md": 1, "docs/guide/tools.md": 1}
 
 FENCE = re.compile(r"^(<!-- not run: .+? -->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
 MANUAL_PORT = "18000"  # as wide as the free port that replaces it, so that tables line up

@@ -7,6 +7,7 @@ import typer
 from secure_exec_cli.cli.invocation import to_invocation
 from secure_exec_cli.cli.launcher import perform
 from secure_exec_cli.cli.options import (
+    ask_options,
     dry_run_options,
     given,
     input_options,
@@ -42,7 +43,7 @@ SnippetArguments = Annotated[
 
 
 @app.command(epilog=_RUN_EXAMPLES)
-@takes(policy_options, input_options, output_options, record_options, dry_run_options)
+@takes(policy_options, ask_options, input_options, output_options, record_options, dry_run_options)
 def run(
     file: Annotated[
         str,
@@ -59,7 +60,7 @@ def run(
 
 
 @app.command("eval", epilog=_EVAL_EXAMPLES)
-@takes(policy_options, input_options, output_options, record_options, dry_run_options)
+@takes(policy_options, ask_options, input_options, output_options, record_options, dry_run_options)
 def evaluate(
     code: Annotated[
         str,

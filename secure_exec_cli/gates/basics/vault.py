@@ -29,7 +29,7 @@ class Vault(Capability):
 
     def unlock(self) -> None:
         """Raises `PolicyError` for a value that is missing or unusable."""
-        self.values = {secret.name: _read(secret) for secret in self.run.policy.secrets}
+        self.values = {secret.name: read_secret(secret) for secret in self.run.policy.secrets}
 
     def is_revealed_by(self, status: os.stat_result) -> bool:
         """Whether an open file holds a secret, whatever name led to it."""
@@ -60,11 +60,11 @@ def readable_values(secrets: Iterable[Secret]) -> dict[str, str]:
     values = {}
     for secret in secrets:
         with contextlib.suppress(PolicyError):
-            values[secret.name] = _read(secret)
+            values[secret.name] = read_secret(secret)
     return values
 
 
-def _read(secret: Secret) -> str:
+def read_secret(secret: Secret) -> str:
     try:
         return _checked(_read_file(secret.from_file) if secret.from_file else _read_variable(secret))
     except OSError as error:

@@ -73,11 +73,11 @@ class AskingPathGate(PathGate):
 
 
 def _mount_for(path: str, action: Action) -> Mount | None:
-    """The host's folder of the same path. A write may be the first of several folders to be made."""
-    folder = path if os.path.isdir(path) else posixpath.dirname(path)
+    """The host's folder of the same path. A write changes an entry of a folder, or makes the way to it."""
+    folder = path if action == "read" and os.path.isdir(path) else posixpath.dirname(path)
     while action == "write" and not os.path.lexists(folder):
         folder = posixpath.dirname(folder)
     host = os.path.realpath(folder)
     if any(is_within(folder, each) for each in _NEVER_MOUNTED) or not (host + folder).isprintable():
         return None
-    return Mount(host, folder, action == "write")
+    return Mount(host, folder, action == "write") if os.path.isdir(host) else None

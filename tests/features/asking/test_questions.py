@@ -228,6 +228,12 @@ def test_new_folders_and_probes(host):
     assert (host / "x/y/z").read_text() == "new"
 
 
+def test_changing_a_folder_is_a_write_to_the_one_above_it(host):
+    (host / "old").mkdir()
+    asked = Asked("attempt(() => fs.rmdirSync(`${inputs.host}/old`))", "once", host=host)
+    assert (asked.value, asked.questions[0].grant) == ("done", {"mounts": [mount(host, write=True)]})
+
+
 def test_what_no_mount_may_give_is_never_offered(host):
     (host / "inner").mkdir()
     (host / "inner/out").symlink_to("../a.txt")

@@ -6,6 +6,7 @@ import threading
 import time
 
 import pytest
+from support.wasi import build_tool
 
 from secure_exec_cli import Cancel, Policy, Sandbox, UsageError, evaluate
 from secure_exec_cli.ops import consent
@@ -16,6 +17,14 @@ const attempt = async (work) => { try { return (await work()) ?? "done" } catch 
 const get = (url, options) => attempt(async () => (await fetch(url, options)).status);
 const read = (name) => attempt(() => fs.readFileSync(`${inputs.host}/${name}`, "utf8"));
 const write = (name) => attempt(() => fs.writeFileSync(`${inputs.host}/${name}`, "new"));
+"""
+TOOL = r"""
+#include <stdio.h>
+int main(int count, char **words) {
+    if (count == 1) for (;;);
+    FILE *file = fopen(words[1], "r");
+    putchar(file ? fgetc(file) : '-');
+}
 """
 DENIED = "ERR_ACCESS_DENIED"
 
@@ -310,7 +319,16 @@ def test_the_deadline_and_the_snippets_timers_stand_still(fence, server, seed):
     assert asked.result.usage.wall_ms < 2000 and 0 < asked.result.usage.cpu_ms < 2000
 
 
-def test_the_snippet_does_not_compute_during_a_question_and_its_deadline_returns(fence, server):
+def test_a_tool_is_asked_about_as_a_snippet_is(host):
+    code = """
+        import { execFileSync } from "node:child_process";
+        ["a.txt", "b.txt"].map((name) => String(execFileSync("tool", [`${inputs.host}/${name}`])))
+    """
+    policy = {"tools": {"tool": {"wasm": str(build_tool(TOOL))}}}
+    assert Asked(code, "once", "deny", policy=policy, host=host).value == ["A", "-"]
+
+
+def test_nothing_computes_during_a_question_and_the_deadline_returns(fence, server):
     used_s = []
 
     def watch():
@@ -320,8 +338,14 @@ def test_the_snippet_does_not_compute_during_a_question_and_its_deadline_returns
         used_s.append(time.process_time() - before)
         return "deny"
 
-    code = f"get('{server.url}/redirect?to={fence.serve().url}/'); for (;;);"
-    policy = {"limits": {"timeout": "1s", "cpu": "none"}, "network": {"allow": [server.url]}}
+    code = f"""
+        (await import("node:child_process")).spawn("tool");
+        get('{server.url}/redirect?to={fence.serve().url}/');
+        for (;;);
+    """
+    policy = {"network": {"allow": [server.url]}, "tools": {"tool": {"wasm": str(build_tool(TOOL))}}}
+    Asked("(await import('node:child_process')).spawnSync('tool', ['x']); 0", policy=policy)  # compiles it
+    policy["limits"] = {"timeout": "1s", "cpu": "none"}
     assert Asked(code, watch, policy=policy).result.outcome == "timed_out"
     assert used_s[0] < 0.1
 

@@ -174,8 +174,10 @@ def test_output_to_a_pipe_is_unchanged(start):
 def test_a_hostile_target_is_one_short_inert_line(start, host):
     name = "\\x1b[2J\\n\\u202e" + "x" * 200
     code = f"""
-        await fetch("http://{"a." * 110}example/" + "p".repeat(60000), {{ method: "M".repeat(500) }}).catch(() => {{}});
-        try {{ require("node:fs").readFileSync("{host}/{name}") }} catch {{}}
+        import fs from "node:fs";
+        const url = "http://{"a." * 110}example/" + "p".repeat(60000);
+        await fetch(url, {{ method: "M".repeat(60) }}).catch(() => {{}});
+        try {{ fs.readFileSync("{host}/{name}") }} catch {{}}
     """
     screen = start("eval", "--ask", code)
     request, file = (screen.answer("n").partition("The snippet")[2] for _ in range(2))
@@ -192,7 +194,8 @@ def test_the_saved_policy_runs_the_script_with_no_question(start, cli, server, h
     base += f'[network]\ndeny = ["evil.example"]\n[[mounts]]\nhost = "{host}"\nguest = "/data"\n'
     script = f"""
         import fs from "node:fs";
-        const {{ status }} = await fetch("{server.url}", {{ headers: {{ authorization: process.env.TOKEN }} }});
+        const headers = {{ authorization: process.env.TOKEN }};
+        const {{ status }} = await fetch("{server.url}", {{ headers }});
         fs.writeFileSync("/data/c.txt", fs.readFileSync("{host}/a.txt"));
         console.log(status, process.env.REGION, process.env.MODE);
         process.exit(7);

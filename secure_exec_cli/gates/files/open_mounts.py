@@ -1,13 +1,11 @@
 """The mounts that one run has used so far."""
 
 import functools
-import os
 
 from secure_exec_cli.gates.basics.vault import secret_file_test
-from secure_exec_cli.gates.files.confined import check_ordinary
 from secure_exec_cli.gates.files.disk import Disk
 from secure_exec_cli.gates.files.mounted import Mounted
-from secure_exec_cli.gates.files.protected import Protected, identities_above, trusted_paths
+from secure_exec_cli.gates.files.protected import Protected, is_refused, trusted_paths
 from secure_exec_cli.gates.files.volume import FileQuota
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.mounts import Action, Mount, MountPolicy
@@ -42,19 +40,8 @@ class OpenMounts:
 
     def is_off_limits(self, real_path: str, action: Action, wider: MountPolicy) -> bool:
         """Whether no answer may open this host path. What the run began by protecting stays protected."""
-        while not os.path.lexists(os.path.dirname(real_path)):
-            real_path = os.path.dirname(real_path)
-        try:
-            status = os.lstat(real_path) if os.path.lexists(real_path) else None
-            if status and not os.path.islink(real_path):
-                check_ordinary(status)
-            if action == "write":
-                protected = self._protect(self._first_policy, wider)
-                protected.check(identities_above(real_path), os.path.basename(real_path), status)
-        except OSError:
-            return True
-        is_secret = secret_file_test(self._run)
-        return bool(status and is_secret and is_secret(status))
+        protected = self._protect(self._first_policy, wider) if action == "write" else None
+        return is_refused(real_path, protected, secret_file_test(self._run))
 
     def close(self) -> None:
         self._disk.close()

@@ -8,9 +8,9 @@ import site
 import stat
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from secure_exec_cli.gates.files.confined import MAX_LINKS, Identity, Refused, identity, split
+from secure_exec_cli.gates.files.confined import MAX_LINKS, Identity, Refused, check_ordinary, identity, split
 from secure_exec_cli.limits import Budget
 from secure_exec_cli.policy.mounts import Mount, MountPolicy, TrustedPath, is_within
 from secure_exec_cli.system import assets, user_cache
@@ -168,6 +168,23 @@ class Protected:
                             self._sealed.setdefault((device, entry.inode()), what)
             except OSError:
                 continue
+
+
+def is_refused(
+    real_path: str, protected: Protected | None, is_secret: Callable[[os.stat_result], bool] | None
+) -> bool:
+    """Whether any mount would refuse this host path: to read it or, with `protected`, to change it."""
+    while not os.path.lexists(os.path.dirname(real_path)):
+        real_path = os.path.dirname(real_path)
+    try:
+        status = os.lstat(real_path) if os.path.lexists(real_path) else None
+        if status and not stat.S_ISLNK(status.st_mode):
+            check_ordinary(status)
+        if protected:
+            protected.check(identities_above(real_path), os.path.basename(real_path), status)
+    except OSError:
+        return True
+    return bool(status and is_secret and is_secret(status))
 
 
 def _fold(name: str) -> str:

@@ -166,6 +166,8 @@ class Diagnostic(Record):
     file: str
     line: int | None = None
     column: int | None = None
+    end_line: int | None = None
+    end_column: int | None = None  # just past its last character
 
 
 class Usage(Record):

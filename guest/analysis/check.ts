@@ -1,4 +1,4 @@
-// The guest's part of `check`: parse a source without running it, and put its imports and URLs to the host.
+// The guest's part of `check`: parse a source without running it, and put what it would reach for to the host.
 
 import type { AnyNode } from "acorn";
 import { CompileFlags } from "../core/native.ts";
@@ -6,17 +6,27 @@ import { call } from "../core/ops.ts";
 import { framesOf } from "../core/stack.ts";
 import { compile } from "../node/modules/files.ts";
 import { visitNodes } from "../node/modules/parser.ts";
-import { tell } from "./host.ts";
-import { checkImports } from "./imports.ts";
+import { type Call, readCall } from "./calls.ts";
+import { Flow } from "./flow.ts";
+import { placeOf, type Span, tell } from "./host.ts";
+import { checkImports, type Import } from "./imports.ts";
+import { checkMembers, globalsWithRefusals } from "./members.ts";
+import { checkPaths } from "./paths.ts";
+import { checkPrograms } from "./programs.ts";
 import { checkRequests } from "./requests.ts";
 import { Scopes } from "./scopes.ts";
-import { type Call, Values } from "./values.ts";
+import { Values } from "./values.ts";
 
-/** Code with none of these, not even as an escaped name, neither imports nor sends. Data files end here. */
-const WORTH_READING = /import|export[^s]|require|fetch|URL|Request|getBuiltinModule|\\u/;
 const BAD_REGEXP = "Invalid regular expression: ";
 
-export function checkSource(): void {
+/** Call it once every global is in place. */
+export function createChecker(): () => void {
+  // Code with none of these, not even as an escaped name, reaches for nothing. Data files end here.
+  const worthReading = new RegExp(["import|export[^s]|require|fetch|Request|process|\\\\u", ...globalsWithRefusals()].join("|"));
+  return () => checkSource(worthReading);
+}
+
+function checkSource(worthReading: RegExp): void {
   const [path, format, isTestFile] = tell("check.entry");
   const code = call("module.code", path)!;
   let isModule: boolean;
@@ -26,49 +36,50 @@ export function checkSource(): void {
   } catch (error) {
     return reportSyntaxError(error as Error, path, code, format);
   }
-  if (WORTH_READING.test(code)) analyse(code, path, isModule, isTestFile);
+  if (worthReading.test(code)) analyse(code, path, isModule, isTestFile);
 }
 
 function analyse(code: string, path: string, isModule: boolean, isTestFile: boolean): void {
   const scopes = new Scopes();
-  const sources: AnyNode[] = [];
+  const flow = new Flow();
+  const imports: Import[] = [];
   const calls: Call[] = [];
   try {
     visitNodes(code, isModule, (node, isStrict) => {
+      if (node.type === "Literal" || node.type === "MemberExpression") return; // most nodes are these
       scopes.add(node, isStrict);
-      if (node.type === "CallExpression" || node.type === "NewExpression") {
-        if (node.arguments.length) calls.push(node);
-      } else if ("source" in node && node.source) {
-        sources.push(node.source);
-      }
+      flow.add(node);
+      if (node.type === "CallExpression" || node.type === "NewExpression") calls.push(readCall(node));
+      else if ("source" in node && node.source) imports.push(node);
     });
   } catch (error: any) {
     if (!(error instanceof SyntaxError)) throw error;
-    const reason = error.message.replace(/ \(\d+:\d+\)$/, "");
-    const message = `No import or URL in this file was checked, since its analysis stopped here: ${reason}`;
-    return tell("check.finding", (error as any).pos, "ERR_UNSUPPORTED", message);
+    return tell("check.gave_up", (error as any).pos, error.message.replace(/ \(\d+:\d+\)$/, ""));
   }
-  const values = new Values(scopes);
-  checkImports(sources, calls, values, path, isTestFile);
-  checkRequests(calls, values);
+  const values = new Values(path, scopes, flow, calls);
+  checkRequests(values);
+  checkPaths(values, flow.guards);
+  checkPrograms(values);
+  const reported = checkMembers(values, flow.guards);
+  checkImports(imports, values, { path, code, isTestFile, caught: flow.caught, reported });
 }
 
 function reportSyntaxError(error: Error, path: string, code: string, format: string): void {
   const frame = framesOf(error).find(([, file]) => file === path);
   if (frame) tell("check.syntax_error", error.message, frame[2], frame[3]);
-  else tell("check.finding", findQuotedRegExp(error.message, code, format), "ERR_SYNTAX", error.message);
+  else tell("check.finding", placeOf(findQuotedRegExp(error.message, code, format)), "ERR_SYNTAX", error.message);
 }
 
 /** The engine gives no position for a bad regular expression, but it quotes it. */
-function findQuotedRegExp(message: string, code: string, format: string): number {
-  let offset: number | undefined;
+function findQuotedRegExp(message: string, code: string, format: string): Span {
+  let found: Span | undefined;
   const visit = (node: AnyNode) => {
-    if (node.type === "Literal" && message.startsWith(`${BAD_REGEXP}${node.raw}: `)) offset ??= node.start;
+    if (node.type === "Literal" && message.startsWith(`${BAD_REGEXP}${node.raw}: `)) found ??= node;
   };
   try {
     if (message.startsWith(BAD_REGEXP)) visitNodes(code, format !== "commonjs", visit);
   } catch {
     // A later error does not matter.
   }
-  return offset ?? 0;
+  return found ?? { start: 0, end: 0 };
 }

@@ -1,101 +1,45 @@
 // Finds the URL and the method of each request, for the host to put to the network policy.
 
-import type { AnyNode } from "acorn";
-import { requireBuiltin } from "../node/loader.ts";
-import { tell } from "./host.ts";
-import { keyOf } from "./scopes.ts";
-import { type Call, DEEPEST, type Values } from "./values.ts";
+import { DEEPEST } from "./apis.ts";
+import { spanOf } from "./calls.ts";
+import { placeOf, tell } from "./host.ts";
+import type { Value } from "./scopes.ts";
+import { hasOrigin, type Text, UNKNOWN } from "./texts.ts";
+import type { Values } from "./values.ts";
 
-const { URL } = requireBuiltin("url");
+const SENDERS = ["fetch", "node:http.get", "node:http.request", "node:https.get", "node:https.request"];
+/** To `node:http`, these options count for more than the URL. */
+const URL_OPTIONS = ["protocol", "hostname", "port", "path"];
 
-type Role = "sender" | "Request" | "URL";
-
-const ROLES = new Map<string | undefined, Role>([
-  ["fetch", "sender"],
-  ["node:http.get", "sender"],
-  ["node:http.request", "sender"],
-  ["node:https.get", "sender"],
-  ["node:https.request", "sender"],
-  ["Request", "Request"],
-  ["URL", "URL"],
-  ["node:url.URL", "URL"],
-]);
-const HTTP = /^\s*https?:/i;
-
-/** Undefined is what only a run can tell. */
 interface Target {
-  url?: string;
+  url: Text;
+  /** Undefined is what only a run can tell. */
   method?: string;
 }
 
-export function checkRequests(calls: Call[], values: Values): void {
-  const targets = new Targets(values);
-  const byRole = Map.groupBy(calls, (call) => targets.roleOf(call));
-  // Senders first, as they know the method. A `URL` alone could be sent with any.
-  for (const role of ["sender", "Request", "URL"] as const) {
-    for (const call of byRole.get(role) ?? []) {
-      if (targets.used.has(call)) continue;
-      const { url, method } = targets.of(call, 0);
-      tell("check.request", call.arguments[0].start, url ?? null, method ?? null, role === "sender");
-    }
-  }
-}
-
-class Targets {
+export function checkRequests(values: Values): void {
   /** The constructors that are part of another request, which speaks for them. */
-  readonly used = new Map<Call, Target>();
-  readonly #values: Values;
+  const used = new Set<Value>();
 
-  constructor(values: Values) {
-    this.#values = values;
+  function targetOf([resource, options]: Value[], depth: number): Target {
+    const node = values.follow(resource);
+    const isRequest = node.type === "NewExpression" && node.arguments.length > 0 && values.apis.of(node.callee) === "Request";
+    if (isRequest) used.add(node);
+    const { url, method } = isRequest && depth < DEEPEST ? targetOf(node.arguments, depth + 1) : { url: values.text(node), method: "GET" };
+    const option = values.option(options, "method");
+    return { url, method: option === null ? method : option && values.string(option) };
   }
 
-  roleOf(call: Call): Role | undefined {
-    return call.arguments.length ? ROLES.get(this.#values.api(call.callee)) : undefined;
-  }
-
-  of(call: Call, depth: number): Target {
-    const [first, second] = call.arguments;
-    const { url, method } = this.#ofResource(first, depth);
-    if (this.roleOf(call) !== "URL") return { url, method: second ? this.#methodIn(second, method) : method };
-    if (url === undefined || !second) return { url };
-    const base = this.#ofResource(second, depth).url;
-    return { url: (base && URL.parse(url, base)?.href) || (HTTP.test(url) ? url : undefined) };
-  }
-
-  #ofResource(expression: AnyNode, depth: number): Target {
-    const node = this.#values.follow(withoutHref(this.#values.follow(expression)));
-    if (node.type !== "NewExpression") return { url: this.#values.string(expression), method: "GET" };
-    const role = this.roleOf(node);
-    if (depth > DEEPEST || (role !== "URL" && role !== "Request")) return { method: "GET" };
-    if (!this.used.has(node)) {
-      this.used.set(node, {}); // a constant may be defined by itself
-      this.used.set(node, this.of(node, depth + 1));
+  // Senders first, as they know the method.
+  for (const api of [...SENDERS, "Request"]) {
+    for (const call of values.callsOf.get(api) ?? []) {
+      if (!call.args.length || used.has(call.node)) continue;
+      values.eachCase(call, () => {
+        const { url, method } = targetOf(call.args, 0);
+        const isOverridden = api.startsWith("node:") && URL_OPTIONS.some((key) => values.option(call.args[1], key));
+        const { known, isWhole } = hasOrigin(url) && !isOverridden ? url : UNKNOWN;
+        tell("check.request", placeOf(spanOf(call.args[0], call), call.node), known, isWhole, method ?? null, api !== "Request");
+      });
     }
-    const { url, method } = this.used.get(node)!;
-    return { url, method: role === "URL" ? "GET" : method };
   }
-
-  #methodIn(expression: AnyNode, method: string | undefined): string | undefined {
-    const options = this.#values.follow(expression);
-    if (options.type.endsWith("FunctionExpression") || this.#isUndefined(options)) return method;
-    if (options.type !== "ObjectExpression") return undefined;
-    for (const member of options.properties) {
-      const key = member.type === "Property" ? keyOf(member.key, member.computed) : undefined;
-      if (key === undefined) method = undefined;
-      else if (key === "method" && member.type === "Property") method = this.#values.string(member.value);
-    }
-    return method;
-  }
-
-  /** The compiler writes it as `void 0`. */
-  #isUndefined(node: AnyNode): boolean {
-    return node.type === "UnaryExpression" ? node.operator === "void" : this.#values.api(node) === "undefined";
-  }
-}
-
-/** `url.href` and `url.toString()` name the same URL as `url`. */
-function withoutHref(node: AnyNode): AnyNode {
-  const [member, name] = node.type === "CallExpression" ? [node.callee, "toString"] : [node, "href"];
-  return member.type === "MemberExpression" && keyOf(member.property, member.computed) === name ? member.object : node;
 }

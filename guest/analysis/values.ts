@@ -1,134 +1,219 @@
 // What can be known of an expression without running it.
 
-import type { AnyNode, CallExpression, MemberExpression, NewExpression } from "acorn";
-import { builtinId } from "../node/modules/builtins.ts";
-import { type Binding, keyOf, type Scopes } from "./scopes.ts";
+import type { AnyNode, CallExpression, Function as FunctionNode, Identifier } from "acorn";
+import { Apis, DEEPEST } from "./apis.ts";
+import { type Call, isFunction } from "./calls.ts";
+import { Case } from "./cases.ts";
+import { type Flow, holdsSpan } from "./flow.ts";
+import type { Span } from "./host.ts";
+import { append, type Element, keyOf, type Parameter, type Scopes, type Value } from "./scopes.ts";
+import { afterChanges, givenString, join, originOf, PURE_FUNCTIONS, type Text, toUrl, UNKNOWN, whole } from "./texts.ts";
 
-export type Call = CallExpression | NewExpression;
-
-/** Of constants that are made of constants, and members of members. */
-export const DEEPEST = 64;
-const LONGEST_STRING = 1 << 16;
-const GLOBAL_OBJECT = /^(?:globalThis|global|self|window)$/;
-const OWN_FILE = /^(?:import\.meta\.(?:url|filename)|__filename)$/;
+/** Of objects that are spread into each other. */
+const DEEPEST_SPREAD = 3;
+const UNDEFINED = { type: "UnaryExpression", operator: "void" } as AnyNode;
 
 export class Values {
+  readonly apis: Apis;
+  /** The calls of globals and built-ins. */
+  readonly callsOf = new Map<string, Call[]>();
+  readonly #file: string;
   readonly #scopes: Scopes;
+  readonly #flow: Flow;
+  readonly #callers = new Map<Value, Call[]>();
+  /** The functions that are written as a call's argument, and so have no other caller. */
+  readonly #inPlace = new Map<Value, Call>();
   /** Without it, constants that each use the one before twice would take exponential time. */
-  readonly #strings = new Map<AnyNode, string | undefined>();
+  readonly #texts = new Map<Value, Text>();
+  #case = new Case();
+  #choicesMet = 0;
 
-  constructor(scopes: Scopes) {
+  constructor(file: string, scopes: Scopes, flow: Flow, calls: Call[]) {
+    this.#file = file;
     this.#scopes = scopes;
+    this.#flow = flow;
+    this.apis = new Apis(scopes, { string: (node) => this.string(node), soleArgument: (node) => this.#soleArgument(node) });
+    for (const call of calls) if (isFunction(call.callee)) this.#inPlace.set(call.callee, call);
+    for (const call of calls) {
+      const api = this.apis.of(call.callee);
+      if (api !== undefined) append(this.callsOf, api, call);
+      else if (isFunction(this.follow(call.callee))) append(this.#callers, this.follow(call.callee), call);
+    }
   }
 
-  /** The expression that a constant stands for. */
-  follow(node: AnyNode): AnyNode {
-    for (let depth = 0; depth < DEEPEST && node.type === "Identifier"; depth++) {
-      const binding = this.#scopes.bindingOf(node);
-      if (!binding?.isConstant || binding.path!.length || binding.isChanged) break;
-      node = binding.value!;
+  /** Whether a relative path could start anywhere. */
+  get changesFolder(): boolean {
+    return this.callsOf.has("node:process.chdir");
+  }
+
+  /** Call `judge` for each element and each caller that the values it asks about may come from. */
+  eachCase({ node }: Call, judge: () => void): void {
+    const outside = this.#case;
+    for (this.#case of Case.all(node)) judge();
+    this.#case = outside;
+  }
+
+  /** The expression that a name stands for, if nothing sets it again or changes its members. */
+  follow(node: Value, depth = 0): Value {
+    for (; depth < DEEPEST; depth++) {
+      let next: Value | undefined;
+      if (node.type === "Identifier") next = this.#scopes.bindingOf(node)?.changed ? undefined : this.#valueOf(node);
+      else if (node.type === "Element") next = this.#chooseElement(node, depth);
+      else if (node.type === "Parameter") next = this.#chooseArgument(node);
+      if (!next) break;
+      node = next;
     }
     return node;
   }
 
-  /** The value of an expression that is made of string literals and constants alone. */
-  string(expression: AnyNode, depth = 0): string | undefined {
+  /** The value of an expression that is made of literals and constants alone. */
+  string(expression: Value): string | undefined {
+    const { known, isWhole } = this.text(expression);
+    return isWhole ? known : undefined;
+  }
+
+  text(expression: Value, depth = 0): Text {
     const node = this.follow(expression);
-    if (node.type === "Literal") return typeof node.value === "string" ? bounded(node.value) : undefined;
-    if (depth > DEEPEST || this.#strings.has(node)) return this.#strings.get(node);
-    this.#strings.set(node, undefined); // a constant may be defined by itself
-    let text: string | undefined;
-    for (const part of partsOf(node)) {
-      const more = typeof part === "string" ? part : this.string(part, depth + 1);
-      text = more === undefined ? undefined : bounded((text ?? "") + more);
-      if (text === undefined) break;
-    }
-    this.#strings.set(node, text);
+    if (node.type === "Literal") return typeof node.value === "string" ? whole(node.value) : UNKNOWN;
+    if (this.#case.texts.has(node)) this.#choicesMet++;
+    const remembered = this.#case.texts.get(node) ?? this.#texts.get(node);
+    if (remembered || depth > DEEPEST) return remembered ?? UNKNOWN;
+    const choicesBefore = this.#choicesMet;
+    this.#texts.set(node, UNKNOWN); // a constant may be defined by itself
+    const text = this.#evaluate(node, depth + 1);
+    this.#texts.delete(node);
+    (this.#choicesMet === choicesBefore ? this.#texts : this.#case.texts).set(node, text);
     return text;
   }
 
-  /**
-   * The global or the built-in that an expression stands for, under whatever name: `fetch`, `node:https.get`.
-   * A `require` that was made for some other file is `foreign require`.
-   */
-  api(node: AnyNode, depth = 0): string | undefined {
-    if (depth++ > DEEPEST) return undefined;
+  /** One member of an argument that may be an object of options. Null if it has none, and undefined if only a run can tell. */
+  option(argument: Value | undefined, key: string, depth = 0): Value | null | undefined {
+    const node = argument && this.follow(argument);
+    if (!node || this.isUndefined(node) || isFunction(node) || /^(?:Literal|TemplateLiteral|ArrayExpression)$/.test(node.type)) return null;
+    if (node.type !== "ObjectExpression" || depth > DEEPEST_SPREAD) return undefined;
+    for (const member of node.properties.toReversed()) {
+      if (member.type === "SpreadElement") {
+        const found = this.option(member.argument, key, depth + 1);
+        if (found !== null) return found;
+      } else {
+        const name = keyOf(member.key, member.computed);
+        if (name === undefined) return undefined;
+        if (name === key) return this.isUndefined(this.follow(member.value)) ? null : member.value;
+      }
+    }
+    return null;
+  }
+
+  /** Whether an option is on. Undefined if only a run can tell. */
+  isOn(argument: Value | undefined, key: string): boolean | undefined {
+    const option = this.option(argument, key);
+    const node = option && this.follow(option);
+    return node === null ? false : node?.type === "Literal" ? Boolean(node.value) : undefined;
+  }
+
+  /** The compiler writes it as `void 0`. */
+  isUndefined(node: Value): boolean {
+    return node.type === "UnaryExpression" ? node.operator === "void" : this.apis.of(node) === "undefined";
+  }
+
+  #valueOf(name: Identifier): Value | undefined {
+    const binding = this.#scopes.bindingOf(name);
+    return binding?.isReassigned || binding?.path?.length ? undefined : binding?.value;
+  }
+
+  #evaluate(node: Value, depth: number): Text {
     switch (node.type) {
-      case "Identifier": {
-        const binding = this.#scopes.bindingOf(node);
-        return binding ? this.#apiOfBinding(binding, depth) : node.name;
+      case "TemplateLiteral": {
+        const parts = node.quasis.flatMap(({ value, tail }, index) => (tail ? [value.cooked!] : [value.cooked!, node.expressions[index]]));
+        return join(parts, (part) => (typeof part === "string" ? whole(part) : this.#printed(part, depth)));
       }
-      case "MemberExpression":
-        return memberOf(this.api(node.object, depth), keyOf(node.property, node.computed));
-      case "MetaProperty":
-        return `${node.meta.name}.${node.property.name}`;
-      case "ChainExpression":
-        return this.api(node.expression, depth);
-      case "LogicalExpression": // `globalThis.fetch ?? fallback`
-        return node.operator === "&&" ? undefined : this.api(node.left, depth);
-      case "ConditionalExpression": {
-        const api = this.api(node.consequent, depth);
-        return api?.startsWith("node:http") ? api : undefined; // `isSecure ? https : http`
+      case "BinaryExpression": {
+        const parts: AnyNode[] = [];
+        let first: AnyNode = node;
+        for (; first.type === "BinaryExpression" && first.operator === "+"; first = first.left) parts.push(first.right);
+        if (first === node) return UNKNOWN;
+        // Only after a string is a number sure to be joined, and not added.
+        return join([first, ...parts.reverse()], (part) => (part === first ? this.text(part, depth) : this.#printed(part, depth)));
       }
-      case "SequenceExpression":
-        return this.api(node.expressions[node.expressions.length - 1], depth);
-      case "AwaitExpression":
-        return node.argument.type === "ImportExpression"
-          ? moduleOf(this.string(node.argument.source))
-          : this.api(node.argument, depth);
+      case "NewExpression": {
+        if (!node.arguments.length || this.apis.of(node.callee) !== "URL") return UNKNOWN;
+        const [input, base] = node.arguments.map((each) => this.text(each, depth));
+        return toUrl(input, base);
+      }
       case "CallExpression":
-        if (node.arguments.length === 1 && isBind(node.callee)) return this.api(node.callee.object, depth);
-        return node.arguments.length ? this.#apiOfCall(this.api(node.callee, depth), node.arguments[0], depth) : undefined;
+        return this.#evaluateCall(node, depth);
+      case "MemberExpression": {
+        const key = keyOf(node.property, node.computed);
+        const url = key === "href" || key === "origin" ? this.text(node.object, depth) : UNKNOWN;
+        if (url.isUrl) return key === "href" ? { ...url, isUrl: false } : originOf(url);
+        break;
+      }
+      case "Identifier": {
+        const [changed, value] = [this.#scopes.bindingOf(node)?.changed, this.#valueOf(node)];
+        const url = changed && value ? this.text(value, depth) : UNKNOWN;
+        if (url.isUrl) return afterChanges(url, changed!);
+      }
     }
-    return undefined;
+    const given = givenString(this.apis.of(node), this.#file);
+    return given === undefined ? UNKNOWN : whole(given);
   }
 
-  #apiOfBinding({ value, module, path, isConstant }: Binding, depth: number): string | undefined {
-    const api = path?.reduce(memberOf, value ? this.api(value, depth) : moduleOf(module));
-    // A variable may be set again, though one that was given a module or a `require` hardly ever is.
-    return isConstant || api?.startsWith("node:") || api?.endsWith("require") ? api : undefined;
-  }
-
-  #apiOfCall(callee: string | undefined, argument: AnyNode, depth: number): string | undefined {
-    switch (callee) {
-      case "require":
-      case "foreign require":
-      case "process.getBuiltinModule":
-      case "node:process.getBuiltinModule":
-        return moduleOf(this.string(argument));
-      case "node:module.createRequire":
-        return OWN_FILE.test(this.api(argument, depth) ?? "") ? "require" : "foreign require";
+  #evaluateCall({ callee, arguments: args }: CallExpression, depth: number): Text {
+    if (callee.type === "MemberExpression" && !args.length && keyOf(callee.property, callee.computed) === "toString") {
+      return this.#printed(callee.object, depth);
     }
-    return undefined;
+    const api = this.apis.of(callee);
+    if (api === "String" && args.length) return this.#printed(args[0], depth);
+    const pure = PURE_FUNCTIONS.get(api);
+    const texts = pure ? args.map((each) => this.text(each, depth)) : [];
+    if (!pure || !texts.every(({ isWhole }) => isWhole)) return UNKNOWN;
+    const usesFolder = api === "node:process.cwd" || (api === "node:path.resolve" && !texts.some(({ known }) => known.startsWith("/")));
+    try {
+      return usesFolder && this.changesFolder ? UNKNOWN : whole(pure(...texts.map(({ known }) => known)));
+    } catch {
+      return UNKNOWN; // a run throws here too
+    }
+  }
+
+  /** As `${expression}` gives it. */
+  #printed(expression: Value, depth: number): Text {
+    const node = this.follow(expression);
+    if (node.type === "Literal" && typeof node.value === "number") return whole(`${node.value}`);
+    const text = this.text(node, depth);
+    return text.isUrl ? { ...text, isUrl: false } : text;
+  }
+
+  #soleArgument(node: Value): Value | undefined {
+    return node.type === "Parameter" ? this.#inPlace.get(node.of as AnyNode)?.args[node.index] : undefined;
+  }
+
+  #chooseElement(loop: Element, depth: number): Value | undefined {
+    const array = this.#isAlwaysReachedIn(loop) ? this.follow(loop.array, depth + 1) : undefined;
+    if (array?.type !== "ArrayExpression" || !array.elements.length) return undefined;
+    return array.elements[this.#case.choose(loop, array.elements.length)] ?? undefined;
+  }
+
+  #chooseArgument({ of, index }: Parameter): Value | undefined {
+    const callers = this.#callers.get(of as AnyNode);
+    if (!this.#isAlwaysReachedIn(of) || !callers) return undefined;
+    // A function that has a name may also be called in ways that we do not see.
+    const caller = callers[this.#case.choose(of, callers.length + (this.#inPlace.has(of as AnyNode) ? 0 : 1))];
+    if (!caller) return undefined;
+    if (!this.#case.calls.includes(caller.node)) this.#case.calls.push(caller.node);
+    return argumentFor(of, index, caller);
+  }
+
+  /** A condition may keep some of the elements or arguments from getting to the call. */
+  #isAlwaysReachedIn(span: Span): boolean {
+    this.#choicesMet++;
+    const call = this.#case.calls.find((each) => holdsSpan(span, each));
+    return call !== undefined && this.#flow.isStraight(span.start, call.start);
   }
 }
 
-/** What a template or a sum joins. Empty for anything else. */
-function partsOf(node: AnyNode): (AnyNode | string)[] {
-  if (node.type === "TemplateLiteral") {
-    const { quasis, expressions } = node;
-    return quasis.flatMap(({ value, tail }, index) => (tail ? [value.cooked!] : [value.cooked!, expressions[index]]));
-  }
-  const parts: AnyNode[] = [];
-  for (; node.type === "BinaryExpression" && node.operator === "+"; node = node.left) parts.push(node.right);
-  return parts.length ? [node, ...parts.reverse()] : [];
-}
-
-function isBind(callee: AnyNode): callee is MemberExpression {
-  return callee.type === "MemberExpression" && keyOf(callee.property, callee.computed) === "bind";
-}
-
-function bounded(text: string): string | undefined {
-  return text.length > LONGEST_STRING ? undefined : text;
-}
-
-function moduleOf(specifier: string | undefined): string | undefined {
-  const id = specifier && builtinId(specifier);
-  return id ? `node:${id}` : undefined;
-}
-
-function memberOf(api: string | undefined, key: string | undefined): string | undefined {
-  if (api === undefined || key === undefined) return undefined;
-  if (GLOBAL_OBJECT.test(api)) return key;
-  return key === "default" && api.startsWith("node:") ? api : `${api}.${key}`;
+function argumentFor({ params }: FunctionNode, index: number, { args }: Call): Value | undefined {
+  if (args.slice(0, index + 1).some(({ type }) => type === "SpreadElement")) return undefined;
+  if (index > 0 && args[0]?.type === "Element") return undefined; // `map` passes an index too
+  const parameter = params[index];
+  return args[index] ?? (parameter.type === "AssignmentPattern" ? parameter.right : UNDEFINED);
 }

@@ -74,6 +74,7 @@ class NodeEnvironmentFlagsSet extends Set<string> {
 }
 
 for (const name of REFUSED) process[name] = refusal(`process.${name}`);
+Object.defineProperty(util, "setTraceSigInt", { value: refusal("util.setTraceSigInt"), writable: true });
 Object.assign(process, {
   kill,
   resourceUsage,

@@ -10,6 +10,8 @@ export interface Request {
   framework: "jest" | "vitest" | null;
 }
 
+export type Position = [line: number, column: number];
+
 interface Ops {
   "types.request"(): Request;
   "types.source"(): string;
@@ -19,7 +21,7 @@ interface Ops {
   "types.read"(path: string): string | null;
   "types.installed"(packageFolder: string): string[];
   "types.join"(folder: string, path: string): string;
-  "types.report"(isInSource: boolean, code: number, message: string, line: number, column: number): void;
+  "types.report"(isInSource: boolean, code: number, message: string, start: Position, end: Position): void;
   "types.too_deep"(): void;
 }
 

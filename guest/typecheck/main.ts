@@ -2,7 +2,7 @@
 
 import ts from "typescript";
 import { entryPath, hasLegacyDecorators, parseEntry } from "./entry.ts";
-import { call, hooks } from "./host.ts";
+import { call, hooks, type Position } from "./host.ts";
 import { declarersOf, testGlobals } from "./globals.ts";
 import { OPTIONS, ROOTS } from "./library.ts";
 import { createHost } from "./roots.ts";
@@ -47,12 +47,16 @@ function check(): void {
   const declarers = declarersOf(problems, request, host).filter((path) => !roots.includes(path));
   if (declarers.length) problems = diagnose(declarers);
 
-  for (const { file, code, messageText, start } of problems) {
+  for (const { file, code, messageText, start = 0, length = 0 } of problems) {
     if (ACCEPTED.has(code)) continue;
-    const { line, character } = file!.getLineAndCharacterOfPosition(start ?? 0);
     const message = ts.flattenDiagnosticMessageText(messageText, "\n");
-    call("types.report", file!.fileName !== DECLARATIONS, code, message, line + 1, character + 1);
+    call("types.report", file!.fileName !== DECLARATIONS, code, message, positionOf(start, file!), positionOf(start + length, file!));
   }
+}
+
+function positionOf(offset: number, file: ts.SourceFile): Position {
+  const { line, character } = file.getLineAndCharacterOfPosition(offset);
+  return [line + 1, character + 1];
 }
 
 function problemsOf(file: ts.SourceFile, program: ts.Program): readonly ts.Diagnostic[] {

@@ -114,6 +114,10 @@ def normalise(path: str) -> str:
     return posixpath.normpath("/" + path.lstrip("/"))
 
 
+def describe_denied_path(action: Action, path: str, reason: str) -> str:
+    return f"{'Reading' if action == 'read' else 'Writing'} {path} is denied: {reason}"
+
+
 def _cure(path: str, action: Action) -> str:
     if path == "/" or is_within(path, DEVICE_FOLDER):
         return "No mount can be placed there"

@@ -1,5 +1,4 @@
 import type { ByteSource } from "../../core/bytes.ts";
-import { unsupported } from "../../core/errors.ts";
 import { codedError } from "../coded-error.ts";
 import { ciphers } from "../crypto/ciphers.ts";
 import { areEqual, toBytes } from "../crypto/data.ts";
@@ -11,14 +10,15 @@ import { keys } from "../crypto/keys.ts";
 import { random } from "../crypto/random.ts";
 import { signatures } from "../crypto/signatures.ts";
 import { requireBuiltin } from "../loader.ts";
+import { innerRefusal } from "../refusal.ts";
 
 // What we lack, by the name that a snippet knows.
 const LACKING = {
   DiffieHellman: "crypto.createDiffieHellman",
   DiffieHellmanGroup: "crypto.getDiffieHellman",
-  certExportChallenge: "crypto.Certificate",
-  certExportPublicKey: "crypto.Certificate",
-  certVerifySpkac: "crypto.Certificate",
+  certExportChallenge: "crypto.Certificate.exportChallenge",
+  certExportPublicKey: "crypto.Certificate.exportPublicKey",
+  certVerifySpkac: "crypto.Certificate.verifySpkac",
   parseX509: "crypto.X509Certificate",
   privateEncrypt: "crypto.privateEncrypt",
   publicDecrypt: "crypto.publicDecrypt",
@@ -54,15 +54,15 @@ export default function crypto() {
     secureHeapUsed() {},
     timingSafeEqual,
   };
-  for (const [member, name] of Object.entries(LACKING)) binding[member] = refusal(name);
-  for (const [member, name] of Object.entries(LACKING_JOBS)) binding[member] = defineJob(() => refusal(name));
+  for (const [member, name] of Object.entries(LACKING)) {
+    // A class of the binding's is also public under its own name, and has a function that makes it.
+    binding[member] = innerRefusal(name, [name, `crypto.${member}`, `crypto.create${member}`]);
+  }
+  for (const [member, name] of Object.entries(LACKING_JOBS)) {
+    const refuse = innerRefusal(name, [name, `${name}Sync`]);
+    binding[member] = defineJob(() => refuse);
+  }
   return binding;
-}
-
-function refusal(name: string): () => never {
-  return function refuse() {
-    throw unsupported(name);
-  };
 }
 
 function timingSafeEqual(buf1: ByteSource, buf2: ByteSource): boolean {

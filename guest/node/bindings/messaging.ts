@@ -1,6 +1,7 @@
 import { unsupported } from "../../core/errors.ts";
 import { codedError } from "../coded-error.ts";
 import { internalBinding } from "../loader.ts";
+import { innerRefusal } from "../refusal.ts";
 import { clone } from "../messaging/clone.ts";
 import { Endpoint } from "../messaging/endpoint.ts";
 import { dataCloneError, DOMException } from "../messaging/host-objects.ts";
@@ -21,9 +22,7 @@ export default function messaging() {
       const message = endpointOf(port).take();
       return message === undefined ? symbols.no_message_symbol : message.data;
     },
-    broadcastChannel(): never {
-      throw unsupported("BroadcastChannel");
-    },
+    broadcastChannel: innerRefusal("BroadcastChannel"),
     moveMessagePortToContext(): never {
       throw unsupported("worker_threads.moveMessagePortToContext");
     },

@@ -3,7 +3,9 @@ import { unsupported } from "../../core/errors.ts";
 import { call } from "../../core/ops.ts";
 import { copyBytes, EMPTY, forEachSlice, toBytes } from "../crypto/data.ts";
 import { completeLater } from "../event-loop.ts";
+import { nodeFact } from "../facts.ts";
 import { internalBinding } from "../loader.ts";
+import { innerRefusal } from "../refusal.ts";
 import { type Codec, type Flush, Pump } from "../zlib/pump.ts";
 
 type Write = [flush: Flush, input: ByteSource, start: number, length: number, output: Uint8Array, offset: number, room: number];
@@ -14,6 +16,8 @@ const GZIP_MAGIC = 0x1f;
 const UNSET = 0xffff_ffff;
 
 export default function zlib() {
+  const members = Object.keys(nodeFact<Record<string, object>>("publicModules").zlib).map((name) => `zlib.${name}`);
+  const refuseZstd = innerRefusal("Zstandard in node:zlib", members.filter((name) => /zstd/i.test(name)));
   return { Zlib, BrotliEncoder, BrotliDecoder, ZstdCompress: refuseZstd, ZstdDecompress: refuseZstd, crc32 };
 }
 
@@ -113,10 +117,6 @@ class BrotliDecoder extends Handle {
     if (dictionary) throw unsupported("Brotli with a dictionary");
     this.start({ isEncoder: false, finish: BROTLI_OPERATION_FINISH, open: () => call("zlib.brotli_decoder") }, progress, onWritten);
   }
-}
-
-function refuseZstd(): never {
-  throw unsupported("Zstandard in node:zlib");
 }
 
 function crc32(data: string | ByteSource, value: number): number {

@@ -1,8 +1,8 @@
 // What files need beyond their bindings: the working folder, the umask, and the refusal to watch.
 
-import { unsupported } from "../../core/errors.ts";
 import { call } from "../../core/ops.ts";
 import { process, requireBuiltin } from "../loader.ts";
+import { refusal } from "../refusal.ts";
 import { pathText, syscall } from "./requests.ts";
 import "./whole-files.ts";
 
@@ -26,10 +26,6 @@ Object.assign(process, {
   },
 });
 
-for (const [holder, name] of [[fs, "watch"], [fs, "watchFile"], [fs.promises, "watch"]]) {
-  holder[name] = () => {
-    throw unsupported(`fs.${name}`);
-  };
-}
+for (const [holder, name] of [[fs, "watch"], [fs, "watchFile"], [fs.promises, "watch"]]) holder[name] = refusal(`fs.${name}`);
 // Node loads these on first use, which every run would pay for again.
 for (const id of ["streams", "dir", "rimraf", "cp/cp", "cp/cp-sync", "glob", "read/context"]) requireBuiltin(`internal/fs/${id}`);

@@ -89,8 +89,7 @@ export function requirePublic(id: string): any {
 export function defineModuleOf(exports: any, stem: string, wanted: readonly (string | null)[]): string {
   const name = wanted.includes(null) ? stem : `${stem}#${wanted}`;
   if (defined[name]) return name;
-  const candidates = wanted.includes(null) ? keys(exports) : (wanted as string[]);
-  const names = candidates.filter((key, at) => key !== "default" && hasOwn(exports, key) && candidates.indexOf(key) === at);
+  const names = exportNames(exports, wanted);
   const read = () => [exports, ...names.map((key) => readExport(exports, key))];
   let values = read();
   native.defineSyntheticModule(name, ["default", ...names], () => values);
@@ -99,6 +98,12 @@ export function defineModuleOf(exports: any, stem: string, wanted: readonly (str
     native.refillSyntheticModule(name);
   };
   return name;
+}
+
+/** Those of `wanted` that a built-in has besides `default`, or all of them if it holds null. None is read. */
+export function exportNames(exports: object, wanted: readonly (string | null)[]): string[] {
+  const candidates = wanted.includes(null) ? keys(exports) : (wanted as string[]);
+  return candidates.filter((key, at) => key !== "default" && hasOwn(exports, key) && candidates.indexOf(key) === at);
 }
 
 export function syncBuiltinModules(): void {

@@ -105,7 +105,8 @@ function bind({ name }: LoadedModule): LoadedModule[] {
   return dependencies;
 }
 
-function answer({ 0: specifier, 1: attributes, 2: names }: ModuleRequest, importer: string): LoadedModule {
+/** Load the module that a request leads to, and none of its own imports. */
+export function answer({ 0: specifier, 1: attributes, 2: names }: ModuleRequest, importer: string): LoadedModule {
   const own = imports.substitute?.(specifier, importer);
   if (typeof own === "string") return entries[own]!;
   if (own !== undefined) return synthetic(defineModuleOf(own, `own:${specifier}`, names), "builtin");
@@ -216,15 +217,17 @@ function missingExport(graph: Set<LoadedModule>): Error | undefined {
       const dependency = importer.dependencies![index];
       const name = names.find((wanted) => wanted !== null && !native.moduleHasExport(dependency.name, wanted));
       if (typeof name !== "string") continue;
-      const message =
-        dependency.kind === "commonjs"
-          ? `Named export '${name}' not found. The requested module '${specifier}' is a CommonJS module, which may not ` +
-            `support all module.exports as named exports. Use: import pkg from '${specifier}'; const { ${name} } = pkg;`
-          : `The requested module '${specifier}' does not provide an export named '${name}'`;
-      return pointAtImport(new SyntaxError(message), importer.name, specifier, name);
+      return pointAtImport(new SyntaxError(describeMissing(name, specifier, dependency)), importer.name, specifier, name);
     }
   }
   return undefined;
+}
+
+export function describeMissing(name: string, specifier: string, { kind }: LoadedModule): string {
+  return kind === "commonjs"
+    ? `Named export '${name}' not found. The requested module '${specifier}' is a CommonJS module, which may not ` +
+        `support all module.exports as named exports. Use: import pkg from '${specifier}'; const { ${name} } = pkg;`
+    : `The requested module '${specifier}' does not provide an export named '${name}'`;
 }
 
 function checkSynchronous(entry: LoadedModule, seen: Set<LoadedModule>): void {

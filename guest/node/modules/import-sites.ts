@@ -58,7 +58,8 @@ function sitesIn(code: string): Site[] {
   return sites;
 }
 
-function exportOf(specifier: AnyNode): unknown {
+/** The export that one part of an `import` or an `export ... from` asks for. */
+export function exportOf(specifier: AnyNode): string | undefined {
   if (specifier.type === "ImportDefaultSpecifier") return "default";
   if (specifier.type === "ImportSpecifier") return nameOf(specifier.imported);
   return specifier.type === "ExportSpecifier" ? nameOf(specifier.local) : undefined;

@@ -67,8 +67,8 @@ class Reader extends QuickParser {
   }
 
   parseStatement(context: unknown, isTopLevel: unknown, exports: unknown): object {
-    super.parseStatement(context, isTopLevel, exports);
-    return FORGOTTEN;
+    const statement = super.parseStatement(context, isTopLevel, exports);
+    return context === "if" ? statement : FORGOTTEN;
   }
 
   parseExportDeclaration(): AnyNode {

@@ -2,7 +2,7 @@
 
 import { unsupported } from "../../core/errors.ts";
 import { requireBuiltin } from "../loader.ts";
-import { refusal } from "../refusal.ts";
+import { markRefused, refusal } from "../refusal.ts";
 
 const { markAsUncloneable } = requireBuiltin("internal/worker/js_transferable");
 const { isMarkedAsUntransferable, markAsUntransferable } = requireBuiltin("internal/buffer");
@@ -31,13 +31,18 @@ export function standIns(id: string, kinds: Record<string, string>): Record<stri
   for (const [name, kind] of Object.entries(kinds)) {
     const feature = `node:${id}'s ${name}`;
     if (kind === "undefined") exports[name] = undefined;
-    else exports[name] = kind === "function" ? refusal(feature, name) : objectStandIn(feature);
+    else exports[name] = kind === "function" ? refusal(feature, name) : markRefused(objectStandIn(feature), feature);
   }
   return Object.assign(exports, ANSWERS[id]?.());
 }
 
+/** The members of a module that work, though the module is a stand-in. */
+export function answeredMembers(id: string): string[] {
+  return Object.keys(ANSWERS[id]?.() ?? {});
+}
+
 /** Its members can be taken, as in `const { lookup } = dns.promises`. To call, list or convert one throws. */
-function objectStandIn(feature: string, target: object = {}): unknown {
+function objectStandIn(feature: string, target: object = {}): object {
   const refuse = (): never => {
     throw unsupported(feature);
   };

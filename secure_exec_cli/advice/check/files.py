@@ -29,6 +29,10 @@ def find_sources(paths: Iterable[str], *, with_shunned: bool = False) -> list[st
     return list(found.values())
 
 
+def has_sources(folder: str) -> bool:
+    return any(_walk(folder, with_shunned=False))
+
+
 def _walk(top: str, with_shunned: bool) -> Iterator[str]:
     folders = [top]
     while folders:

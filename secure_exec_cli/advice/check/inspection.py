@@ -19,6 +19,7 @@ _RECORD_BYTES = 512  # what the host holds for a diagnostic, besides its message
 _CHARACTER_BYTES = 4  # at most
 _ENGINE_OPS = ("clock.date", "clock.elapsed", "clock.origin", "process.crash", "process.out_of_memory")
 
+Position = tuple[int, int]
 F = TypeVar("F", bound=Callable[..., object])
 
 
@@ -60,16 +61,26 @@ class Inspection(RunContext, ABC):
     def prepare(self) -> bool:
         """The work that comes before the VM, on its thread. False if that leaves nothing to inspect."""
 
+    def finish(self) -> None:
+        """The work that comes after the VM, on its thread."""
+
     def add(
         self,
         code: str,
         message: str,
-        position: tuple[int, int] | tuple[None, None] = (None, None),
+        start: Position | None = None,
+        end: Position | None = None,
+        *,
         file: str | None = None,
     ) -> None:
+        """`end` is just past its last character. It covers at least one."""
         self.budget.hold(_RECORD_BYTES + _CHARACTER_BYTES * len(message), "its diagnostics")
         severity: Literal["note", "error"] = "note" if code.startswith("NOTE_") else "error"
-        place = {"file": file or self.filename, "line": position[0], "column": position[1]}
+        place: dict[str, object] = {"file": file or self.filename}
+        if start:
+            line, column = start
+            end_line, end_column = max([line, column + 1], list(end or start))
+            place |= {"line": line, "column": column, "end_line": end_line, "end_column": end_column}
         self.found.append(Diagnostic(code=code, message=message, severity=severity, **place))
 
     def add_too_deep(self) -> None:
@@ -88,5 +99,6 @@ class _InspectionJob(VmJob):
         try:
             if self._context.prepare():
                 self._run_guest(self._take_instance(vm.load_image(self._context.image)), 1)
+                self._context.finish()
         except vm.StackExhausted:
             self._context.add_too_deep()

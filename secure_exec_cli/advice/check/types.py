@@ -3,7 +3,7 @@
 import os
 import posixpath
 
-from secure_exec_cli.advice.check.inspection import Inspection, InspectionOps
+from secure_exec_cli.advice.check.inspection import Inspection, InspectionOps, Position
 from secure_exec_cli.advice.check.suites import framework_of, is_test_file, project_folder
 from secure_exec_cli.compiler.compile import kind_of
 from secure_exec_cli.compiler.program import Language
@@ -103,5 +103,5 @@ class TypeCheck(Inspection):
         return path if is_too_long else self.get(ModuleGate).layout.join(folder, path)
 
     @ops.op("types.report")
-    def _report(self, is_in_source: bool, code: int, message: str, line: int, column: int) -> None:
-        self.add(f"TS{code}", message, (line, column), None if is_in_source else _DECLARATIONS_NAME)
+    def _report(self, is_in_source: bool, code: int, message: str, start: Position, end: Position) -> None:
+        self.add(f"TS{code}", message, start, end, file=None if is_in_source else _DECLARATIONS_NAME)

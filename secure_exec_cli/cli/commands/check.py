@@ -3,17 +3,20 @@
 import os
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from secure_exec_cli.advice.check.checker import Checked, check_source
-from secure_exec_cli.advice.check.files import find_sources
+from secure_exec_cli.advice.check.checker import Checked, check_source, count_findings
+from secure_exec_cli.advice.check.files import find_sources, has_sources
 from secure_exec_cli.cli import check_formats
 from secure_exec_cli.cli.invocation import PolicyFlags
 from secure_exec_cli.cli.options import given, policy_options, takes
+from secure_exec_cli.cli.report import print_lines
 from secure_exec_cli.cli.runner import load_policy, make_sandbox
+from secure_exec_cli.cli.sarif import as_sarif
 from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
 from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.errors import UsageError
@@ -30,6 +33,8 @@ secure-exec check job.ts --types --allow-net api.example.com
 secure-exec check . --format sarif > check.sarif
 """
 
+_NO_SOURCES = "This folder holds no JavaScript or TypeScript file, outside node_modules and dot folders"
+
 app = typer.Typer()
 
 
@@ -43,17 +48,24 @@ def check(
     ] = "text",
     **options: Any,
 ) -> None:
-    """Find syntax errors, and imports and URLs that would be refused, without running anything."""
+    """Find syntax errors, and what a run would be refused or would not find, without running anything."""
     flags = PolicyFlags(**given(**options))
-    policy = load_policy(flags)
+    policy = load_policy(flags, allow_missing=True)
     with make_sandbox(policy, flags) as sandbox:
         declarations = sandbox.declarations() if types else ""
     files = find_sources(paths)
+    folders = [path for path in dict.fromkeys(paths) if path != "-" and os.path.isdir(path)]
+    if policy._missing:
+        print_lines([f"Checking without it: {message}" for message in policy._missing])
+
+    empty = (_unchecked("ERR_NO_SOURCES", _NO_SOURCES, each) for each in folders if not has_sources(each))
+    checked = (_check_file(file, policy, types, declarations, folders) for file in _with_progress(files))
     diagnostics: list[Diagnostic] = []
     lines: list[str] = []
-    for file in _with_progress(files):
-        source, found = _check_file(file, policy, types, declarations)
+    silenced = 0
+    for source, found, count in chain(empty, checked):
         diagnostics += found
+        silenced += count
         if format == "text":
             text = Text(source)
             lines += (check_formats.as_text(each, text) for each in found)
@@ -61,19 +73,19 @@ def check(
             lines += map(check_formats.as_annotation, found)
 
     if format == "json":
-        report = check_formats.as_json(diagnostics, len(files))
+        report = check_formats.as_json(diagnostics, len(files), silenced)
     elif format == "sarif":
-        report = check_formats.as_sarif(diagnostics)
+        report = as_sarif(diagnostics, silenced)
     else:
-        report = "".join([*lines, check_formats.summary(diagnostics, len(files))]).encode()
+        report = "".join([*lines, check_formats.summary(diagnostics, len(files), silenced)]).encode()
     try:
         write_all(STDOUT, report)
     except BrokenPipeError:
         raise typer.Exit(EXIT_OUTPUT_CLOSED) from None
-    raise typer.Exit(1 if check_formats.count_findings(diagnostics) else 0)
+    raise typer.Exit(1 if count_findings(diagnostics) else 0)
 
 
-def _check_file(file: str, policy: Policy, types: bool, declarations: str) -> Checked:
+def _check_file(file: str, policy: Policy, types: bool, declarations: str, folders: list[str]) -> Checked:
     if file != "-":
         request = to_request(Path(file), "none", {"filename": file})
     elif sys.stdin:
@@ -81,9 +93,13 @@ def _check_file(file: str, policy: Policy, types: bool, declarations: str) -> Ch
     else:
         raise UsageError("Cannot read the snippet from stdin: it is closed")
     try:
-        return check_source(request, policy, types=types, declarations=declarations)
+        return check_source(request, policy, types=types, declarations=declarations, type_roots=folders)
     except UsageError as error:
-        return Checked("", [Diagnostic(code="ERR_UNREADABLE", message=str(error), file=file)])
+        return _unchecked("ERR_UNREADABLE", str(error), file)
+
+
+def _unchecked(code: str, message: str, path: str) -> Checked:
+    return Checked("", [Diagnostic(code=code, message=message, file=path)])
 
 
 def _with_progress(files: list[str]) -> Iterator[str]:

@@ -18,6 +18,7 @@ from secure_exec_cli.policy.mounts import (
     Mount,
     MountPolicy,
     PathDenied,
+    describe_denied_path,
     is_scratch,
     normalise,
 )
@@ -81,7 +82,7 @@ class PathGate:
             if was_tried and (mount if reason is None else not is_probe):
                 self._record(action, path, mount, allowed=reason is None)
         if reason is not None:
-            raise AccessDenied(f"{'Reading' if action == 'read' else 'Writing'} {path} is denied: {reason}")
+            raise AccessDenied(describe_denied_path(action, path, reason))
 
     def close(self) -> None:
         if self._open_mounts:

@@ -1,7 +1,6 @@
 """The tools that one run has started: which may start, how many, and the thread of each."""
 
 import os
-import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -16,9 +15,9 @@ from secure_exec_cli.gates.tools.wasi.host import run_tool
 from secure_exec_cli.gates.tools.wasi.modules import load_module
 from secure_exec_cli.gates.tools.wasi.tool import Shared
 from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.policy.grants import PROGRAM_NAME, Tool, tool_key
+from secure_exec_cli.policy.grants import Tool
+from secure_exec_cli.policy.tool_denials import describe_denied_tool
 from secure_exec_cli.vm.wasi.module import WasiModule
-from secure_exec_cli.wording import quote
 
 MAX_CHILDREN = 32
 _UNWINDING_S = 0.25
@@ -84,11 +83,7 @@ class ToolGate(Capability):
         return tool
 
     def _deny(self, name: str) -> None:
-        if re.fullmatch(PROGRAM_NAME, name):
-            cure = f'To allow it, add [{tool_key(name)}] with wasm = "{name}.wasm" to the policy'
-        else:
-            cure = "Name it without a path, and add [tools.NAME] with its wasm file to the policy"
-        raise AccessDenied(f"Running {quote(name)} is denied: only WebAssembly tools can run. {cure}")
+        raise AccessDenied(describe_denied_tool(name))
 
     def _folder(self, cwd: str) -> str:
         try:

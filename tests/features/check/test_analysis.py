@@ -82,7 +82,10 @@ def test_all_that_a_run_accepts_is_read(before):
         (f"fetch({NO}); {{ var fetch }}", []),
         (f"function f() {{ fetch({NO}); if (a) {{ for (var fetch of b); }} }} fetch({NO})", [DENIED]),
         (f"{{ let fetch }} fetch({NO})", [DENIED]),
-        (f"(function fetch() {{ fetch({NO}) }}); (class URL {{}}); fetch({NO}); new URL({NO})", [DENIED] * 2),
+        (
+            f"(function fetch() {{ fetch({NO}) }}); (class Request {{}}); fetch({NO}); new Request({NO})",
+            [DENIED] * 2,
+        ),
         (f"try {{}} catch (fetch) {{ fetch({NO}) }} fetch({NO})", [DENIED]),
         (f"function f(a = fetch({NO})) {{ var fetch }}", [DENIED]),
         (
@@ -259,9 +262,9 @@ def test_cancel_stops_a_vm_that_has_started(monkeypatch, types, op):
 
 def test_the_report_of_the_guest_is_not_trusted(monkeypatch):
     def call(instance, export, host, *_):
-        host.call_op("check.finding", [-5, "::error::", "x" * 10**6])
+        host.call_op("check.finding", [[-5, -9, 2**53], "::error::", "x" * 10**6])
         host.call_op("check.syntax_error", ["y" * 10**6, -1, -1])
-        host.call_op("check.request", [2**53, "https://no.test/" + "a" * 10**6, None, True])
+        host.call_op("check.request", [[2**53] * 3, "https://no.test/" + "a" * 10**6, True, None, True])
         with pytest.raises(OpError):
             host.call_op("check.importable", ["/workspace/.env"])
         host.call_op("fs.read_file", ["/etc/passwd"])

@@ -61,7 +61,7 @@ def test_the_types_are_real_ones(start):
 def test_other_files_know_none_of_it():
     assert [line for _, line in found("describe;\nexpect;\nvi;\nassert", "a.ts")] == [1, 2, 3, 4]
     for source in (JEST, VITEST):
-        assert {"ERR_ACCESS_DENIED", "TS2307"} <= {code for code, _ in found(source, "a.ts")}
+        assert ("ERR_ACCESS_DENIED", 1) in found(source, "a.ts")
     assert found('import "lodash"', "a.test.ts")[0] == ("ERR_ACCESS_DENIED", 1)
 
 

@@ -1,6 +1,6 @@
 - id: secure-exec-check
   name: secure-exec check
-  description: Find syntax errors, and imports and URLs that the policy would refuse
+  description: Find syntax errors, and imports, URLs, paths and programs that the policy would refuse
   entry: secure-exec check
   language: python
   files: \.([cm]?[jt]s|[jt]sx)$

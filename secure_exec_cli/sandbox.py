@@ -119,7 +119,7 @@ class Sandbox(Runner):
         types: bool = True,
         cancel: Cancel | None = None,
     ) -> list[Diagnostic]:
-        """Find syntax and type errors, and imports and URLs that would be refused. Nothing is run."""
+        """Find syntax and type errors, and what a run would be refused or would not find. Nothing is run."""
         from secure_exec_cli.advice.check.checker import check_source, declare_unless_cancelled
 
         request = to_request(source, "none", {"filename": filename, "language": language})

@@ -17,7 +17,7 @@ COMMANDS = {
     "test": ("test", "Run Jest, Vitest and node:test files, each in a fresh VM."),
     "check": (
         "check",
-        "Find syntax errors, and imports and URLs that would be refused, without running anything.",
+        "Find syntax errors, and what a run would be refused or would not find, without running anything.",
     ),
     "mcp": ("mcp", "Serve tools that run and check code to an MCP client, on stdin and stdout."),
     "policy": ("policy", "Write a policy, and see what it allows."),

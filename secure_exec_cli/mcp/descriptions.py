@@ -39,7 +39,7 @@ def of_run(policy: Policy, declarations: str) -> str:
 
 def of_check(run_tool: str) -> str:
     return (
-        "Find syntax errors, type errors, and imports and URLs that would be denied, without running the "
+        "Find syntax errors, type errors, and what a run would be denied or not find, without running the "
         f"code. It applies the policy and the declarations in the description of {run_tool}. Use it before "
         "running code whose effects cannot be undone."
     )

@@ -35,7 +35,7 @@ from secure_exec_cli.system.sizes import utf8_size
 from secure_exec_cli.wording import quote
 
 # A finding's start and end, and the start of the call or import around it, in UTF-16 units of the code.
-Place = tuple[int, int, int]
+CodeSpan = tuple[int, int, int]
 
 _CODE = re.compile(r"ERR_[A-Z_]{1,60}|NOTE_COMPUTED_IMPORT")
 _LONGEST_MESSAGE = 1000
@@ -57,7 +57,7 @@ class Analysis(Inspection):
         self.settled_imports: set[Position] = set()  # the type checker need not say that these fail
         self._request = request
         self._reported: set[tuple[int, str, str]] = set()
-        self._workspace = WorkspaceUses[Place](policy.mounts)
+        self._workspace = WorkspaceUses[CodeSpan](policy.mounts)
         self._silenced_lines: dict[int, set[str]] = {}
         self._lines_around: dict[Position, int] = {}
 
@@ -117,7 +117,7 @@ class Analysis(Inspection):
         self._report((offset, offset, offset), Finding("ERR_UNSUPPORTED", message))
 
     @ops.op("check.finding")
-    def _finding(self, place: Place, code: str, message: str) -> None:
+    def _finding(self, place: CodeSpan, code: str, message: str) -> None:
         self._report(place, Finding(code if _CODE.fullmatch(code) else "ERR_UNSUPPORTED", message))
 
     @ops.op("check.importable")
@@ -125,12 +125,12 @@ class Analysis(Inspection):
         self.get(ModuleGate).check_importable(path[-LONGEST_PATH:], "import")
 
     @ops.op("check.optional")
-    def _settle_import(self, place: Place) -> None:
+    def _settle_import(self, place: CodeSpan) -> None:
         self._hold("")
         self.settled_imports.add(self._position(place[0]))
 
     @ops.op("check.failed_import")
-    def _failed_import(self, place: Place, specifier: str, code: str, message: str) -> None:
+    def _failed_import(self, place: CodeSpan, specifier: str, code: str, message: str) -> None:
         self._settle_import(place)
         if code == "ERR_MODULE_NOT_FOUND" and self._may_be_in_absent_root(specifier[:LONGEST_PATH]):
             message = f"{quote(specifier)} was not checked: it may be in a module root that is absent here"
@@ -140,7 +140,7 @@ class Analysis(Inspection):
 
     @ops.op("check.request")
     def _judge_request(
-        self, place: Place, url: str, is_whole: bool, method: str | None, is_sent: bool
+        self, place: CodeSpan, url: str, is_whole: bool, method: str | None, is_sent: bool
     ) -> None:
         """A request that is only constructed matters only if it is denied."""
         origin = ""
@@ -154,7 +154,7 @@ class Analysis(Inspection):
             self._report(place, finding, origin if finding.code == DENIED else "")
 
     @ops.op("check.path")
-    def _judge_path(self, place: Place, text: str | None, use: PathUse, probed: list[str]) -> None:
+    def _judge_path(self, place: CodeSpan, text: str | None, use: PathUse, probed: list[str]) -> None:
         """A probe outside every mount says no, and so the code behind it never runs."""
         path = None if text is None else guest_path(text)
         needed = filter(None, map(guest_path, probed))
@@ -166,11 +166,11 @@ class Analysis(Inspection):
                 self._report(place, finding, path or "")
 
     @ops.op("check.program")
-    def _judge_program(self, place: Place, name: str | None) -> None:
+    def _judge_program(self, place: CodeSpan, name: str | None) -> None:
         if finding := judge_program(self.policy, name):
             self._report(place, finding, finding.message)
 
-    def _report(self, place: Place, finding: Finding, subject: str = "") -> None:
+    def _report(self, place: CodeSpan, finding: Finding, subject: str = "") -> None:
         """Once for each `subject`, however many callers or elements of a list lead to this place."""
         if (key := (place[0], finding.code, subject)) in self._reported:
             return
@@ -185,7 +185,7 @@ class Analysis(Inspection):
         line, column = text.position(text.offset_of_unit(max(offset, 0)))
         return self._program.original_position(line, column, self.budget.check_progress)
 
-    def _end(self, place: Place, start: Position) -> Position:
+    def _end(self, place: CodeSpan, start: Position) -> Position:
         """A source map has only starts. So what the compiler has rewritten ends with its first line."""
         code, source = self._program.code_text, self._program.source_text
         compiled = code.value[slice(*(code.offset_of_unit(max(each, 0)) for each in place[:2]))]

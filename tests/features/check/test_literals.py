@@ -19,6 +19,14 @@ def urls(source):
             'const a = "http://a.test"; fetch(`${a}/x`, options); fetch(a)',
             {"http://a.test/x", "http://a.test/"},
         ),
+        (
+            'fetch(`https://a.test/x?q=${q}`); ["/y"].map((p) => fetch(`https://a.test${p}`))',
+            {"https://a.test/x", "https://a.test/y"},
+        ),
+        (
+            'const get = (a, b) => fetch(`https://a.test/${a}/${b}`); get("x", "y"); get("z", id)',
+            {"https://a.test/x/y"},
+        ),
         ('fetch(new Request(new URL("/x", "https://a.test/y")))', {"https://a.test/x"}),
         (
             'fetch(`https://a.test/${id}`); fetch("https://a.test" + path); fetch(`https://a.test/x${y}?z`)',

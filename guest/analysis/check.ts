@@ -22,7 +22,7 @@ const BAD_REGEXP = "Invalid regular expression: ";
 /** Call it once every global is in place. */
 export function createChecker(): () => void {
   // Code with none of these, not even as an escaped name, reaches for nothing. Data files end here.
-  const worthReading = new RegExp(["import|export[^s]|require|fetch|Request|process|\\\\u", ...globalsWithRefusals()].join("|"));
+  const worthReading = new RegExp(["import|export[^s]|require|fetch|process|\\\\u", ...globalsWithRefusals()].join("|"));
   return () => checkSource(worthReading);
 }
 

@@ -24,8 +24,8 @@ interface Ops {
   "check.failed_import"(place: Place, specifier: string, code: string, message: string): void;
   /** An import whose failure the code catches. */
   "check.optional"(place: Place): void;
-  /** Unless `isWhole`, the URL is only its start. A Request that is only constructed is not sent. */
-  "check.request"(place: Place, url: string, isWhole: boolean, method: string | null, isSent: boolean): void;
+  /** Unless `isWhole`, the URL is only its start. */
+  "check.request"(place: Place, url: string, isWhole: boolean, method: string | null): void;
   /** The code gets there only if each of the paths in `probed` exists. */
   "check.path"(place: Place, path: string | null, use: PathUse, probed: string[]): void;
   "check.program"(place: Place, name: string | null): void;

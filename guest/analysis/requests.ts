@@ -18,28 +18,24 @@ interface Target {
 }
 
 export function checkRequests(values: Values): void {
-  /** The constructors that are part of another request, which speaks for them. */
-  const used = new Set<Value>();
-
-  function targetOf([resource, options]: Value[], depth: number): Target {
-    const node = values.follow(resource);
-    const isRequest = node.type === "NewExpression" && node.arguments.length > 0 && values.apis.of(node.callee) === "Request";
-    if (isRequest) used.add(node);
-    const { url, method } = isRequest && depth < DEEPEST ? targetOf(node.arguments, depth + 1) : { url: values.text(node), method: "GET" };
-    const option = values.option(options, "method");
-    return { url, method: option === null ? method : option && values.string(option) };
-  }
-
-  // Senders first, as they know the method.
-  for (const api of [...SENDERS, "Request"]) {
+  for (const api of SENDERS) {
     for (const call of values.callsOf.get(api) ?? []) {
-      if (!call.args.length || used.has(call.node)) continue;
+      if (!call.args.length) continue;
       values.eachCase(call, () => {
-        const { url, method } = targetOf(call.args, 0);
-        const isOverridden = api.startsWith("node:") && URL_OPTIONS.some((key) => values.option(call.args[1], key));
+        const { url, method } = targetOf(call.args, values);
+        const isOverridden = api !== "fetch" && URL_OPTIONS.some((key) => values.option(call.args[1], key));
         const { known, isWhole } = hasOrigin(url) && !isOverridden ? url : UNKNOWN;
-        tell("check.request", placeOf(spanOf(call.args[0], call), call.node), known, isWhole, method ?? null, api !== "Request");
+        tell("check.request", placeOf(spanOf(call.args[0], call), call.node), known, isWhole, method ?? null);
       });
     }
   }
+}
+
+/** From the arguments of a sender, or of a `Request`. */
+function targetOf([resource, options]: Value[], values: Values, depth = 0): Target {
+  const node = values.follow(resource);
+  const isRequest = node.type === "NewExpression" && node.arguments.length > 0 && values.apis.of(node.callee) === "Request";
+  const { url, method } = isRequest && depth < DEEPEST ? targetOf(node.arguments, values, depth + 1) : { url: values.text(node), method: "GET" };
+  const option = values.option(options, "method");
+  return { url, method: option === null ? method : option && values.string(option) };
 }

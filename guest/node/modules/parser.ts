@@ -87,7 +87,8 @@ class Reader extends QuickParser {
   }
 
   buildBinary(...parts: unknown[]): AnyNode {
-    return (this.#lastOperation = super.buildBinary(...parts));
+    const node = super.buildBinary(...parts);
+    return node.operator === "**" ? node : (this.#lastOperation = node); // a power is read before that loop
   }
 
   // The engine is the judge of what is valid. Some of these checks also take quadratic time.

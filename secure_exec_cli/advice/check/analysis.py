@@ -139,18 +139,14 @@ class Analysis(Inspection):
             self._finding(place, code, message)
 
     @ops.op("check.request")
-    def _judge_request(
-        self, place: CodeSpan, url: str, is_whole: bool, method: str | None, is_sent: bool
-    ) -> None:
-        """A request that is only constructed matters only if it is denied."""
+    def _judge_request(self, place: CodeSpan, url: str, is_whole: bool, method: str | None) -> None:
         origin = ""
         with suppress(ValueError):
             parsed = parse_url(url)
             origin = parsed.origin
-            if is_sent and has_literal_path(url, is_whole) and origin + parsed.path not in self.literal_urls:
+            if has_literal_path(url, is_whole) and origin + parsed.path not in self.literal_urls:
                 self.literal_urls.add(self._hold(origin + parsed.path))
-        finding = judge_request(self.policy.network, url, is_whole, method)
-        if finding and (is_sent or finding.code == DENIED):
+        if finding := judge_request(self.policy.network, url, is_whole, method):
             self._report(place, finding, origin if finding.code == DENIED else "")
 
     @ops.op("check.path")

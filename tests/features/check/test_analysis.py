@@ -41,6 +41,7 @@ def codes(source, filename="a.js", sandbox=SANDBOX, **options):
         "#!/usr/bin/env node `\n",
         "{ using a = null; await using b = null; for (using c of []); }",
         'import a from "node:fs" with {}; export { a as "b c" }; export * as d from "fs";',
+        "a = b ** 2 + 1, c = 2 * d ** e ** 2 - 1 ? f : g;",
         "if (a) return 1;",
         "await 1; if (a) return;",
         "class A { static #a = 1; static { #a in A } static async *[b]() {} }",
@@ -83,7 +84,7 @@ def test_all_that_a_run_accepts_is_read(before):
         (f"function f() {{ fetch({NO}); if (a) {{ for (var fetch of b); }} }} fetch({NO})", [DENIED]),
         (f"{{ let fetch }} fetch({NO})", [DENIED]),
         (
-            f"(function fetch() {{ fetch({NO}) }}); (class Request {{}}); fetch({NO}); new Request({NO})",
+            f"(function fetch() {{ fetch({NO}) }}); (class URL {{}}); fetch({NO}); fetch(new URL({NO}))",
             [DENIED] * 2,
         ),
         (f"try {{}} catch (fetch) {{ fetch({NO}) }} fetch({NO})", [DENIED]),
@@ -264,7 +265,7 @@ def test_the_report_of_the_guest_is_not_trusted(monkeypatch):
     def call(instance, export, host, *_):
         host.call_op("check.finding", [[-5, -9, 2**53], "::error::", "x" * 10**6])
         host.call_op("check.syntax_error", ["y" * 10**6, -1, -1])
-        host.call_op("check.request", [[2**53] * 3, "https://no.test/" + "a" * 10**6, True, None, True])
+        host.call_op("check.request", [[2**53] * 3, "https://no.test/" + "a" * 10**6, True, None])
         with pytest.raises(OpError):
             host.call_op("check.importable", ["/workspace/.env"])
         host.call_op("fs.read_file", ["/etc/passwd"])

@@ -51,7 +51,7 @@ NO, OK, READ = '"https://no.test/"', '"https://ok.test/"', '"https://read.test/"
             f"const u = new URL({NO}); fetch(`${{u.origin}}/${{x}}`); fetch(String(u)); fetch(u + 'a')",
             [DENIED] * 3,
         ),
-        (f"console.log(new URL({NO}).host); new URL('https://a:b@no.test')", []),
+        (f"console.log(new URL({NO}).host); new URL('https://a:b@no.test'); handle(new Request({NO}))", []),
         (
             f"fetch.call(null, {NO}); fetch.apply(null, [{NO}]); Reflect.apply(fetch, null, [{NO}])",
             [DENIED] * 3,

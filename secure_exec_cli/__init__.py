@@ -3,6 +3,10 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from secure_exec_cli.advice.diff.changes import PolicyChange, PolicyDiff
+    from secure_exec_cli.advice.diff.compare import diff_policies
+    from secure_exec_cli.advice.policy_tests import verify_policy
+    from secure_exec_cli.advice.risks import policy_warnings
     from secure_exec_cli.advice.suggestion import suggest_policy
     from secure_exec_cli.batch.pass_at_k import pass_at_k
     from secure_exec_cli.batch.results import CaseResult, JobResult, Mismatch
@@ -25,6 +29,8 @@ __all__ = [
     "JobResult",
     "Mismatch",
     "Policy",
+    "PolicyChange",
+    "PolicyDiff",
     "PolicyError",
     "Result",
     "Sandbox",
@@ -32,16 +38,23 @@ __all__ = [
     "Session",
     "Usage",
     "UsageError",
+    "diff_policies",
     "evaluate",
     "evaluate_async",
     "execute",
     "execute_async",
     "pass_at_k",
+    "policy_warnings",
     "suggest_policy",
+    "verify_policy",
 ]
 
 # Each is imported on first use, so that the command can start esbuild before it loads the rest.
 _HOMES = {
+    "advice.diff.changes": ("PolicyChange", "PolicyDiff"),
+    "advice.diff.compare": ("diff_policies",),
+    "advice.policy_tests": ("verify_policy",),
+    "advice.risks": ("policy_warnings",),
     "advice.suggestion": ("suggest_policy",),
     "batch.pass_at_k": ("pass_at_k",),
     "batch.results": ("CaseResult", "JobResult", "Mismatch"),

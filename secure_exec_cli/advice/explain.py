@@ -1,34 +1,18 @@
-"""What the gates would say of a URL or a guest path. Nothing is looked up, sent, run or written."""
+"""What the gates would say of a URL or a guest path. Nothing is looked up, sent or run, and no mount changes."""
 
 import contextlib
-import stat
-from typing import NamedTuple
+import os
 
+from secure_exec_cli.advice.idle_gates import Explanation, new_gate, try_target
+from secure_exec_cli.advice.model_disk import ModelDisk
 from secure_exec_cli.errors import AccessDenied, OpError, UsageError
-from secure_exec_cli.gates.files.gate import PathGate, Target, check_text
-from secure_exec_cli.gates.files.mounted import Mounted
-from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import FileQuota
+from secure_exec_cli.gates.files.gate import check_text
 from secure_exec_cli.gates.net.messages import parse_request
-from secure_exec_cli.limits import Budget, Limits
 from secure_exec_cli.ops.access import AccessLog
-from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.mounts import WORKSPACE, Action, normalise
 from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.result import AccessKind
 from secure_exec_cli.wording import quote
-
-
-class Explanation(NamedTuple):
-    """The entry that a run would have in its access log, and the reason in words."""
-
-    kind: AccessKind
-    action: str
-    target: str
-    allowed: bool
-    rule: str | None
-    reason: str
 
 
 def explain_url(policy: Policy, method: str, text: str) -> Explanation:
@@ -65,14 +49,18 @@ def explain_path(policy: Policy, action: Action, path: str) -> Explanation:
     log = AccessLog()
     resolved = normalise(path if path.startswith("/") else f"{WORKSPACE}/{path}")
     denial, failure = None, ""
-    with contextlib.closing(_new_gate(policy, log)) as gate:
+    with contextlib.closing(new_gate(policy, log)) as gate:
         try:
             with gate.reach(path, action) as target:
                 resolved = target.checked.path
-                _try(target, action)
+                try_target(target, action)
         except AccessDenied as error:
             denial = error.message
         except OSError as error:
+            if isinstance(error, FileNotFoundError) and (
+                foreseen := _denial_once_present(policy, action, resolved)
+            ):
+                return foreseen
             failure = f" As things stand, it would fail: {error.strerror}."
     if not (entries := log.entries()):  # the gate logs no use of what lives in memory
         return Explanation("file", action, resolved, True, None, "It is in the VM's memory, not on the host.")
@@ -81,21 +69,14 @@ def explain_path(policy: Policy, action: Action, path: str) -> Explanation:
     return Explanation("file", action, entry.target, entry.allowed, entry.rule, reason)
 
 
-def _new_gate(policy: Policy, log: AccessLog) -> PathGate:
-    run = RunContext(policy, Budget(Limits(timeout=None, cpu=None)), log, is_dry=True)
-    quota = FileQuota(run.budget)
-    scratch = Scratch(quota)
-    for folder in policy.mounts.fixed_folders():
-        scratch.provide(folder, stat.S_IFDIR | 0o755)
-    return PathGate(run, scratch, quota)
-
-
-def _try(target: Target, action: Action) -> None:
-    if isinstance(target.volume, Mounted):
-        if action == "read":
-            target.volume.open(target.checked, ["read"], 0).close()
-        else:
-            target.volume.check_write(target.checked)
+def _denial_once_present(policy: Policy, action: Action, path: str) -> Explanation | None:
+    """A secret's file, or a whole mount, may be absent here and present where the policy runs."""
+    mount = policy.mounts.mount_of(path)
+    if not mount or (action == "write" and os.path.exists(mount.host)):
+        return None
+    with contextlib.closing(ModelDisk(policy, os.path.realpath)) as disk:
+        answer = disk.explain(action, path)
+    return None if answer.allowed else answer
 
 
 def _without_credentials(url: str) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from secure_exec_cli.advice.describe import PolicySource, to_policy
 from secure_exec_cli.policy.addresses import is_address, is_local, is_public
 from secure_exec_cli.policy.mounts import is_within
 from secure_exec_cli.policy.network_rules import NetworkRule
@@ -21,8 +22,9 @@ _RUN_BY_HOST = (".git", ".github", ".venv", "venv", "node_modules")
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish", "xargs")
 
 
-def warnings(policy: Policy) -> list[str]:
+def policy_warnings(policy: PolicySource) -> list[str]:
     """The grants that deserve a second look, each starting with its key."""
+    policy = to_policy("policy", policy)
     parts = (_limits, _network, _variables, _folders, _programs)
     return list(dict.fromkeys(warning for part in parts for warning in part(policy)))
 

@@ -32,6 +32,7 @@ def json_schema() -> Schema:
         "mounts": _mounts(),
         "modules": _table("What may be imported from disk.", {"roots": roots}),
         **_programs(),
+        "tests": _tests(),
     }
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",  # the latest that TOML editors all read
@@ -133,6 +134,17 @@ def _programs() -> dict[str, Schema]:
             {"pattern": f"^{PROGRAM_NAME}$"},
         ),
     }
+
+
+def _tests() -> Schema:
+    forms = (
+        '"GET URL", "GET URL with SECRET", "read PATH", "write PATH", "call a.b", "env NAME" or "run TOOL".'
+    )
+    test = _string(forms, pattern=r"^(read|write|call|env|run|[^\sa-z]+) +\S")
+    keys = {"allow": _array("What must be allowed.", test), "deny": _array("What must be denied.", test)}
+    return _array(
+        "What `policy test` checks. They grant nothing.", _table("Some tests.", keys, minProperties=1)
+    )
 
 
 def _table(description: str, keys: dict[str, Any], **rules: Any) -> Schema:

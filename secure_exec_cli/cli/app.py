@@ -20,7 +20,7 @@ COMMANDS = {
         "Find syntax errors, and what a run would be refused or would not find, without running anything.",
     ),
     "mcp": ("mcp", "Serve tools that run and check code to an MCP client, on stdin and stdout."),
-    "policy": ("policy", "Write a policy, and see what it allows."),
+    "policy": ("policy", "Write a policy, see what it allows, test it and compare it."),
 }
 
 

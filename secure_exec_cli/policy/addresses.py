@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 
 # Spelled out, since `is_global` varies with Python's version and passes multicast, NAT64 and 6to4.
-_NOT_PUBLIC = (
+NOT_PUBLIC = (
     "0.0.0.0/8",  # this network
     "10.0.0.0/8",
     "100.64.0.0/10",  # carrier-grade NAT
@@ -46,7 +46,7 @@ def is_local(host: str) -> bool:
 
 def is_public(address: str) -> bool:
     parsed = _parse(address)
-    return not any(parsed in _network(block) for block in _NOT_PUBLIC)
+    return not any(parsed in _network(block) for block in NOT_PUBLIC)
 
 
 def is_loopback(address: str) -> bool:

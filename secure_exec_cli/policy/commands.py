@@ -9,7 +9,7 @@ from secure_exec_cli.policy.grants import Variables
 from secure_exec_cli.policy.secrets import Secrets
 
 TOOL_NAME = r"[A-Za-z0-9_./:-]{1,128}"
-_INHERITED = ("HOME", "LANG", "LC_ALL", "LOGNAME", "TMPDIR", "USER")
+INHERITED = ("HOME", "LANG", "LC_ALL", "LOGNAME", "TMPDIR", "USER")
 
 
 class Command(NamedTuple):
@@ -22,7 +22,7 @@ class Command(NamedTuple):
         """A few harmless variables of the host, and those that the entry names."""
         hidden = {secret.from_env for secret in secrets}
         environment = {"PATH": os.pathsep.join(_search_path(os.environ.get("PATH", os.defpath)))}
-        for name, value in (*((name, None) for name in _INHERITED), *self.env):
+        for name, value in (*((name, None) for name in INHERITED), *self.env):
             if value is not None:
                 environment[name] = value
             elif name in os.environ and name not in hidden:

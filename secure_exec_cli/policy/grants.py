@@ -28,5 +28,9 @@ Variables = tuple[Variable, ...]
 Roots = tuple[ModuleRoot, ...]
 
 
+def find_tool(tools: tuple[Tool, ...], name: str) -> Tool | None:
+    return next((tool for tool in tools if tool.name == name), None)
+
+
 def tool_key(name: str) -> str:
     return f'tools."{name}"' if "." in name or "+" in name else f"tools.{name}"

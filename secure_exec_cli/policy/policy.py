@@ -117,12 +117,15 @@ class Policy:
 
     def environment(self) -> dict[str, str]:
         """What a snippet that started now would see as `process.env`."""
+        return self._environment_on(os.environ)
+
+    def _environment_on(self, host: Mapping[str, str]) -> dict[str, str]:
         environment = {}
         for name, value in self._entries("env"):  # the last counts, but not one that the host lacks
             if value is not None:
                 environment[name] = value
-            elif name in os.environ:
-                environment[name] = os.fsencode(os.environ[name]).decode(errors="replace")
+            elif name in host:
+                environment[name] = os.fsencode(host[name]).decode(errors="replace")
         return environment | {secret.name: secret.placeholder for secret in self.secrets}
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -148,6 +151,19 @@ class Policy:
     def _granting(self, grant: Mapping[str, Any]) -> Self:
         """A copy with the grant of an `AccessQuestion`, read as a file's would be."""
         return self._of(self._draft().add_grant(grant))
+
+    def _with_values(self, **values: object) -> Self:
+        """A copy with the values of some sections replaced, unchecked."""
+        policy = type(self)()
+        policy.__dict__.update(self.__dict__, _values={**self._values, **values})
+        return policy
+
+    @classmethod
+    def _load_as(cls, path: str, place: str, *, shared: tuple[str, ...] = ()) -> Self:
+        """Read a copy of a policy as if it were the file `place`. A file in `shared` is no copy."""
+        draft = cls()._draft(allow_missing=True)
+        draft.originals = shared
+        return cls._of(draft.add_file(path, place=place))
 
     @classmethod
     def _of(cls, draft: "PolicyDraft") -> Self:

@@ -14,6 +14,8 @@ PUBLIC = {
     "JobResult",
     "Mismatch",
     "Policy",
+    "PolicyChange",
+    "PolicyDiff",
     "PolicyError",
     "Result",
     "Sandbox",
@@ -21,11 +23,14 @@ PUBLIC = {
     "Session",
     "Usage",
     "UsageError",
+    "diff_policies",
     "evaluate",
     "evaluate_async",
     "execute",
     "execute_async",
     "pass_at_k",
+    "policy_warnings",
+    "verify_policy",
     "suggest_policy",
 }
 

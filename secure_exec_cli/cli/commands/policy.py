@@ -3,21 +3,31 @@
 import json
 import os
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from secure_exec_cli.advice import describe, risks
+from secure_exec_cli.advice.diff.compare import compare, load_pair
 from secure_exec_cli.advice.explain import explain_path, explain_url
+from secure_exec_cli.advice.policy_tests import PolicyTestResult, run_policy_tests
 from secure_exec_cli.advice.schema import json_schema
+from secure_exec_cli.cli.diff_formats import FORMATS
 from secure_exec_cli.cli.inert import inert_text, inert_toml, json_line
 from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
-from secure_exec_cli.errors import UsageError
+from secure_exec_cli.errors import SecureExecError, UsageError
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import EXIT_DENIED
 from secure_exec_cli.wording import quote
 
 _STARTER = os.path.join(os.path.dirname(describe.__file__), "starter.toml")
+_EXIT_FOUND, _EXIT_BAD_FILE = 1, 2
+_DIFF_EXAMPLES = """Examples:
+
+git show main:policy.toml | secure-exec policy diff - policy.toml
+
+secure-exec policy diff ../main/policy.toml policy.toml --format markdown
+"""
 _EXPLAIN_EXAMPLES = """Examples:
 
 secure-exec policy explain policy.toml https://api.example.com/v1/orders --method POST
@@ -25,7 +35,9 @@ secure-exec policy explain policy.toml https://api.example.com/v1/orders --metho
 secure-exec policy explain policy.toml /data/report.csv --write
 """
 
-app = typer.Typer(name="policy", no_args_is_help=True, help="Write a policy, and see what it allows.")
+app = typer.Typer(
+    name="policy", no_args_is_help=True, help="Write a policy, see what it allows, test it and compare it."
+)
 
 PolicyFile = Annotated[str, typer.Argument(metavar="FILE", help="A TOML policy.")]
 
@@ -55,6 +67,7 @@ def init(
 def show(
     file: PolicyFile,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of TOML.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if there are warnings.")] = False,
 ) -> None:
     """Print the effective policy, after extends. Warnings for risky grants go to stderr."""
     import tomli_w
@@ -66,7 +79,9 @@ def show(
     except UnicodeEncodeError:
         raise UsageError("A path in the policy is not UTF-8, which TOML cannot hold. Use --json.") from None
     write_all(STDOUT, output)
-    write_all(STDERR, b"".join(_line(f"warning: {warning}") for warning in risks.warnings(policy)))
+    warnings = risks.policy_warnings(policy)
+    write_all(STDERR, b"".join(_line(f"warning: {warning}") for warning in warnings))
+    raise typer.Exit(_EXIT_FOUND if strict and warnings else 0)
 
 
 @app.command(epilog=_EXPLAIN_EXAMPLES)
@@ -100,9 +115,75 @@ def explain(
 
 
 @app.command()
+def test(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="TOML policies.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each file.")] = False,
+) -> None:
+    """Check each policy's tests. Exits 1 if one does not hold, and 2 if a file is bad or has none."""
+    raise typer.Exit(max(_test_file(file, as_json) for file in files))
+
+
+@app.command(epilog=_DIFF_EXAMPLES)
+def diff(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The policy before the change, or - for stdin.")],
+    new: Annotated[
+        str, typer.Argument(metavar="NEW", help="The policy after it. Relative paths of both start here.")
+    ],
+    form: Annotated[
+        Literal["text", "json", "markdown"], typer.Option("--format", help="markdown is for a pull request.")
+    ] = "text",
+) -> None:
+    """Compare what two policies allow. Exits 1 if NEW may allow more than OLD, or raises a limit."""
+    if old == new == "-":
+        raise UsageError("OLD and NEW cannot both come from stdin")
+    before, after = load_pair(*("/dev/stdin" if file == "-" else file for file in (old, new)))
+    _note_missing(after)
+    changes = compare(before, after)
+    write_all(STDOUT, FORMATS[form](changes))
+    raise typer.Exit(_EXIT_FOUND if changes.widenings else 0)
+
+
+@app.command()
 def schema() -> None:
     """Print the JSON Schema of a policy, for editors."""
     write_all(STDOUT, f"{json.dumps(json_schema(), indent=2)}\n".encode())
+
+
+def _test_file(file: str, as_json: bool) -> int:
+    results, error = [], None
+    try:
+        results = run_policy_tests(_load(file), file)
+    except SecureExecError as problem:
+        error = str(problem) if file in str(problem) else f"{file}: {problem}"
+        write_all(STDERR, _line(f"error: {error}"))
+    failed = [result for result in results if not result.holds]
+    if as_json:
+        tests = [_test_document(result) for result in results]
+        write_all(
+            STDOUT, json_line({"file": file, "ok": not (error or failed), "error": error, "tests": tests})
+        )
+    elif not error:
+        for result in results:
+            place = file if result.test.origin == file else f"{file} (from {result.test.origin})"
+            if not result.holds:
+                write_all(STDOUT, _line(f"FAIL {place}: {result.failure}"))
+            elif result.doubt:
+                write_all(STDERR, _line(f"note: {place}: {result.test.probe.text}: {result.doubt}"))
+        write_all(STDOUT, _line(f"{file}: {len(results) - len(failed)} passed, {len(failed)} failed"))
+    return _EXIT_BAD_FILE if error else _EXIT_FOUND if failed else 0
+
+
+def _test_document(result: PolicyTestResult) -> dict[str, object]:
+    test, answer = result.test, result.answer
+    return {
+        "test": test.probe.text,
+        "expected": test.expected,
+        "holds": result.holds,
+        "rule": answer.rule,
+        "reason": answer.reason,
+        "origin": test.origin,
+        "note": result.doubt,
+    }
 
 
 def _load(file: str) -> Policy:

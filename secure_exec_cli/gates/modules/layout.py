@@ -35,12 +35,12 @@ class Layout:
 
         self.roots: list[Root] = []
         for number, path in enumerate(outermost, 1):
-            guest = f"/modules/{number}" + "/node_modules" * _holds_packages(path, written[path])
+            guest = f"/modules/{number}" + "/node_modules" * holds_packages(path, written[path])
             is_home = path == self._home and not guest.endswith("/node_modules")
             self.roots.append(Root(path, WORKSPACE if is_home else guest, f"modules: {written[path]}"))
         # Where a bare name is looked for when no folder above its importer has it.
         self.package_folders = [
-            folder if _holds_packages(path, written[path]) else f"{folder}/node_modules"
+            folder if holds_packages(path, written[path]) else f"{folder}/node_modules"
             for path in written
             if (folder := self.to_guest(path))
         ]
@@ -83,7 +83,7 @@ class Layout:
         return None
 
 
-def _holds_packages(path: str, written: str) -> bool:
+def holds_packages(path: str, written: str) -> bool:
     return "node_modules" in (os.path.basename(path), os.path.basename(written.rstrip("/")))
 
 

@@ -15,7 +15,7 @@ from secure_exec_cli.gates.tools.wasi.host import run_tool
 from secure_exec_cli.gates.tools.wasi.modules import load_module
 from secure_exec_cli.gates.tools.wasi.tool import Shared
 from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.policy.grants import Tool
+from secure_exec_cli.policy.grants import Tool, find_tool
 from secure_exec_cli.policy.tool_denials import describe_denied_tool
 from secure_exec_cli.vm.wasi.module import WasiModule
 
@@ -76,7 +76,7 @@ class ToolGate(Capability):
             child.kill(SIGKILL)
 
     def _grant(self, name: str) -> Tool | None:
-        tool = next((tool for tool in self.run.policy.tools if tool.name == name), None)
+        tool = find_tool(self.run.policy.tools, name)
         self.run.access.record("tool", "run", name, allowed=bool(tool), rule=tool.key if tool else None)
         if tool is None:
             self._deny(name)

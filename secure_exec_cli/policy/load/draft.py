@@ -1,7 +1,8 @@
 """Putting a policy together: the files that it extends, then its own, then the flags.
 
 To add a section, declare a `Section` in sections/, list it here, and give `Policy` a property for it. Key
-checks, `extends` and `policy show` follow from that. Describe it in advice/schema.py and advice/risks.py.
+checks, `extends` and `policy show` follow from that. Describe it in advice/schema.py and advice/risks.py,
+and compare it in advice/diff/.
 """
 
 import os
@@ -28,8 +29,10 @@ SECTIONS = {
     "functions": ("commands", "FUNCTIONS"),
     "mcp": ("commands", "MCP"),
     "tools": ("tools", "SECTION"),
+    "tests": ("tests", "SECTION"),
 }
 _TOP_KEYS = ("version", "extends", *SECTIONS)
+_COPY_ADVICE = ". A copy needs its own bases beside it: make a second checkout, as with git worktree add"
 
 
 class PolicyDraft:
@@ -38,6 +41,7 @@ class PolicyDraft:
     def __init__(self, values: Mapping[str, Any], files: tuple[str, ...], missing: list[str] | None) -> None:
         self.files = files
         self.missing = missing  # None if every path must exist
+        self.originals: tuple[str, ...] = ()  # files that keep their own place, even when a copy extends them
         self._values = dict(values)
         self._changed: set[str] = set()
         self._trusted: list[TrustedPath] = []
@@ -46,7 +50,8 @@ class PolicyDraft:
     def value_of(self, name: str) -> Any:
         return self._values.get(name, find_section(name).empty)
 
-    def add_file(self, path: str, named_by: Field | None = None) -> Self:
+    def add_file(self, path: str, named_by: Field | None = None, place: str | None = None) -> Self:
+        """With `place`, this is a copy of that file: its bases are beside it, but its paths start there."""
         try:
             with open(path, "rb") as file:
                 data = file.read(MAX_FILE_BYTES + 1)
@@ -54,13 +59,15 @@ class PolicyDraft:
             cause = error.strerror if isinstance(error, OSError) else error
             problem = f"cannot read the policy file {path or quote(path)}: {cause}"
             if named_by:
-                named_by.fail(problem)
+                named_by.fail(problem + (_COPY_ADVICE if place else ""))
             raise PolicyError(problem) from None
 
-        as_written = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
-        self._trusted.append(TrustedPath(as_written, "a policy file"))
         # Paths start at the file itself: a link to it, in an untrusted folder, must not change its bases.
         real = os.path.realpath(path)
+        place = None if real in self.originals else place
+        home = place or path
+        as_written = home if os.path.isabs(home) else os.path.join(os.getcwd(), home)
+        self._trusted.append(TrustedPath(as_written, "a policy file"))
         if named_by and real in self._unfinished:
             cycle = (*self._unfinished[self._unfinished.index(real) :], real)
             named_by.fail(f"policies extend each other in a cycle: {' -> '.join(cycle)}")
@@ -69,11 +76,14 @@ class PolicyDraft:
         if real not in self.files:
             self.files += (real,)
             self._unfinished.append(real)
-            self.add_mapping(parse_toml(data, path), path, os.path.dirname(real))
+            folder, copy_folder = os.path.dirname(os.path.realpath(home)), place and os.path.dirname(real)
+            self.add_mapping(parse_toml(data, path), path, folder, copy_folder)
             self._unfinished.pop()
         return self
 
-    def add_mapping(self, mapping: Mapping[str, object], origin: str, folder: str) -> Self:
+    def add_mapping(
+        self, mapping: Mapping[str, object], origin: str, folder: str, copy_folder: str | None = None
+    ) -> Self:
         root = Field(mapping, origin, folder, self._trusted, known_keys=_known_keys, missing=self.missing)
         # Before the keys: those of a later version would be reported as typos.
         version = root.table().get("version")
@@ -82,7 +92,8 @@ class PolicyDraft:
         document = root.table(_TOP_KEYS)
         if extends := document.get("extends"):
             for base in extends.items() if isinstance(extends.value, list | tuple) else [extends]:
-                self.add_file(base.path(), base)
+                path = base._replace(folder=copy_folder or folder).path()
+                self.add_file(path, base, copy_folder and base.path())
         for name in filter(document.__contains__, SECTIONS):
             self._values[name] = find_section(name).read(document[name], self.value_of(name))
             self._changed.add(name)

@@ -11,7 +11,7 @@ import tomli
 
 from secure_exec_cli import Cancel, Policy, PolicyError, Sandbox
 from secure_exec_cli.advice.describe import effective_document
-from secure_exec_cli.advice.risks import warnings
+from secure_exec_cli.advice.risks import policy_warnings
 
 CATCH = "await shop.run({}).catch((error) => error.message)"
 # Starts a grandchild, tells its id, and never answers.
@@ -134,7 +134,10 @@ def test_a_policy_round_trips_and_warns(tmp_path):
     policy = Policy.from_dict(document, base=tmp_path)
     again = Policy.from_dict(effective_document(policy))
     assert (again.functions, again.mcp) == (policy.functions, policy.mcp)
-    assert [line.partition(":")[0] for line in warnings(policy)] == ["functions.a.b.command", "mcp.c.tools"]
+    assert [line.partition(":")[0] for line in policy_warnings(policy)] == [
+        "functions.a.b.command",
+        "mcp.c.tools",
+    ]
 
 
 @pytest.mark.parametrize(

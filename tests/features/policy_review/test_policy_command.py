@@ -8,7 +8,7 @@ import tomli
 
 from secure_exec_cli import Policy
 from secure_exec_cli.advice.describe import effective_document
-from secure_exec_cli.advice.risks import warnings
+from secure_exec_cli.advice.risks import policy_warnings
 
 HOSTILE = "[bold]\x1b[2J\n::error::x\r##[error]\u202e\x9b"
 
@@ -84,7 +84,7 @@ def test_warnings(flags, expected, tmp_path, monkeypatch):
         (tmp_path / folder).mkdir(parents=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    for warning, words in zip(warnings(Policy().with_overrides(**flags)), expected, strict=True):
+    for warning, words in zip(policy_warnings(Policy().with_overrides(**flags)), expected, strict=True):
         assert words in warning
 
 

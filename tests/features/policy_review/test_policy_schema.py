@@ -10,7 +10,7 @@ from secure_exec_cli import Policy, PolicyError
 from secure_exec_cli.advice.schema import json_schema
 from secure_exec_cli.policy.load.draft import SECTIONS, find_section
 
-RULE = {"url": "a.example", "methods": ["GET"]}
+RULE = {"url": "a.example", "methods": ["GET"], "exact": False}
 EVERY_KEY = {
     "version": 1,
     "extends": ["a"],
@@ -24,6 +24,7 @@ EVERY_KEY = {
     "secrets": {"A": {"from_env": "T", "hosts": [RULE]}, "B": {"from_file": "a", "hosts": ["a.example"]}},
     "mounts": [{"host": ".", "guest": "/data", "write": True}],
     "modules": {"roots": ["."]},
+    "tests": [{"allow": ["env CI"], "deny": ["GET https://b.example/"]}],
 }
 SPELLINGS = ["NONE", " 1 M 30 Sec", "1_000ms", ".5h", "1.5GiB", "2 ki", "64M", "30", "1MB 1B", "-1s", "", 0.5]
 

@@ -8,7 +8,7 @@ import tomli
 from jsonschema import validate
 
 from secure_exec_cli import Policy, evaluate
-from secure_exec_cli.advice.risks import warnings
+from secure_exec_cli.advice.risks import policy_warnings
 from secure_exec_cli.advice.schema import json_schema
 
 POLICIES = Path(__file__).parents[3] / "policies"
@@ -22,7 +22,7 @@ def test_the_schema_accepts_it(path):
 @pytest.mark.parametrize(("name", "env"), [("pure", {}), ("ci-grader", {"CI": "true"})])
 def test_computation(name, env, server):
     policy = Policy.load(POLICIES / f"{name}.toml")
-    assert warnings(policy) == []
+    assert policy_warnings(policy) == []
     assert evaluate("[6 * 7, { ...process.env }]", policy=policy).value == [42, env]
     assert evaluate("console.log('x'.repeat(2e6))", policy=policy).error.code == "ERR_OUTPUT_LIMIT"
     widened = policy.with_overrides(allow_net=[server.authority])

@@ -13,9 +13,9 @@ def _read(section: Field, variables: Variables) -> Variables:
     fixed = table["set"].table() if "set" in table else {}
     return (
         *variables,
-        *(Variable(_check_name(field.text("a variable's name"), field), None) for field in passed),
+        *(Variable(check_name(field.text("a variable's name"), field), None) for field in passed),
         *(
-            Variable(_check_name(name, field), field.text("a string in quotes"))
+            Variable(check_name(name, field), field.text("a string in quotes"))
             for name, field in fixed.items()
         ),
     )
@@ -23,10 +23,10 @@ def _read(section: Field, variables: Variables) -> Variables:
 
 def _read_flag(flag: Field, variables: Variables) -> Variables:
     name, equals, value = flag.text("NAME or NAME=VALUE").partition("=")
-    return (*variables, Variable(_check_name(name, flag), value if equals else None))
+    return (*variables, Variable(check_name(name, flag), value if equals else None))
 
 
-def _check_name(name: str, field: Field) -> str:
+def check_name(name: str, field: Field) -> str:
     if not name:
         field.fail("a variable needs a name")
     if "=" in name:

@@ -1,0 +1,68 @@
+"""Comparing two policies by their meaning. It is sound: what cannot be shown harmless is a widening."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from secure_exec_cli.advice.describe import PolicySource, to_policy
+from secure_exec_cli.advice.diff import files, grants, network
+from secure_exec_cli.advice.diff.changes import Gain, PolicyChange, PolicyDiff, shown_path
+from secure_exec_cli.advice.verdicts import Gates
+from secure_exec_cli.arguments import check_text_path
+from secure_exec_cli.policy.policy import Policy
+
+# Every section that grants something. Each runs both ways: a gain of the old policy is a narrowing.
+GAINS: dict[str, Callable[[Gates, Gates], Iterator[Gain]]] = {
+    "network": network.network_gains,
+    "secrets": network.secret_gains,
+    "mounts": files.mount_gains,
+    "modules": files.module_gains,
+    "env": grants.variable_gains,
+    "functions": grants.function_gains,
+    "mcp": grants.server_gains,
+    "tools": grants.tool_gains,
+    "limits": grants.limit_gains,
+}
+
+
+def diff_policies(old: PolicySource, new: PolicySource) -> PolicyDiff:
+    """What `new` allows that `old` does not, and the reverse. Each is a `Policy` or the path of a file."""
+    return compare(*load_pair(old, new))
+
+
+def load_pair(old: PolicySource, new: PolicySource) -> tuple[Policy, Policy]:
+    """Two files are read as versions of one, so that a relative path means the same in both."""
+    if isinstance(old, Policy):
+        return old, to_policy("new", new)
+    old_path = check_text_path("old", old)
+    if isinstance(new, Policy) or os.path.isfile(new_path := check_text_path("new", new)):
+        policy = to_policy("new", new)
+        place = policy.files[0] if policy.files else old_path
+        return Policy._load_as(old_path, place, shared=policy.files), policy
+    place = old_path if os.path.isfile(old_path) else "policy.toml"  # a pipe has no place of its own
+    return Policy._load_as(old_path, place), Policy._load_as(new_path, place)
+
+
+def compare(old: Policy, new: Policy) -> PolicyDiff:
+    with Gates(old, os.path.realpath) as before, Gates(new, os.path.realpath) as after:
+        widenings = [gain.as_widening() for gains in GAINS.values() for gain in gains(before, after)]
+        narrowings = [gain.as_narrowing() for gains in GAINS.values() for gain in gains(after, before)]
+    notes = (*_notes(old, new), *network.idle_denials(old, new, widenings))
+    return PolicyDiff(tuple(widenings), tuple(filter(None, narrowings)), notes)
+
+
+def _notes(old: Policy, new: Policy) -> Iterator[PolicyChange]:
+    """What allows nothing more, and still deserves a reviewer's look."""
+    kept = {(test.expected, test.probe) for test in new._entries("tests")}
+    for expected, probe in dict.fromkeys((test.expected, test.probe) for test in old._entries("tests")):
+        if expected == "deny" and (expected, probe) not in kept:
+            yield PolicyChange("tests", "a deny test is removed", probe.text)
+    descriptions = {function.key: function.description for function in old.functions}
+    for function in new.functions:
+        if descriptions.get(function.key, function.description) != function.description:
+            summary = "the description that an agent reads is changed"
+            yield PolicyChange(f"{function.key}.description", summary, function.description)
+    for path in old.files[1:]:
+        if path in new.files[1:]:
+            yield PolicyChange(
+                "extends", "both read this one file, so no change to it shows", shown_path(path)
+            )

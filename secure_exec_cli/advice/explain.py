@@ -1,4 +1,4 @@
-"""What the gates would say of a URL or a guest path. Nothing is looked up, sent or run, and no mount changes."""
+"""What the gates would say of a URL or a guest path. Nothing is looked up, sent, run or changed."""
 
 import contextlib
 import os

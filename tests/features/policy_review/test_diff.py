@@ -3,6 +3,9 @@
 import json
 import os
 import re
+import shlex
+import subprocess
+from pathlib import Path
 
 import pytest
 import tomli_w
@@ -291,3 +294,16 @@ def test_a_bad_file_is_no_verdict(cli):
     for pair in ((good, bad), (bad, good), ("gone.toml", good), (good, "gone.toml"), ("-", "-")):
         done = cli("policy", "diff", *pair)
         assert (done.returncode, done.stdout) == (2, b"") and b"Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(("old", "code"), [(network(), 0), ({}, 1), (None, 1)])
+def test_the_comparison_of_the_example_workflow(old, code, cli):
+    workflow = (Path(__file__).parents[3] / "examples/policy-workflow.yml").read_text()
+    script = re.search(r"name: Compare.*?run: \|\n(.*?)\n +- name", workflow, re.DOTALL)[1]
+    for checkout, document in (("old", old), ("new", network())):
+        if document is not None:
+            cli.write(f"{checkout}/policy.toml", tomli_w.dumps(document))
+    command = ["bash", "-ec", script.replace("secure-exec", shlex.join(cli.command))]
+    env = {**cli.env, "RUNNER_TEMP": str(cli.folder)}
+    assert subprocess.run(command, cwd=cli.folder / "new", env=env, check=False).returncode == code
+    assert ("#### Widenings" in (cli.folder / "diff.md").read_text()) == bool(code)

@@ -46,8 +46,10 @@ class Interview:
         self._prompt.close()
 
     def ask(self, question: AccessQuestion) -> Decision:
-        wider, known = self._policy._granting(question.grant), risks.warnings(self._policy)
-        decision = self._prompt.ask(question, [each for each in risks.warnings(wider) if each not in known])
+        wider, known = self._policy._granting(question.grant), risks.policy_warnings(self._policy)
+        decision = self._prompt.ask(
+            question, [each for each in risks.policy_warnings(wider) if each not in known]
+        )
         if decision == "always":
             self._policy = wider
         self._allowed_once += decision == "once"

@@ -130,4 +130,5 @@ def find_section(name: str) -> Section[Any]:
 
 
 def _known_keys() -> tuple[str, ...]:
-    return (*_TOP_KEYS, *(f"{name}.{key}" for name in SECTIONS for key in find_section(name).keys))
+    grants = [name for name in SECTIONS if name != "tests"]  # a stray `allow` is likelier the network's
+    return (*_TOP_KEYS, *(f"{name}.{key}" for name in grants for key in find_section(name).keys))

@@ -208,5 +208,6 @@ def test_with_no_widening_no_path_on_a_real_disk_is_newly_allowed(tmp_path):
         assert all(is_gained(*change.example.split(" ")) for change in widenings if change.example), widenings
         if not widenings:
             quiet += 1
-            assert not [target for target in targets if is_gained(*target)], (document, changed)
+            on_disk = [(action, path) for action, path in targets if new.mounts.mount_of(path)]
+            assert not [target for target in on_disk if is_gained(*target)], (document, changed)
     assert quiet > 20

@@ -104,6 +104,8 @@ def _new(guest: str, attempts: list[Attempt], evidence: Evidence) -> list[str]:
             "host must be a folder that exists: make this one, or name another.",
         )
     risks = folder_risks(host, write=write) if _is_folder(host) else []
+    if not is_within(host, os.getcwd()):
+        risks.append("is outside the working folder, and only the snippet named it")
     return [
         f"## {remark}",
         *(f"## Warning: it {risk}." for risk in risks),

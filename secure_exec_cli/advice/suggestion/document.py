@@ -2,12 +2,14 @@
 
 import os
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from secure_exec_cli.advice.attempts import Attempt, Attempts
 from secure_exec_cli.advice.describe import effective_document
 from secure_exec_cli.advice.suggestion.evidence import Evidence
+from secure_exec_cli.advice.suggestion.expectations import expectation_lines
 from secure_exec_cli.advice.suggestion.mounts import mount_blocks
 from secure_exec_cli.advice.suggestion.network import network_lines, origin_of, shown_path
 from secure_exec_cli.advice.suggestion.variables import variable_blocks
@@ -66,8 +68,14 @@ def write_suggestion(
         *mount_blocks(evidence),
         *_functions(evidence),
         *_tools(evidence),
-        _leftovers(evidence),
     ]
+    if tests := policy._entries("tests"):
+        suggested = Policy.from_dict(tomllib.loads(_text_of(blocks)), base=folder, allow_missing=True)
+        blocks.append(list(expectation_lines(tests, suggested)))
+    return _text_of([*blocks, _leftovers(evidence)])
+
+
+def _text_of(blocks: list[list[str]]) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 

@@ -8,7 +8,16 @@ import uuid
 import pytest
 from support.attempts import attempts_of, dry_result
 
-from secure_exec_cli import Access, ErrorInfo, Gap, Policy, UsageError, evaluate, suggest_policy
+from secure_exec_cli import (
+    Access,
+    ErrorInfo,
+    Gap,
+    Policy,
+    UsageError,
+    evaluate,
+    suggest_policy,
+    verify_policy,
+)
 from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.urls import parse_url
@@ -271,6 +280,20 @@ def test_an_unset_credential_is_offered_as_a_secret_and_probes_are_quiet():
     on = tomllib.loads(switched_on(text))
     assert on["secrets"] == {"API_TOKEN": {"from_env": "API_TOKEN", "hosts": [API]}}
     assert on["env"] == {"pass": names[5:15]} and "40 more" in text
+
+
+def test_the_users_tests_are_kept_if_they_can_be():
+    tests = {
+        "allow": [f"GET {API}/own", "GET https://unused.example/"],
+        "deny": [f"DELETE {API}/all", "env HOME", f"GET {API}/own with KEY"],
+    }
+    secrets = {"KEY": {"from_env": "MADE_UP", "hosts": ["unused.example"]}}
+    network = {"allow": [f"{API}/own", "unused.example"]}
+    policy = Policy.from_dict({"network": network, "secrets": secrets, "tests": [tests]})
+    text = suggest([get("/own", rule=f"{API}/own"), get("/all", "DELETE")], policy)
+    assert tomllib.loads(text)["tests"] == [{"allow": tests["allow"][:1], "deny": tests["deny"][:2]}]
+    [failure] = verify_policy(Policy.from_dict(tomllib.loads(text)))
+    assert "DELETE" in failure and "this test fails" in text and "with KEY" in text
 
 
 @pytest.mark.parametrize("arguments", [({}, []), (Policy(), []), (Policy(), "result"), (Policy(), [{}])])

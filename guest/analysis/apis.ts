@@ -49,11 +49,12 @@ export class Apis {
         return `${node.meta.name}.${node.property.name}`;
       case "ChainExpression":
         return this.of(node.expression, depth);
-      case "LogicalExpression": // `globalThis.fetch ?? fallback`
-        return node.operator === "&&" ? undefined : this.of(node.left, depth);
+      case "LogicalExpression": // `globalThis.fetch ?? fallback`, and `isNode && require("fs")`
+        return this.of(node.operator === "&&" ? node.right : node.left, depth);
       case "ConditionalExpression": {
+        // `isSecure ? https : http`, and `isNode ? require("fs") : null`
         const api = this.of(node.consequent, depth);
-        return api?.startsWith("node:http") ? api : undefined; // `isSecure ? https : http`
+        return api?.startsWith("node:http") || node.alternate.type === "Literal" ? api : undefined;
       }
       case "SequenceExpression":
         return this.of(node.expressions[node.expressions.length - 1], depth);

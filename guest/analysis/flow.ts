@@ -1,6 +1,7 @@
 // Under what conditions code runs. Nodes are added as the parser completes them, children first.
 
 import type { AnyNode, IfStatement } from "acorn";
+import type { Call } from "./calls.ts";
 import type { Span } from "./host.ts";
 import { keyOf } from "./scopes.ts";
 
@@ -123,8 +124,16 @@ export class Flow {
   }
 }
 
-export function holdsSpan(outer: Span, inner: Span): boolean {
-  return outer.start <= inner.start && inner.end <= outer.end;
+/** Each call with the guards around it, in one sweep over both. */
+export function* withGuards<Kind extends Span>(calls: Call[], guards: Kind[]): Generator<[Call, Kind[]]> {
+  const waiting = guards.toSorted((a, b) => b.start - a.start);
+  let around: Kind[] = [];
+  for (const call of calls.toSorted((a, b) => a.node.start - b.node.start)) {
+    const { start } = call.node;
+    while (waiting.length && waiting[waiting.length - 1].start <= start) around.push(waiting.pop()!);
+    around = around.filter(({ end }) => end > start);
+    yield [call, around];
+  }
 }
 
 /** Remove the last items, which start at `start` or later. */

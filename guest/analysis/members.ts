@@ -4,7 +4,7 @@ import { unsupported } from "../core/errors.ts";
 import { requireBuiltin } from "../node/loader.ts";
 import { requirePublic } from "../node/modules/builtins.ts";
 import { innerRefusals, refusedFeature } from "../node/refusal.ts";
-import { type Guard, holdsSpan } from "./flow.ts";
+import { type Guard, withGuards } from "./flow.ts";
 import { placeOf, tell } from "./host.ts";
 import type { Values } from "./values.ts";
 
@@ -19,8 +19,8 @@ export function checkMembers(values: Values, guards: Guard[]): Set<string> {
     const [holder] = api.split(".");
     // `WebAssembly` passes for undefined, so code that asks for it first takes its fallback.
     const tests = rootOf(holder) ? [] : guards.filter(({ test }) => values.apis.of(test) === holder);
-    for (const { node, callee } of calls) {
-      if (tests.some((guard) => holdsSpan(guard, node))) continue;
+    for (const [{ node, callee }, around] of withGuards(calls, tests)) {
+      if (around.length) continue;
       tell("check.finding", placeOf(callee, node), "ERR_UNSUPPORTED", unsupported(feature).message);
       reported.add(holder);
     }

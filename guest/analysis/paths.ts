@@ -2,7 +2,7 @@
 
 import { requireBuiltin } from "../node/loader.ts";
 import { type Call, spanOf } from "./calls.ts";
-import { type Guard, holdsSpan } from "./flow.ts";
+import { type Guard, withGuards } from "./flow.ts";
 import { type PathUse, placeOf, tell } from "./host.ts";
 import type { Value } from "./scopes.ts";
 import type { Values } from "./values.ts";
@@ -36,8 +36,7 @@ export function checkPaths(values: Values, guards: Guard[]): void {
     const name = ofFs ?? ofProcess;
     if (!USES.has(name) || values.apis.isReplaced(api)) continue;
     probes ??= guards.flatMap((guard) => probeIn(guard, values));
-    for (const call of calls) {
-      const around = probes.filter((probe) => holdsSpan(probe, call.node));
+    for (const [call, around] of withGuards(calls, probes)) {
       values.eachCase(call, () => {
         const probed = around.flatMap(({ path }) => pathOf(path, values) ?? []);
         for (const [index, use] of USES.get(name)!.entries()) {

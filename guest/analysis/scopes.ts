@@ -31,6 +31,7 @@ export interface Binding {
   start?: number;
   /** Declared with no value, so that its first assignment gives it one. */
   isEmpty?: boolean;
+  isConstant?: boolean;
   isReassigned?: boolean;
   /** The members that are assigned to or deleted, and the methods that change it. Undefined is a computed one. */
   changed?: Set<string | undefined>;
@@ -62,6 +63,8 @@ export class Scopes {
   readonly #assignments = new Map<string, Assignment[]>();
   readonly #changes = new Map<string, Change[]>();
   readonly #assignedGlobals = new Set<string>();
+  /** Then any variable but a constant may be set again. */
+  hasEval = false;
   /** Each member that is assigned to. */
   readonly assignedMembers: MemberExpression[] = [];
 
@@ -148,7 +151,7 @@ export class Scopes {
 
   #addVariables({ kind, declarations }: VariableDeclaration): void {
     for (const { id, init } of declarations) {
-      const origin = init ? { value: init, path: [] } : { isEmpty: true };
+      const origin = init ? { value: init, path: [], isConstant: kind === "const" } : { isEmpty: true };
       declare(kind === "var" ? this.#hoisted : this.#lexical, id, origin);
     }
   }
@@ -188,6 +191,7 @@ export class Scopes {
   }
 
   #noteCall({ callee, arguments: [first] }: CallExpression): void {
+    if (callee.type === "Identifier" && callee.name === "eval") this.hasEval = true;
     if (callee.type !== "MemberExpression" || callee.object.type !== "Identifier") return;
     const key = keyOf(callee.property, callee.computed);
     if (MUTATORS.has(key)) this.#noteChange(callee.object, key);

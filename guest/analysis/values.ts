@@ -4,7 +4,7 @@ import type { AnyNode, CallExpression, Function as FunctionNode, Identifier } fr
 import { Apis, DEEPEST } from "./apis.ts";
 import { type Call, isFunction } from "./calls.ts";
 import { Case } from "./cases.ts";
-import { type Flow, holdsSpan } from "./flow.ts";
+import type { Flow } from "./flow.ts";
 import type { Span } from "./host.ts";
 import { append, type Element, keyOf, type Parameter, type Scopes, type Value } from "./scopes.ts";
 import { afterChanges, givenString, join, originOf, PURE_FUNCTIONS, type Text, toUrl, UNKNOWN, whole } from "./texts.ts";
@@ -86,6 +86,14 @@ export class Values {
     return text;
   }
 
+  /** As `${expression}` gives it. */
+  printed(expression: Value, depth = 0): Text {
+    const node = this.follow(expression);
+    if (node.type === "Literal" && typeof node.value === "number") return whole(`${node.value}`);
+    const text = this.text(node, depth);
+    return text.isUrl ? { ...text, isUrl: false } : text;
+  }
+
   /** One member of an argument that may be an object of options. Null if it has none, and undefined if only a run can tell. */
   option(argument: Value | undefined, key: string, depth = 0): Value | null | undefined {
     const node = argument && this.follow(argument);
@@ -118,14 +126,15 @@ export class Values {
 
   #valueOf(name: Identifier): Value | undefined {
     const binding = this.#scopes.bindingOf(name);
-    return binding?.isReassigned || binding?.path?.length ? undefined : binding?.value;
+    if (!binding || binding.isReassigned || binding.path?.length) return undefined;
+    return binding.isConstant || !this.#scopes.hasEval ? binding.value : undefined;
   }
 
   #evaluate(node: Value, depth: number): Text {
     switch (node.type) {
       case "TemplateLiteral": {
         const parts = node.quasis.flatMap(({ value, tail }, index) => (tail ? [value.cooked!] : [value.cooked!, node.expressions[index]]));
-        return join(parts, (part) => (typeof part === "string" ? whole(part) : this.#printed(part, depth)));
+        return join(parts, (part) => (typeof part === "string" ? whole(part) : this.printed(part, depth)));
       }
       case "BinaryExpression": {
         const parts: AnyNode[] = [];
@@ -133,7 +142,7 @@ export class Values {
         for (; first.type === "BinaryExpression" && first.operator === "+"; first = first.left) parts.push(first.right);
         if (first === node) return UNKNOWN;
         // Only after a string is a number sure to be joined, and not added.
-        return join([first, ...parts.reverse()], (part) => (part === first ? this.text(part, depth) : this.#printed(part, depth)));
+        return join([first, ...parts.reverse()], (part) => (part === first ? this.text(part, depth) : this.printed(part, depth)));
       }
       case "NewExpression": {
         if (!node.arguments.length || this.apis.of(node.callee) !== "URL") return UNKNOWN;
@@ -160,10 +169,10 @@ export class Values {
 
   #evaluateCall({ callee, arguments: args }: CallExpression, depth: number): Text {
     if (callee.type === "MemberExpression" && !args.length && keyOf(callee.property, callee.computed) === "toString") {
-      return this.#printed(callee.object, depth);
+      return this.printed(callee.object, depth);
     }
     const api = this.apis.of(callee);
-    if (api === "String" && args.length) return this.#printed(args[0], depth);
+    if (api === "String" && args.length) return this.printed(args[0], depth);
     const pure = PURE_FUNCTIONS.get(api);
     const texts = pure ? args.map((each) => this.text(each, depth)) : [];
     if (!pure || !texts.every(({ isWhole }) => isWhole)) return UNKNOWN;
@@ -173,14 +182,6 @@ export class Values {
     } catch {
       return UNKNOWN; // a run throws here too
     }
-  }
-
-  /** As `${expression}` gives it. */
-  #printed(expression: Value, depth: number): Text {
-    const node = this.follow(expression);
-    if (node.type === "Literal" && typeof node.value === "number") return whole(`${node.value}`);
-    const text = this.text(node, depth);
-    return text.isUrl ? { ...text, isUrl: false } : text;
   }
 
   #soleArgument(node: Value): Value | undefined {
@@ -206,7 +207,7 @@ export class Values {
   /** A condition may keep some of the elements or arguments from getting to the call. */
   #isAlwaysReachedIn(span: Span): boolean {
     this.#choicesMet++;
-    const call = this.#case.calls.find((each) => holdsSpan(span, each));
+    const call = this.#case.calls.find(({ start, end }) => span.start <= start && end <= span.end);
     return call !== undefined && this.#flow.isStraight(span.start, call.start);
   }
 }

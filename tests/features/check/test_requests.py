@@ -78,6 +78,16 @@ NO, OK, READ = '"https://no.test/"', '"https://ok.test/"', '"https://read.test/"
             [DENIED, NOTE],
         ),
         (f"function f(u) {{ fetch(u); f(u + u) }} f({OK})", [NOTE]),
+        (
+            "import { get } from 'http'; get({ hostname: 'no', path: x }); get({ host: 'ok.test', port: 81 })",
+            [DENIED] * 2,
+        ),
+        ("require('https').request({ host: 'read.test', port: 443, method: 'PUT' }, f)", [DENIED]),
+        (
+            "import { get } from 'https'; get({ host: 'ok.test', path: '/a' }); get({ host: 'no', ...x })",
+            [NOTE],
+        ),
+        (f"let u = {NO}; eval(x); fetch(u)", [NOTE]),
         (f"require('https').get({NO}, {{ hostname: 'ok.test' }})", [NOTE]),
     ],
 )

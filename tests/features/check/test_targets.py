@@ -79,6 +79,10 @@ def test_each_function_of_fs_agrees_with_a_run(mounted, tmp_path, call):
         ("const { promises: { stat } } = await import('fs'); await stat('/etc/a')", 1),
         ("import('fs').then(({ statSync }) => statSync('/etc/a'))", 1),
         ("let f; try { f = await import('fs') } catch {} f.statSync('/etc/a')", 1),
+        (
+            "const f = process.pid ? fs : null; f.statSync('/etc/a', { throwIfNoEntry: false })",
+            1,
+        ),
         ("await promisify(fs.readFile)('/etc/a')", 1),
         ("fs.readFileSync.call(null, '/etc/a')", 1),
         ("fs.createReadStream('/etc/a')", 1),
@@ -298,6 +302,7 @@ def test_named_imports_agree_with_a_run(project, tmp_path, specifier, present, a
         ),
         ("main.ts", "import { T, type I, E } from './typed'; const a: T & I = E.A", []),
         ("main.ts", "import { Stats, PathLike } from 'fs'; let a: PathLike; Stats", []),
+        ("main.ts", "export { T } from './typed'; export type { I } from './typed'", [MISSING]),
         ("main.ts", "import { T } from './typed'; console.log(T)", [MISSING]),
         ("a.test.js", "import { c } from './plain.js'; import { d } from 'fs'", [MISSING]),
         ("a.test.js", "import { c } from './plain.js'; import 'node:test'", [MISSING]),

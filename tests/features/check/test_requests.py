@@ -79,7 +79,7 @@ NO, OK, READ = '"https://no.test/"', '"https://ok.test/"', '"https://read.test/"
         ),
         (f"function f(u) {{ fetch(u); f(u + u) }} f({OK})", [NOTE]),
         (
-            "import { get } from 'http'; get({ hostname: 'no', path: x }); get({ host: 'ok.test', port: 81 })",
+            "import { get } from 'http'; get({ hostname: 'no', path: x }); get({ host: 'ok.test', port: 8 })",
             [DENIED] * 2,
         ),
         ("require('https').request({ host: 'read.test', port: 443, method: 'PUT' }, f)", [DENIED]),

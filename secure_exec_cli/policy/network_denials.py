@@ -42,7 +42,7 @@ def not_in_allow(method: str, url: Url, path: RequestPath, allow: Sequence[Netwo
             reason, prefix = 'its path holds an encoded "..", which no path prefix allows', url.origin
         elif len(prefix) > _MAX_SHOWN_CHARS:
             prefix = url.origin
-        elif any(_has_doubt_at_wildcard(rule, url) for rule in near):
+        elif any(_has_doubt_at_wildcard(rule, url) for rule in near if ANY_SEGMENT in rule.pattern):
             reason += ', and "*" takes no segment that is empty or holds ";" or an encoded "/", "?" or "#"'
         is_exact = prefix != url.origin and not url.path.endswith("//") and all(rule.exact for rule in near)
         grant = NetworkRule(prefix, deny=False, methods=(method.upper(),), exact=is_exact).as_toml()

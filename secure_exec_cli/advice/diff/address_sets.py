@@ -2,6 +2,7 @@
 
 import functools
 import ipaddress
+import itertools
 from collections.abc import Iterable, Iterator
 
 from secure_exec_cli.policy.addresses import NOT_PUBLIC
@@ -24,12 +25,19 @@ def spans_of(block: str) -> Spans:
 @functools.cache
 def usual_addresses(*, is_localhost: bool) -> Spans:
     """What a name may resolve to without `private = true`."""
-    loopback = [spans_of("127.0.0.0/8"), spans_of("::1/128")] if is_localhost else []
-    return without(EVERY_ADDRESS, (without(spans_of(block), loopback) for block in NOT_PUBLIC))
+    refused = union(map(spans_of, NOT_PUBLIC))
+    if is_localhost:
+        refused = without(refused, union(map(spans_of, ("127.0.0.0/8", "::1/128"))))
+    return without(EVERY_ADDRESS, refused)
 
 
-def without(spans: Spans, others: Iterable[Spans]) -> Spans:
-    cuts = sorted(span for other in others for span in other)
+def union(sets: Iterable[Spans]) -> Spans:
+    return without(EVERY_ADDRESS, without(EVERY_ADDRESS, tuple(sorted(itertools.chain(*sets)))))
+
+
+@functools.lru_cache(maxsize=64)
+def without(spans: Spans, cuts: Spans) -> Spans:
+    """`cuts` are in order, but may overlap."""
     left = []
     for start, end in spans:
         for cut_start, cut_end in cuts:
@@ -43,9 +51,8 @@ def without(spans: Spans, others: Iterable[Spans]) -> Spans:
     return tuple(left)
 
 
-@functools.lru_cache(maxsize=64)
 def within(spans: Spans, block: str) -> Spans:
-    return without(spans, [without(EVERY_ADDRESS, [spans_of(block)])])
+    return without(spans, without(EVERY_ADDRESS, spans_of(block)))
 
 
 def sample_addresses(spans: Spans) -> Iterator[str]:

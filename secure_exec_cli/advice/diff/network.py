@@ -7,6 +7,7 @@ from typing import NamedTuple
 from secure_exec_cli.advice.diff.address_sets import sample_addresses
 from secure_exec_cli.advice.diff.changes import Gain, PolicyChange, first_example, place_of, shown_path
 from secure_exec_cli.advice.diff.request_sets import (
+    RequestIndex,
     RequestSet,
     RuleIndex,
     Unused,
@@ -25,7 +26,9 @@ from secure_exec_cli.policy.url_paths import escape_wildcards
 from secure_exec_cli.policy.urls import Url, parse_url
 
 _NO_RULES = RuleIndex(())
-_MOST_SETS_TRIED = 32  # for an example. With none, the gain is still reported.
+_UNSURE = "it may allow more, though no example was found", "it may allow less, though no example was found"
+# In the search for an example. A gain is reported even if none is found.
+_MOST_SETS_TRIED, _MOST_ADDRESSES_TRIED = 32, 8
 
 
 class _IndexedNetwork(NamedTuple):
@@ -37,7 +40,9 @@ class _IndexedNetwork(NamedTuple):
         return cls(RuleIndex(network.allow), RuleIndex(network.deny))
 
     def allows(self, method: str, url: Url, address: str | None) -> bool:
-        network = NetworkPolicy(self.allow.near(url), self.deny.near(url))
+        network = NetworkPolicy(
+            self.allow.near(url), (*self.deny.near(url), *(self.deny.blocks if address else ()))
+        )
         try:
             network.check_addresses(network.check_url(method, url), [address] if address else [])
         except NetworkDenied:
@@ -86,24 +91,22 @@ def _rule_gains(old: NetworkPolicy, new: NetworkPolicy, unused: Unused) -> Itera
     before, after = _IndexedNetwork.of(old), _IndexedNetwork.of(new)
 
     def gain(key: str, words: tuple[str, str], rule: NetworkRule, parts: Iterable[RequestSet]) -> list[Gain]:
-        samples = (_samples(part, unused) for part in itertools.islice(parts, _MOST_SETS_TRIED))
         is_proved_empty = True
-        for tries in samples:
+        for part in itertools.islice(parts, _MOST_SETS_TRIED):
             is_proved_empty = False
-            for method, url, address in tries:
+            for method, url, address in _samples(part, unused):
                 if after.allows(method, url, address) and not before.allows(method, url, address):
                     return [Gain(key, *words, rule.as_toml(), _probe(method, url), address)]
-        unsure = "this change could not be shown to allow nothing more"
-        return [] if is_proved_empty else [Gain(key, unsure, None, rule.as_toml())]
+        return [] if is_proved_empty else [Gain(key, *_UNSURE, rule.as_toml())]
 
     for rule in _added(old.allow, new.allow):
         sets = requests_of(rule, unused)
         parts = (part for each in sets for part in uncovered(each, before.allow, after.deny, unused))
         yield from gain("network.allow", ("a rule allows more", "a rule is removed or narrowed"), rule, parts)
 
-    allowed = [each for rule in new.allow for each in requests_of(rule, unused)]
+    allowed = RequestIndex(each for rule in new.allow for each in requests_of(rule, unused))
     for rule in _lifted(old.deny, new.deny, unused):
-        common = (overlap for each in allowed for overlap in overlaps(each, rule, unused))
+        common = (overlap for each in allowed.near(rule) for overlap in overlaps(each, rule, unused))
         parts = (part for each in common for part in uncovered(each, _NO_RULES, after.deny, unused))
         yield from gain("network.deny", ("a rule is removed or narrowed", "a rule denies more"), rule, parts)
 
@@ -113,12 +116,13 @@ def _host_gains(
 ) -> Iterator[Gain]:
     network = after.policy.network
     known = RuleIndex([rule._replace(private=True) for rule in old_hosts])  # it has no meaning here
+    allow = RuleIndex(network.allow)
     for rule in _added(old_hosts, secret.hosts):
         sets = (each for each in requests_of(rule, unused) if network.is_confidential(each.typical(unused)))
         if parts := [part for each in sets for part in uncovered(each, known, _NO_RULES, unused)]:
-            sent = (
-                each for allow in network.allow for part in parts for each in overlaps(part, allow, unused)
-            )
+            # An example must pass network.allow too. The rules that are likeliest to let it come first.
+            rules = (*allow.near(parts[0].typical(unused)), *network.allow)
+            sent = (each for other in rules for part in parts for each in overlaps(part, other, unused))
             probes = (
                 _probe(method, url, secret.name)
                 for each in itertools.islice(sent, _MOST_SETS_TRIED)
@@ -156,7 +160,7 @@ def _samples(requests: RequestSet, unused: Unused) -> Iterator[tuple[str, Url, s
         return
     methods = requests.methods or dict.fromkeys((*USUAL_METHODS, unused.method))
     addresses = () if typical.is_address else sample_addresses(requests.addresses)
-    for address in itertools.chain([None], addresses):
+    for address in itertools.chain([None], itertools.islice(addresses, _MOST_ADDRESSES_TRIED)):
         yield from ((method, url, address) for url in urls for method in methods)
 
 

@@ -7,8 +7,8 @@ matching thus does the proof. Whatever is not proved to be covered is left over,
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, reduce
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -16,6 +16,7 @@ from secure_exec_cli.advice.diff.address_sets import (
     EVERY_ADDRESS,
     Spans,
     spans_of,
+    union,
     usual_addresses,
     within,
     without,
@@ -67,19 +68,58 @@ class RuleIndex:
     """Finds the few rules that may match a URL. One that it missed could only leave more uncovered."""
 
     def __init__(self, rules: Sequence[NetworkRule]) -> None:
-        names = [[name for name in _names_in(rule.path) if name != "*"] for rule in rules]
-        counts = Counter(itertools.chain.from_iterable(names))
-        self._rules: dict[tuple[str, str], list[NetworkRule]] = defaultdict(list)
-        for rule, own in zip(rules, names, strict=True):
-            self._rules["" if rule.block else rule.host, min(own, key=counts.__getitem__, default="")].append(
-                rule
-            )
+        self.blocks = tuple(rule for rule in rules if rule.block)
+        names = {rule: [name for name in _names_in(rule.path) if name != "*"] for rule in rules}
+        counts = Counter(itertools.chain.from_iterable(names.values()))
+        self._by_host_and_rarest_name: dict[tuple[str, str], list[NetworkRule]] = defaultdict(list)
+        # Ranges with the same conditions are one rule to a name, however many they are.
+        ranges: dict[NetworkRule, list[Spans]] = defaultdict(list)
+        for rule, own in names.items():
+            if rule.block:
+                ranges[rule._replace(text="", host="", block=None)].append(spans_of(rule.block))
+            else:
+                rarest = min(own, key=counts.__getitem__, default="")
+                self._by_host_and_rarest_name[rule.host, rarest].append(rule)
+        self._ranges = {rule: union(spans) for rule, spans in ranges.items()}
 
     def near(self, url: Url) -> tuple[NetworkRule, ...]:
+        """Before a name is resolved."""
+        if url.is_address and self.blocks:
+            return self.blocks
         labels = url.host.split(".")
-        hosts = (".".join(labels[at:]) for at in range(len(labels) + 1))
+        hosts = (".".join(labels[at:]) for at in range(len(labels)))
         keys = itertools.product(hosts, dict.fromkeys(("", *_names_in(url.path))))
-        return tuple(rule for key in keys for rule in self._rules.get(key, ()))
+        return tuple(rule for key in keys for rule in self._by_host_and_rarest_name.get(key, ()))
+
+    def matching(self, method: str, url: Url) -> Iterator[tuple[NetworkRule, Spans]]:
+        """Each rule that matches, and for which addresses of the host it does."""
+        path = RequestPath(url)
+        for rule in self.near(url):
+            if rule.matches(method, url, path):
+                yield rule, _addresses_of(rule, url.host)
+        for rule, spans in () if url.is_address else self._ranges.items():
+            if rule._replace(host=url.host).matches(method, url, path):
+                yield rule, spans
+
+
+class RequestIndex:
+    """Finds the sets whose host a rule may match."""
+
+    def __init__(self, sets: Iterable[RequestSet]) -> None:
+        self._by_host: dict[str, list[RequestSet]] = defaultdict(list)
+        self._by_addresses: dict[Spans, list[RequestSet]] = defaultdict(list)
+        for each in sets:
+            self._by_host["*" if "*" in each.host else each.host].append(each)
+            self._by_addresses[each.addresses].append(each)
+
+    def near(self, rule: NetworkRule) -> Iterator[RequestSet]:
+        if rule.block:
+            groups = [sets for spans, sets in self._by_addresses.items() if within(spans, rule.block)]
+        elif rule.subdomains:
+            groups = [sets for host, sets in self._by_host.items() if host == "*" or host.endswith(rule.host)]
+        else:
+            groups = [self._by_host.get(host, []) for host in (rule.host, "*")]
+        return itertools.chain.from_iterable(groups)
 
 
 def requests_of(rule: NetworkRule, unused: Unused) -> list[RequestSet]:
@@ -101,11 +141,10 @@ def uncovered(
         rest = requests._replace(methods=requests.methods and (method,))
         indexes = [allow, deny]
         while rest.addresses:
-            url = rest.typical(unused)
-            path = RequestPath(url)
-            rules = [rule for each in indexes for rule in each.near(url) if _holds(rule, method, url, path)]
-            rest = _less(rest, [rule for rule in rules if rest.exact or not rule.exact])
-            ending_here = [rule for rule in rules if rule.exact and len(rule.pattern) >= len(rest.segments)]
+            found = [match for each in indexes for match in each.matching(method, rest.typical(unused))]
+            rest = _less(rest, [spans for rule, spans in found if rest.exact or not rule.exact])
+            depth = len(rest.segments)
+            ending_here = [spans for rule, spans in found if rule.exact and len(rule.pattern) >= depth]
             if rest.exact or not ending_here:
                 yield from [rest] if rest.addresses else []
                 break
@@ -165,16 +204,8 @@ def _segments_of(rule: NetworkRule) -> tuple[str, ...]:
     return tuple(segments)
 
 
-def _holds(rule: NetworkRule, method: str, url: Url, path: RequestPath) -> bool:
-    """Whether `rule` matches, for the addresses that it is about."""
-    if rule.block and not url.is_address:
-        return rule.covers_port(url) and rule.covers_method(method) and rule.covers_path(path)
-    return rule.matches(method, url, path)
-
-
-def _less(requests: RequestSet, rules: list[NetworkRule]) -> RequestSet:
-    covered = {_addresses_of(rule, requests.host) for rule in rules}
-    return requests._replace(addresses=without(requests.addresses, covered))
+def _less(requests: RequestSet, covered: list[Spans]) -> RequestSet:
+    return requests._replace(addresses=reduce(without, covered, requests.addresses))
 
 
 def _addresses_of(rule: NetworkRule, host: str) -> Spans:

@@ -30,7 +30,7 @@ import psutil
 from limit_cases import END_IN_AN_ERROR, FLOODS, HELD, OUTPUTS, PRELUDE, SLOW, TOOL
 
 from secure_exec_cli import Policy, Result, Sandbox
-from secure_exec_cli.limits import Budget
+from secure_exec_cli.budget import Budget
 
 MOST_OVERSHOOT_MS = 50
 TIMEOUTS_MS = (110, 170, 290, 530)  # so that the deadline falls in different parts of the work

@@ -3,11 +3,12 @@
 import stat
 from typing import NamedTuple
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.files.gate import PathGate, Target
 from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.gates.files.volume import FileQuota
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.mounts import Action

@@ -6,16 +6,14 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from secure_exec_cli import Cancel, Policy, Sandbox
-from secure_exec_cli.cli import signals
-from secure_exec_cli.cli.invocation import DryRunFlags, Invocation, PolicyFlags
+from secure_exec_cli.cli import optional, signals
+from secure_exec_cli.cli.invocation import Invocation, PolicyFlags
 from secure_exec_cli.cli.printers import EventPrinter, JsonPrinter, PlainPrinter, Printer
 from secure_exec_cli.cli.report import print_host_errors, print_lines
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, EXIT_INCOMPLETE, Result
 
 if TYPE_CHECKING:
-    from secure_exec_cli.cli.asking import Interview
-    from secure_exec_cli.cli.dry_report import DryReport
     from secure_exec_cli.cli.result_file import ResultFile
 
 
@@ -27,7 +25,8 @@ def run_and_report(invocation: Invocation) -> int:
     own_files = invocation.result_file, invocation.save_policy
     policy = load_policy(invocation.flags, *own_files, allow_missing=invocation.is_dry)
     result_file, suggestion = _check_written_files(invocation, policy)
-    interview = _interview(invocation, policy, printer, cancel)
+    is_asking = invocation.ask or invocation.save_policy is not None
+    interview = optional.Interview(invocation, policy, printer, cancel) if is_asking else None
     source = _source(invocation)
     inputs = _inputs(invocation, policy)
     wants_document = invocation.json or invocation.events or result_file is not None
@@ -62,7 +61,9 @@ def run_and_report(invocation: Invocation) -> int:
     exit_code = printer.finish(result, result_file)
     if result.notes and not (result.dry_run or invocation.json or invocation.events):
         print_lines(result.notes)
-    if result.dry_run and not make_dry_report(invocation, suggestion).finish_run(invocation, policy, result):
+    if result.dry_run and not optional.DryReport(invocation, suggestion).finish_run(
+        invocation, policy, result
+    ):
         return EXIT_CODES["errored"]
     return exit_code
 
@@ -88,15 +89,7 @@ def make_sandbox(policy: Policy, flags: PolicyFlags) -> Sandbox:
     """A sandbox with the functions of `--functions`. `policy` must come from `load_policy`."""
     if not flags.functions:
         return Sandbox(policy)
-    from secure_exec_cli.cli.function_files import load_function_files
-
-    return Sandbox(policy, functions=load_function_files(flags.functions))
-
-
-def make_dry_report(flags: DryRunFlags, suggestion: "ResultFile | None") -> "DryReport":
-    from secure_exec_cli.cli.dry_report import DryReport
-
-    return DryReport(flags, suggestion)
+    return Sandbox(policy, functions=optional.load_function_files(flags.functions))
 
 
 def _as_incomplete(result: Result) -> Result:
@@ -117,19 +110,7 @@ def _choose_printer(invocation: Invocation, cancel: Cancel) -> Printer:
 def _check_written_files(invocation: Invocation, policy: Policy) -> "tuple[ResultFile | None, ...]":
     if invocation.result_file is invocation.suggest_policy is invocation.record is None:
         return None, None
-    from secure_exec_cli.cli.written_files import check_files_of_run
-
-    return check_files_of_run(invocation, policy)
-
-
-def _interview(
-    invocation: Invocation, policy: Policy, printer: Printer, cancel: Cancel
-) -> "Interview | None":
-    if not invocation.ask and invocation.save_policy is None:
-        return None
-    from secure_exec_cli.cli.asking import Interview
-
-    return Interview(invocation, policy, printer, cancel)
+    return optional.check_files_of_run(invocation, policy)
 
 
 def _source(invocation: Invocation) -> "bytes | _Path | BinaryIO":
@@ -149,9 +130,7 @@ def _inputs(invocation: Invocation, policy: Policy) -> dict[str, Any] | None:
         return None
     if invocation.inputs_file == invocation.source_file == "-":
         raise UsageError("The snippet and --inputs cannot both come from stdin")
-    from secure_exec_cli.cli.inputs import load_inputs
-
-    return load_inputs(invocation.inputs_file, invocation.inputs, max_bytes=policy.limits.memory)
+    return optional.load_inputs(invocation.inputs_file, invocation.inputs, max_bytes=policy.limits.memory)
 
 
 class _Path(os.PathLike[str]):

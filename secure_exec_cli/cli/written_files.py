@@ -5,11 +5,12 @@ import stat
 import sys
 from collections.abc import Mapping, Sequence
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.cli.invocation import Invocation
 from secure_exec_cli.cli.result_file import ResultFile
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.files.protected import IsTrusted, Protected, identities_above, trusted_paths
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.limits import Limits
 from secure_exec_cli.policy.mounts import NAMED_BY_CALLER, MountPolicy, TrustedPath, is_within
 from secure_exec_cli.policy.policy import Policy
 

@@ -1,7 +1,7 @@
 """From a source to a `Program`. What plain JavaScript does not need is imported on first use."""
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.program import Format, Language, Program
-from secure_exec_cli.limits import Budget
 
 _ENDINGS: dict[str, tuple[Language, Format]] = {
     "js": ("js", "detect"),

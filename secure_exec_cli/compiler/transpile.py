@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild.transform import (
     COMMONJS_NAMES,
@@ -18,7 +19,7 @@ from secure_exec_cli.compiler.fixups import decorators, returns
 from secure_exec_cli.compiler.program import Format, Language, Program
 from secure_exec_cli.compiler.text import Text, size_of_text
 from secure_exec_cli.errors import SourceSyntaxError
-from secure_exec_cli.limits import MIB, Budget
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.system.waiting import Check

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import TypeVar
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.system.python_child import ChildDied, PythonChild
 

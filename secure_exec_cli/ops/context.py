@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import TypeVar
 
-from secure_exec_cli.limits import Budget
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.dry import class_in_dry_run, class_in_recorded_run
 from secure_exec_cli.ops.tasks import Tasks

@@ -5,8 +5,8 @@ from _queue import Empty, SimpleQueue
 from collections.abc import Callable
 from typing import Generic, TypeVar, cast
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.system.threads import start_thread
 
 T = TypeVar("T")

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.limits import MIB, Budget
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.system.sizes import MOST_BYTES_PER_JSON_CHARACTER, parsed_size
 

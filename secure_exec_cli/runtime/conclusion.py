@@ -2,11 +2,11 @@
 
 from typing import Any, NotRequired, TypedDict
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import RunStopped, SourceSyntaxError
 from secure_exec_cli.gates.basics.lifecycle import Ending
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.thrown import describe_syntax_error, describe_thrown
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.work import check_can_parse
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, STOP_OUTCOMES, AccessKind, ErrorInfo, Outcome

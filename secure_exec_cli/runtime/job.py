@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from secure_exec_cli import vm
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped, SecureExecError
 from secure_exec_cli.gates.basics.lifecycle import memory_limit
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import Op
 from secure_exec_cli.ops.tasks import Task

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeVar
 
 from secure_exec_cli import vm
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.compiler.compile import compile_source
 from secure_exec_cli.compiler.program import Program
@@ -13,7 +14,6 @@ from secure_exec_cli.gates.basics.clock import Clock, VirtualClock
 from secure_exec_cli.gates.basics.lifecycle import Ended, Lifecycle
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.stdio import Stdio
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import find_op

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import partial
 
 from secure_exec_cli import vm
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped, UsageError
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.system.scarcity import explain_scarcity
 from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S
 

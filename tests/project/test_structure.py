@@ -9,7 +9,8 @@ import pytest
 
 import secure_exec_cli
 from secure_exec_cli import Policy
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.budget import Budget
+from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops import dry
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import Capability, RunContext

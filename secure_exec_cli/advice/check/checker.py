@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from secure_exec_cli.advice.check.analysis import Analysis
 from secure_exec_cli.advice.check.types import TypeCheck
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.limits import Limits
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Diagnostic
 from secure_exec_cli.runtime.request import RunRequest

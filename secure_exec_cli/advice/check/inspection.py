@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Literal, TypeVar
 
 from secure_exec_cli import vm
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.gates.modules.gate import ModuleGate
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import Op, find_op

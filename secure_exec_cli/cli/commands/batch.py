@@ -9,7 +9,7 @@ import typer
 from secure_exec_cli import Cancel
 from secure_exec_cli.batch.cluster import connect
 from secure_exec_cli.batch.problems import Problems, read_problems
-from secure_exec_cli.cli import signals
+from secure_exec_cli.cli import optional, signals
 from secure_exec_cli.cli.batch.junit import JunitReport
 from secure_exec_cli.cli.batch.lines import JobsFile
 from secure_exec_cli.cli.batch.output import Document, OutputFile, StandardOutput
@@ -22,7 +22,7 @@ from secure_exec_cli.cli.invocation import DryRunFlags, PolicyFlags
 from secure_exec_cli.cli.options import dry_run_options, given, policy_options, takes
 from secure_exec_cli.cli.report import print_host_errors, print_lines, print_problem
 from secure_exec_cli.cli.result_file import ResultFile
-from secure_exec_cli.cli.runner import load_policy, make_dry_report, make_sandbox
+from secure_exec_cli.cli.runner import load_policy, make_sandbox
 from secure_exec_cli.cli.streams import STDERR, STDOUT
 from secure_exec_cli.cli.written_files import check_written_files
 from secure_exec_cli.errors import UsageError
@@ -108,7 +108,7 @@ def batch(
     policy = load_policy(flags, *protected, allow_missing=dry.is_dry)
     draft = dry.suggest_policy
     suggestion = None if draft is None else ResultFile(draft, flag="--suggest-policy", is_new=True)
-    report = make_dry_report(dry, suggestion) if dry.is_dry else None
+    report = optional.DryReport(dry, suggestion) if dry.is_dry else None
     read = [(path, "the jobs file"), (problems_path, "the problems file")]
     read += [(answers, "a file of --answers") for answers in dry.answers]
     check_written_files({**written, "--suggest-policy": draft}, read, flags.functions, policy)

@@ -4,9 +4,10 @@ import os
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.esbuild.protocol import Packet, ProtocolError, decode_packet, encode_frame
 from secure_exec_cli.errors import RunStopped, UsageError
-from secure_exec_cli.limits import MIB, Budget
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.system.assets import asset_path
 from secure_exec_cli.system.children import Child
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild import service
 from secure_exec_cli.compiler.fixups.first_use import tokens_of
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.compiler.sourcemap import SourceMap
 from secure_exec_cli.compiler.text import Text
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.system.waiting import Check
 
 COMMONJS_NAMES = ("require", "module", "exports", "__dirname", "__filename")

@@ -2,10 +2,10 @@
 
 import re
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.esbuild.transform import Output, Problem, Rejected
 from secure_exec_cli.compiler.fixups.outline import CALL, Lead, Outline, Steps
 from secure_exec_cli.compiler.fixups.tokens import tokenize
-from secure_exec_cli.limits import Budget
 
 _LEGACY_TYPES = frozenset({"MethodDecorator", "PropertyDecorator", "ParameterDecorator"})
 _KEY_TYPES = frozenset({"string", "symbol", "PropertyKey", "keyof"})

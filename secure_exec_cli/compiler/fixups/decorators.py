@@ -6,10 +6,10 @@ by guest/core/decorators.ts.
 
 import re
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.edits import Edit, find_all
 from secure_exec_cli.compiler.esbuild.transform import Options, Output, Rejected, transform
 from secure_exec_cli.compiler.text import Text
-from secure_exec_cli.limits import Budget
 
 PARAMETER_ERROR = "Parameter decorators only work when experimental decorators are enabled"
 

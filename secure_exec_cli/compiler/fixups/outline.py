@@ -8,8 +8,8 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.fixups.tokens import CONTROL_WORDS, tokenize
-from secure_exec_cli.limits import Budget
 
 CALL = "()"
 # What is done to a value: each step is the name of a member, or `CALL`.

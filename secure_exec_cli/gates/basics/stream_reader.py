@@ -8,8 +8,8 @@ import threading
 import time
 from typing import BinaryIO
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.system.waiting import TICK_S, ready
 
 CHUNK_BYTES = 64 << 10

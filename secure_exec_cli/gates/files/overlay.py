@@ -8,12 +8,13 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.files.confined import MAX_LINKS, LeavesFolder, Refused, os_error, split, steps_of
 from secure_exec_cli.gates.files.links import check_move
 from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.scratch import Node, Scratch
 from secure_exec_cli.gates.files.volume import Entry, FileQuota, Flags, Status
-from secure_exec_cli.limits import MIB, Budget
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.mounts import CheckedPath, MountPolicy
 
 _SHADOW_BYTES = 800  # what the host holds for each, besides its path

@@ -10,8 +10,8 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.files.confined import MAX_LINKS, Identity, Refused, check_ordinary, identity, split
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.policy.mounts import Mount, MountPolicy, TrustedPath, is_within
 from secure_exec_cli.system import assets, user_cache
 

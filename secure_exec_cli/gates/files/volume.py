@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, Protocol
 
-from secure_exec_cli.limits import Budget
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.policy.mounts import CheckedPath
 
 MAX_NEW_ENTRIES = 20_000

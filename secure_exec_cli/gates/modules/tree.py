@@ -4,6 +4,7 @@ import os
 import stat
 from typing import NamedTuple
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.stream_reader import read_stream
@@ -11,7 +12,6 @@ from secure_exec_cli.gates.basics.vault import FileTest
 from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
 from secure_exec_cli.gates.files.scratch import Node, Scratch
 from secure_exec_cli.gates.modules.layout import Layout, Root
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.sizes import decoded_size
 

@@ -1,79 +1,41 @@
-"""One request, from the gate through its redirects to the last byte of its response."""
+"""One request, through the gate and its redirects to the head of its response."""
 
 import contextlib
 import threading
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeVar
 
 from secure_exec_cli.errors import AccessDenied, OpError
 from secure_exec_cli.gates.net import asking, messages, sockets
 from secure_exec_cli.gates.net.connection import Connection
-from secure_exec_cli.gates.net.holding import Holding
 from secure_exec_cli.gates.net.messages import HttpRequest, ResponseHead
 from secure_exec_cli.gates.net.pool import ConnectionPool
 from secure_exec_cli.gates.net.proxy import blaming
-from secure_exec_cli.gates.net.redaction import Redactor
 from secure_exec_cli.gates.net.secrets import Carried, SecretGate, redact_head
+from secure_exec_cli.gates.net.transfer import Transfer
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.tasks import Task
 from secure_exec_cli.policy.network import CheckedAddresses, CheckedUrl
 from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.urls import Url
 
-T = TypeVar("T")
-
 # A thread's stack, a socket with its buffer, and for https the state of TLS, as measured by RSS.
 _CONNECTION_BYTES = {"http": 32 << 10, "https": 128 << 10}
 
 
-class Exchange:
-    """The guest's thread starts each step and may abort it. One worker at a time does the waiting."""
-
+class Exchange(Transfer):
     def __init__(self, run: RunContext, pool: ConnectionPool, lookups: threading.Semaphore) -> None:
-        self._run = run
-        self._pool = pool
+        super().__init__(run, pool)
         self._lookups = lookups
-        self._connection: Connection | None = None
         self._unlogged: CheckedUrl | None = None
         self._secrets = run.get(SecretGate)
         self._carried: Carried = {}
-        self._redactor: Redactor | None = None
-        self._origin = ""
         self._is_searchable = True
-        self._has_ended = False
-        self._received_bytes = 0
-        self._holding = Holding(run.budget)
-        self._ticket = 0  # of the last step
-        self._is_released = False
-        self._is_working = False
-        self._is_aborted = False
-        self._lock = threading.RLock()
-
-    @property
-    def is_over(self) -> bool:
-        """Whether it has let go of its connection, and the guest has taken its last answer."""
-        return self._is_released and not self._run.tasks.is_open(self._ticket)
-
-    @property
-    def unsent_bytes(self) -> int:
-        return self._holding.size_of("body")
 
     def send(self, request: HttpRequest) -> Task[ResponseHead]:
         send = self._prepare(request)
         self._holding.resize("body", len(request.body or b""))
         return self._start(lambda: self._follow(request, send))
-
-    def read(self) -> Task[bytes]:
-        return self._start(self._read_chunk)
-
-    def abort(self) -> None:
-        with self._lock:
-            self._is_aborted = True
-            if not self._is_working:
-                self._release()
-            elif self._connection:
-                self._connection.interrupt()  # its worker will close it
 
     def log_allowed(self) -> None:
         """Log the current hop, unless it has its entry. This calls the listener, which may raise."""
@@ -191,76 +153,6 @@ class Exchange:
             raise
         self.log_allowed()
         return addresses
-
-    def _read_chunk(self) -> bytes:
-        chunk = b""
-        while not chunk and not self._has_ended:
-            chunk = self._receive()
-            self._has_ended = not chunk
-            if self._redactor:
-                chunk = self._redactor.feed(chunk, is_last=self._has_ended)
-                self._holding.resize("redactor", self._redactor.held_bytes)
-        self._holding.resize("answer", len(chunk))
-        if not chunk:
-            self._release()
-        return chunk
-
-    def _receive(self) -> bytes:
-        chunk = self._read_piece()
-        self._check_alive()  # an interrupted socket looks like the end of the body
-        self._received_bytes += len(chunk)
-        limit = self._run.budget.limits.response
-        if limit is not None and self._received_bytes > limit:
-            self._run.budget.exceed("response", f" reading from {self._origin}")
-        return chunk
-
-    def _read_piece(self) -> bytes:
-        assert self._connection is not None
-        return self._connection.read()
-
-    def _start(self, step: Callable[[], T]) -> Task[T]:
-        with self._lock:
-            if self._is_released:
-                raise OpError("EBADF", "That request is not open")
-            if self._is_working or self._run.tasks.is_open(self._ticket):
-                raise OpError("EBUSY", "That request is already being waited for")
-            self._holding.resize("answer", 0)
-            task = self._run.tasks.start(lambda: self._perform(step))
-            self._is_working, self._ticket = True, task.ticket
-            return task
-
-    def _perform(self, step: Callable[[], T]) -> T:
-        try:
-            return step()
-        except Exception:
-            self._release()
-            self.log_allowed()
-            self._check_alive()
-            raise
-        finally:
-            with self._lock:
-                self._is_working = False
-                if self._is_aborted:
-                    self._release()
-
-    def _check_alive(self) -> None:
-        self._run.budget.check()
-        with self._lock:
-            if self._is_aborted:
-                raise OpError("ABORT_ERR", "The request was aborted")
-
-    def _release(self) -> None:
-        with self._lock:
-            self._drop_connection()
-            self._redactor = None
-            self._is_released = True
-            self._holding.release(but=None if self.is_over else "answer")
-
-    def _drop_connection(self) -> None:
-        with self._lock:
-            connection, self._connection = self._connection, None
-        if connection:
-            self._pool.give(connection)
 
     def _log(self, method: str, url: Url, rule: str | None, *, allowed: bool) -> None:
         self._run.access.record("net", method, url.href, allowed=allowed, rule=rule)

@@ -1,6 +1,6 @@
 """What the host holds for one request, as entered in the run's ledger."""
 
-from secure_exec_cli.limits import Budget
+from secure_exec_cli.budget import Budget
 
 
 class Holding:

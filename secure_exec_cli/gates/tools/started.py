@@ -4,7 +4,7 @@ import threading
 from typing import TypedDict
 
 from secure_exec_cli import vm
-from secure_exec_cli.limits import Budget
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.ops.tasks import Task
 
 PIPE_BYTES = 256 << 10

@@ -9,9 +9,10 @@ import pytest
 
 import secure_exec_cli
 from secure_exec_cli import Policy
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.files.open_mounts import OpenMounts
 from secure_exec_cli.gates.files.volume import FileQuota
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.mounts import CheckedPath

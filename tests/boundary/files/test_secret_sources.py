@@ -6,8 +6,8 @@ import pickle
 import pytest
 
 from secure_exec_cli import Policy, PolicyError, evaluate
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.basics.vault import Vault
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 

@@ -186,7 +186,7 @@ class World:
         if result.error:
             print_failure(result.error)
         if result.dry_run:
-            print_dry_run(result, None)
+            print_dry_run(Attempts.of(document), live_reads=False, suggested_file=None)
             folder = str(self.folder)
             suggestion = write_suggestion(self.policy, Attempts.of(document), folder, folder)
             tomllib.loads(suggestion.encode("ascii").decode())

@@ -5,8 +5,9 @@ import threading
 import pytest
 
 from secure_exec_cli import limits
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import RunStopped
-from secure_exec_cli.limits import MIB, Budget, Limits
+from secure_exec_cli.limits import MIB, Limits
 
 
 def with_guest(memory, guest):

@@ -7,8 +7,8 @@ import weakref
 import pytest
 
 from secure_exec_cli import Policy
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.net import ops
-from secure_exec_cli.limits import Budget
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.tasks import MAX_OPEN_TASKS

@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from secure_exec_cli import Policy
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import AccessDenied, RunStopped
 from secure_exec_cli.gates.basics.clock import Clock, VirtualClock
 from secure_exec_cli.gates.basics.stdio import Stdio
@@ -14,7 +15,7 @@ from secure_exec_cli.gates.tools.wasi.descriptors import Table
 from secure_exec_cli.gates.tools.wasi.files import FileCalls
 from secure_exec_cli.gates.tools.wasi.process import ProcessCalls
 from secure_exec_cli.gates.tools.wasi.tool import RunningTool
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.vm.wasi.preview1 import PARAMETERS

@@ -10,12 +10,13 @@ import pytest
 from pydantic import BaseModel, Field
 
 from secure_exec_cli import Policy, Sandbox, UsageError
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.functions.call import Call, HostErrors
 from secure_exec_cli.gates.functions.dry import stand_in
 from secure_exec_cli.gates.functions.gate import FunctionGate
 from secure_exec_cli.gates.functions.gather import gather
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import find_op

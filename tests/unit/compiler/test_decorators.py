@@ -3,8 +3,9 @@
 import pytest
 
 from secure_exec_cli import Policy, Sandbox, evaluate
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.transpile import has_legacy_decorators
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.limits import Limits
 
 L = "(target, key, descriptor) { descriptor.value = () => 'legacy' }"
 LEGACY = f"function {L}"

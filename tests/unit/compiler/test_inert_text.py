@@ -6,8 +6,9 @@ import re
 import pytest
 
 from secure_exec_cli import Sandbox, evaluate
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.compile import compile_source
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.limits import Limits
 
 DECORATOR = "function d(..._: any[]): any {}\n"
 # Each is a program, and text that looks like what esbuild makes of it.

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.compile import compile_source
 from secure_exec_cli.compiler.esbuild import service
 from secure_exec_cli.compiler.esbuild.service import warm_up
 from secure_exec_cli.errors import RunStopped
-from secure_exec_cli.limits import MIB, Budget, Limits
+from secure_exec_cli.limits import MIB, Limits
 from secure_exec_cli.system import assets
 
 BRACES = "{" * 400_000 + "}" * 400_000

@@ -9,8 +9,9 @@ import brotli
 import pytest
 
 from secure_exec_cli import Cancel, Policy, Sandbox
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import find_op
 from secure_exec_cli.system.python_child import PythonChild

@@ -6,10 +6,11 @@ import pytest
 from support.deadlines import run_past_limit
 
 from secure_exec_cli import Policy, evaluate
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.basics import lifecycle, sources
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 

@@ -12,11 +12,12 @@ import zlib
 import brotli
 import pytest
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.net import messages
 from secure_exec_cli.gates.net.codings import decoded
 from secure_exec_cli.gates.net.ops import MAX_OPEN_REQUESTS
-from secure_exec_cli.limits import MIB, Budget
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import find_op

@@ -7,10 +7,11 @@ import threading
 import pytest
 
 from secure_exec_cli import execute
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError, RunStopped, UsageError
 from secure_exec_cli.gates.basics import stdio
 from secure_exec_cli.gates.basics.stream_reader import read_stream
-from secure_exec_cli.limits import Budget, Limits
+from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.policy.policy import Policy

@@ -8,7 +8,8 @@ import weakref
 import pytest
 
 from secure_exec_cli import FunctionError, Sandbox, evaluate
-from secure_exec_cli.limits import MIB, Budget, Limits
+from secure_exec_cli.budget import Budget
+from secure_exec_cli.limits import MIB, Limits
 
 
 def refuse():

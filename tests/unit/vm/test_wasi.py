@@ -8,9 +8,10 @@ import pytest
 from wasmtime import wat2wasm
 
 from secure_exec_cli import vm
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.tools.wasi import modules
-from secure_exec_cli.limits import MIB, Budget, Limits
+from secure_exec_cli.limits import MIB, Limits
 from secure_exec_cli.system import user_cache
 from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.vm.wasi.instance import WasiInstance

@@ -14,13 +14,13 @@ import errno
 import itertools
 import posixpath
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.open_files import MAX_DESCRIPTORS, FileHandle
 from secure_exec_cli.gates.files.volume import Entry, listed_bytes
 from secure_exec_cli.gates.tools.wasi import abi
 from secure_exec_cli.gates.tools.wasi.tool import RunningTool
-from secure_exec_cli.limits import Budget
 
 
 class Descriptor:

@@ -6,9 +6,10 @@ import os
 import threading
 from weakref import WeakValueDictionary
 
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.compute.offload import call_in_child
 from secure_exec_cli.errors import RunStopped
-from secure_exec_cli.limits import MIB, Budget, format_size
+from secure_exec_cli.limits import MIB, format_size
 from secure_exec_cli.system import user_cache
 from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.python_child import ChildDied

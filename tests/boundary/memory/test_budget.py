@@ -4,7 +4,6 @@ import threading
 
 import pytest
 
-from secure_exec_cli import limits
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import MIB, Limits
@@ -57,7 +56,7 @@ def test_work_that_would_pass_the_deadline_does_not_begin():
 
 
 def test_a_write_that_never_ends_is_not_waited_for(monkeypatch):
-    monkeypatch.setattr(limits, "_LONGEST_WRITE_S", 0)
+    monkeypatch.setattr("secure_exec_cli.budget._LONGEST_WRITE_S", 0)
     budget = Budget(Limits())
     waiter = threading.Thread(target=budget.wait_for_writes, daemon=True)
     with budget.writing:

@@ -115,7 +115,7 @@ def test_a_cache_made_during_the_run_is_not_writable(tmp_path, monkeypatch, home
 
 
 def test_pipes_count_as_memory_until_they_are_read(run, monkeypatch):
-    monkeypatch.setattr("secure_exec_cli.limits._LEAST_HOST_ALLOWANCE", 0)  # which is more than they can hold
+    monkeypatch.setattr("secure_exec_cli.budget._LEAST_HOST_ALLOWANCE", 0)  # which is more than they can hold
     fill = """(i32.store (i32.const 4) (i32.const 60000))
         (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 8)))
     """

@@ -195,13 +195,15 @@ class Result(Portable):
     dry_run: bool = False
     gaps: tuple[Gap, ...] = ()
     access_before_guess: int | None = None  # the later entries of `access` may be built from a guess
+    printed_error: str | None = None  # in a dry run, a crash that the snippet caught and printed
     notes: tuple[str, ...] = ()  # on answers and records, such as a near miss
     host_errors: tuple[BaseException, ...] = ()  # for the caller alone: never in the result document
 
     @property
     def stopped_early(self) -> bool:
         """Whether the snippet ended before its last line, so that it may have had more to ask for."""
-        return self.exited or (self.error is not None and self.error.code != "ERR_EXIT")
+        has_crashed = self.error is not None and self.error.code != "ERR_EXIT"
+        return self.exited or has_crashed or self.printed_error is not None
 
     @property
     def guessed(self) -> tuple[str, ...]:
@@ -253,6 +255,7 @@ class Result(Portable):
             "guessed": list(self.guessed),
             "gaps": [gap.to_dict() for gap in self.gaps],
             "access_before_guess": self.access_before_guess,
+            **({"printed_error": self.printed_error} if self.printed_error else {}),
         }
 
 

@@ -9,6 +9,9 @@ from secure_exec_cli.result import AccessKind, Gap
 
 MOST_KEPT = 20_000  # of each list, however many jobs a batch has
 
+# The causes of an early stop that have no error code.
+CAUGHT_ERROR, EXIT_CALL = "an error that it caught and printed", "process.exit"
+
 # What JavaScript makes of a value that is not there, as a whole part of a URL or a path.
 _HOLE = re.compile(r"(?:^|[/=.])(?:undefined|null|NaN|\[object(?: |%20)Object\])(?:$|[/?&.:])")
 
@@ -71,8 +74,12 @@ class Attempts:
             if self._has_room(self.notes, note):
                 self.notes[note] = None
         code = document["error"]["code"] if document["error"] else "ERR_EXIT"
-        if document["exited"] or code != "ERR_EXIT":
-            self.stops["process.exit" if document["exited"] else code] += 1
+        if code != "ERR_EXIT":
+            self.stops[code] += 1
+        elif document.get("printed_error"):
+            self.stops[CAUGHT_ERROR] += 1
+        elif document["exited"]:
+            self.stops[EXIT_CALL] += 1
 
     def _has_room(self, kept: Mapping[Any, object], item: object) -> bool:
         has_room = item in kept or len(kept) < MOST_KEPT

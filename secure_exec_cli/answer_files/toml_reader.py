@@ -97,6 +97,8 @@ def _content(entry: Field, table: _Table, keys: tuple[str, ...]) -> tuple[bytes,
     if len(given := [key for key in keys if key in table]) > 1:
         entry.fail(f"it has both {given[0]} and {given[1]}: keep one")
     if "json" in table:
+        if isinstance(text := table["json"].value, str) and re.match(r"\s*[\[{]", text):
+            table["json"].fail("this would give a string. Write the value in TOML, or put its JSON in a file")
         return _json(table["json"]), "application/json"
     if "file" in table:
         path = table["file"].trusted_file("an answer")

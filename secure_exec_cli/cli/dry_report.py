@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from secure_exec_cli.advice.attempts import Attempt, Attempts
+from secure_exec_cli.advice.attempts import EXIT_CALL, Attempt, Attempts
 from secure_exec_cli.advice.check.literals import literal_urls
 from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.cli.inert import inert_text, inert_toml
@@ -28,7 +28,7 @@ _DOUBT = "?"
 _CURES = {
     "net": "Give requests real answers: --answers FILE, from --record, a browser or your own TOML.",
     "function": "Give calls real answers: --answers FILE, from --record or your own TOML.",
-    "file": "Give it the real files: --mount HOST:GUEST. A dry run reads them, and changes none.",
+    "file": "Give it real or sample files: --mount HOST:GUEST, or fill the folder of a mount that it has.",
     "tool": "Grant each tool under [tools], with a module that exists here. A dry run then runs it.",
 }
 
@@ -133,15 +133,20 @@ def _cures(attempts: Attempts, live_reads: bool) -> Iterator[str]:
     in_memory = [gap for gap in attempts.gaps if gap.kind == "file" and _is_in_memory(gap)]
     others = attempts.gaps.keys() - set(in_memory)
     yield from (cure for kind, cure in _CURES.items() if any(gap.kind == kind for gap in others))
-    if not live_reads and any(gap.kind == "net" and gap.action in ("GET", "HEAD") for gap in others):
+    reads = {gap.target for gap in others if gap.kind == "net" and gap.action in ("GET", "HEAD")}
+    if reads and not live_reads:
         yield "Or add --live-reads, which really sends the GET and HEAD requests that the policy allows."
+    elif any(each.target in reads and not each.allowed for each in attempts.counts):
+        yield "Or allow a read that you trust, with --allow-net URL. --live-reads sends no other."
     if in_memory:
         suffix = ":rw" if any(gap.action == "write" for gap in in_memory) else ""
-        yield f"Mount the working folder: --mount .:{WORKSPACE}{suffix}. A dry run changes nothing in it."
+        yield f"Mount a folder: --mount .:{WORKSPACE}{suffix}. It can then read all in it, .env too."
     unset = [each.target for each in attempts.counts if _verdict(each, attempts) == "unset"]
-    if unset and (attempts.stops or any(each.has_hole for each in attempts.counts)):
+    if unset and (attempts.stops or attempts.notes or any(each.has_hole for each in attempts.counts)):
         names = ", ".join(unset[-_MOST_LISTED:])
-        yield f"It may need a variable that is unset: {names}. Try --env {unset[-1]}=dummy, or [secrets]."
+        yield f"It may need a variable that is unset: {names}. Try --env {unset[-1]}=VALUE, or [secrets]."
+    if EXIT_CALL in attempts.stops and not (unset or attempts.gaps):
+        yield "If process.exit is its last step, the list is whole. To show that, set process.exitCode."
     if attempts.stops and any(each.kind == "module" and not each.allowed for each in attempts.counts):
         yield "Let it import: --modules DIR."
     if "ERR_REQUESTS_LIMIT" in attempts.stops and not attempts.gaps:

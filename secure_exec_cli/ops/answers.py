@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.limits import MIB
+from secure_exec_cli.wording import nearest
 
 CALL = "call"  # in place of a method, which is in capitals
 ANY = "*"
@@ -150,8 +151,16 @@ class Answers:
 
 def _is_near(shape: _Shape, asked: _Shape, differences: list[str]) -> bool:
     if "path" in differences:
-        return shape.steps_to(asked) == 1 < len(asked.path) and shape[:2] == asked[:2]
+        is_one_off = shape.steps_to(asked) == 1 < len(asked.path) and shape[:2] == asked[:2]
+        return is_one_off and all(map(_is_alike, shape.path, asked.path))
     return differences[:2] != ["method", "origin"] and ("origin" not in differences or any(asked.path))
+
+
+def _is_alike(own: str | None, its: str | None) -> bool:
+    """Another id or a slip of the pen, but not another word."""
+    if own is None or its is None or own == its:
+        return True
+    return all(re.search(r"\d|^undefined$", each) for each in (own, its)) or bool(nearest(own, [its], 0.8))
 
 
 def _shape_of(action: str, target: str, body: bytes | None, *, is_pattern: bool = False) -> _Shape:

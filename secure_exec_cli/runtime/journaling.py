@@ -1,6 +1,7 @@
 """A run's journal, from its start to the result and the file that keeps it."""
 
 import os
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,13 @@ from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.system.replace import Draft, replace_file
 
 _PRIVATE = 0o600
+# What the engine says of a mistake in the code. `main().catch(console.error)` prints one, and exits 0.
+_CRASH = re.compile(
+    rb"\b(?:is not (?:defined|a function|a constructor|(?:async )?iterable|valid JSON)"
+    rb"|is not supported by secure-exec|Cannot (?:read|set) properties of|Cannot destructure"
+    rb"|Unexpected end of JSON)\b"
+)
+_SHOWN_BYTES = 100  # on each side of that
 
 
 class Journaling:
@@ -25,13 +33,25 @@ class Journaling:
         self._journal = Journal(run, request.answers, sends_reads=request.live_reads)
         self._secrets = run.policy.secrets
         self._vault = run.get(Vault) if self._secrets else None
+        self._printed_error: str | None = None
+        self._on_stderr = request.on_stderr
         run.provide(self._journal)
+
+    def on_stderr(self, data: bytes) -> None:
+        """Takes the place of the caller's own in a dry run."""
+        if self._printed_error is None and (crash := _CRASH.search(data)):
+            before = data[max(crash.start() - _SHOWN_BYTES, 0) : crash.start()].rpartition(b"\n")[2]
+            after = data[crash.start() : crash.end() + _SHOWN_BYTES].partition(b"\n")[0]
+            self._printed_error = (before + after).decode(errors="replace")
+        if self._on_stderr:
+            self._on_stderr(data)
 
     def end(self) -> dict[str, Any]:
         """Save the record, however the run ended. Gives fields of the result."""
         fields, hide = self._journal.findings(), self._hider()
         notes = (hide(note.encode(errors="replace")).decode() for note in fields["notes"])
         fields["notes"] = tuple(note[:MAX_TEXT_CHARS] for note in notes)
+        fields["printed_error"] = self._printed_error
         if self._record:
             try:
                 replace_file(self._record, har_pieces(list(self._journal.effects), hide), mode=_PRIVATE)
@@ -60,6 +80,8 @@ def _check_record(path: str) -> str:
     target = os.path.realpath(path)
     if path.endswith(os.sep) or (os.path.exists(target) and not os.path.isfile(target)):
         raise UsageError(f"Cannot write the record {path}: it must be a regular file")
+    if path.endswith(".toml"):  # such as a policy, or answers that a person wrote
+        raise UsageError(f"Cannot write the record {path}: a record is HAR, so name it with .har")
     try:
         Draft(target, None, _PRIVATE).close()
     except OSError as error:

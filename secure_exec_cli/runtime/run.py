@@ -58,6 +58,8 @@ class Run(VmJob):
             from secure_exec_cli.runtime.journaling import Journaling
 
             self._journaling = Journaling(context, request)
+            if request.dry_run:
+                request = request._replace(on_stderr=self._journaling.on_stderr)
         if request.ask:
             context.ask = self._guard(request.ask)
         self._stdio = Stdio(

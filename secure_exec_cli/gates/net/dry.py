@@ -18,8 +18,10 @@ from secure_exec_cli.ops.answers import Answer, Question
 from secure_exec_cli.ops.journal import Journal
 from secure_exec_cli.policy.network import CheckedUrl
 from secure_exec_cli.policy.network_denials import NetworkDenied
+from secure_exec_cli.policy.urls import Url
 
 _READS = {"GET", "HEAD"}
+_REFUSALS = (401, 403, 429)
 _CONDITIONS = ("if-none-match", "if-modified-since")
 _MADE_UP = Answer(bytearray(b"{}"), [("content-type", "application/json"), ("content-length", "2")])
 _PIECE_BYTES = 256 << 10
@@ -44,6 +46,13 @@ class DryExchange(Exchange):
         if answer is None:
             self._journal.note_near_miss(question)
         return partial(self._replay, answer or _MADE_UP, request)
+
+    def _conclude(self, url: Url, head: ResponseHead) -> ResponseHead:
+        if head["status"] in _REFUSALS:
+            self._journal.note(
+                f"{url.href} answered {head['status']}, so the snippet may have skipped its work."
+            )
+        return super()._conclude(url, head)
 
     def _judge(self, request: HttpRequest) -> CheckedUrl | None:
         try:

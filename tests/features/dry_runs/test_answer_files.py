@@ -82,6 +82,7 @@ def test_recorded_answers_go_by_method_url_and_body_in_order(ask):
         (post("/v1/item?page=1", "pw=hunter2"), "path"),
         ("/v1/items?page=1", "method and body"),
         (post("/v2/other", ""), None),
+        (post("/v1/customers?page=1", "pw=hunter2"), None),
     ],
 )
 def test_a_near_miss_is_shown_and_not_used(ask, asked, difference):
@@ -261,6 +262,7 @@ def test_written_calls_and_several_files(cli):
         (f'[[request]]\nurl = "{API}"\nstatus = 99', "from 200 to 599"),
         (f'[[request]]\nurl = "{API}"\nfile = "absent"', "not a readable file"),
         ('[[call]]\nfunction = "list"', "the whole name"),
+        (f'[[request]]\nurl = "{API}"\njson = "[1]"', "this would give a string"),
         ("[[call]", "a.toml:1:7: not valid TOML"),
     ],
 )

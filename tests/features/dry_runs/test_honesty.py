@@ -176,6 +176,27 @@ def test_strict(cli, code, exit_code):
     assert (done.returncode, json.loads(done.stdout)["exit_code"]) == (exit_code, exit_code)
 
 
+@pytest.mark.parametrize(
+    ("work", "printed"),
+    [
+        ("orders.list()", "orders is not defined"),
+        ("for (const item of {}.items);", "is not iterable"),
+        ("require('net').createServer()", "is not supported"),
+        ("throw new Error('no orders today')", None),
+    ],
+)
+@pytest.mark.parametrize("handler", ["console.error", "(error) => console.warn('Failed:', error.message)"])
+def test_a_crash_that_is_caught_and_printed_is_an_early_stop(work, printed, handler):
+    result = evaluate(f"(async () => {{ {work} }})().catch({handler})", dry_run=True)
+    assert (result.exit_code, result.complete, bool(result.stderr)) == (0, printed is None, True)
+    assert printed is None or printed in result.printed_error
+
+
+def test_a_caught_crash_fails_strict(cli):
+    done = cli("eval", "(async () => orders.list())().catch(console.error)", "--dry-run", "--strict")
+    assert (done.returncode, b"stopped early (an error that it caught" in done.stderr) == (4, True)
+
+
 def test_strict_alone_runs_nothing(cli):
     done = cli("eval", "1", "--strict")
     assert (done.returncode, done.stdout) == (2, b"")

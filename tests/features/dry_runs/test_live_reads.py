@@ -49,6 +49,14 @@ def test_a_redirect_from_a_file_is_judged_by_its_new_method(server, tmp_path, st
     assert (sent(server), result.complete) == (expected, bool(expected))
 
 
+def test_the_report_tells_of_a_refusal_and_of_a_read_that_is_not_allowed(cli, server):
+    server.routes["/me"] = lambda handler: handler.reply(status=401)
+    code = f"process.env.TOKEN; (await fetch('{server.url}/me')).ok"
+    refused = cli("eval", code, "--live-reads", "--allow-net", server.authority).stderr.decode()
+    assert "/me answered 401" in refused and "--env TOKEN=" in refused
+    assert b"--allow-net URL" in cli("eval", code, "--live-reads").stderr
+
+
 def test_a_name_that_resolves_to_a_private_address_is_denied_and_made_up(fence):
     inner = fence.serve("inner.example.com", address="10.0.0.7")
     policy = Policy().with_overrides(allow_net=["inner.example.com"])

@@ -183,6 +183,7 @@ def test_a_snippet_cannot_touch_the_record(tmp_path):
         (["--record", "main.js"], "would overwrite the snippet"),
         (["--record", "no/run.har"], "No such file"),
         (["--record", "."], "regular file"),
+        (["--record", "main.toml"], "a record is HAR"),
         (["--record", "-"], "needs a file name"),
         (["--record", "run.har", "--dry-run"], "real run"),
         (["--answers", "main.toml", "--result-file", "main.toml"], "would overwrite a file of --answers"),

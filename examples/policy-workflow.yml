@@ -1,8 +1,8 @@
-# Copy to .github/workflows/. It tests policy.toml, and comments on what the pull request makes it allow.
+# Copy to .github/workflows/. It tries job.mjs under policy.toml, tests the policy, and comments on
+# what the pull request makes it allow.
 name: Review the policy
 on:
   pull_request:
-    paths: ["**.toml"]
 permissions:
   contents: read
   pull-requests: write
@@ -28,7 +28,13 @@ jobs:
       - run: pip install "${SOURCE:?Set the variable SECURE_EXEC_SOURCE}"
         env:
           SOURCE: ${{ vars.SECURE_EXEC_SOURCE }}
+      - name: Check the script, and try it on its saved answers
+        working-directory: new
+        run: |
+          secure-exec check job.mjs --policy policy.toml --format github
+          secure-exec run job.mjs --policy policy.toml --answers answers.toml --strict --json
       - name: Test the policy
+        if: ${{ !cancelled() }}
         working-directory: new
         run: secure-exec policy test policy.toml
       - name: Compare it with the base branch

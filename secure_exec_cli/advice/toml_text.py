@@ -23,9 +23,10 @@ def toml(value: object) -> str:
 
 
 def toml_path(path: str, folder: str) -> str:
-    """Relative if it is in `folder`, the policy's, so that the two can move together."""
-    path = os.path.realpath(path)
-    return toml(os.path.relpath(path, folder) if is_within(path, folder) else path)
+    """Relative if it is in `folder`, the policy's, or both are in the working folder: they move together."""
+    path, project = os.path.realpath(path), os.getcwd()
+    top = project if project != "/" and is_within(folder, project) else folder
+    return toml(os.path.relpath(path, folder) if is_within(path, top) else path)
 
 
 def section(name: str, lines: Iterable[str]) -> list[str]:

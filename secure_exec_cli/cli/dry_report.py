@@ -10,7 +10,7 @@ from secure_exec_cli.advice.attempts import EXIT_CALL, Attempt, Attempts
 from secure_exec_cli.advice.check.literals import literal_urls
 from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.cli.inert import inert_text, inert_toml
-from secure_exec_cli.cli.invocation import DryRunFlags, Invocation
+from secure_exec_cli.cli.invocation import DryRunFlags, Invocation, PolicyFlags
 from secure_exec_cli.cli.result_file import ResultFile
 from secure_exec_cli.cli.streams import STDERR, write_all
 from secure_exec_cli.policy.mounts import WORKSPACE, is_within
@@ -36,8 +36,9 @@ _CURES = {
 class DryReport:
     """Of one run, or of all the jobs of a batch. Each `finish` gives False if `file` could not be saved."""
 
-    def __init__(self, flags: DryRunFlags, file: ResultFile | None) -> None:
+    def __init__(self, flags: DryRunFlags, grants: PolicyFlags, file: ResultFile | None) -> None:
         self._flags = flags
+        self._flag_rules = grants.allow_net
         self._file = file  # for the suggested policy
         self._attempts = Attempts()
         self._has_denial = False  # known even when the list is capped
@@ -74,7 +75,7 @@ class DryReport:
         if self._file is None:
             return True
         folder = os.path.realpath(os.path.dirname(self._file.path))
-        text = write_suggestion(policy, self._attempts, folder, snippet_folder, spelled_out)
+        text = write_suggestion(policy, self._attempts, folder, snippet_folder, spelled_out, self._flag_rules)
         return self._file.write([inert_toml(text).encode("ascii")])
 
     def _print(self, is_saved: bool) -> None:

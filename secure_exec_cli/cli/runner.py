@@ -61,7 +61,7 @@ def run_and_report(invocation: Invocation) -> int:
     exit_code = printer.finish(result, result_file)
     if result.notes and not (result.dry_run or invocation.json or invocation.events):
         print_lines(result.notes)
-    if result.dry_run and not optional.DryReport(invocation, suggestion).finish_run(
+    if result.dry_run and not optional.DryReport(invocation, invocation.flags, suggestion).finish_run(
         invocation, policy, result
     ):
         return EXIT_CODES["errored"]

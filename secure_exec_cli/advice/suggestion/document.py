@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from secure_exec_cli.advice.attempts import Attempt, Attempts
 from secure_exec_cli.advice.describe import effective_document
@@ -56,13 +56,14 @@ def write_suggestion(
     folder: str,
     snippet_folder: str,
     literal_urls: frozenset[str] = frozenset(),
+    flag_rules: Collection[str] = (),
 ) -> str:
     """The text of a policy file that is to be kept in `folder`."""
     evidence = Evidence(policy, attempts, folder, literal_urls)
     blocks = [
         [*_caveats(attempts), *_HEADER, "version = 1"],
         section("limits", _limits(policy)),
-        section("network", network_lines(evidence)),
+        section("network", network_lines(evidence, flag_rules)),
         *variable_blocks(evidence),
         section("modules", _modules(evidence, snippet_folder)),
         *mount_blocks(evidence),
@@ -167,6 +168,8 @@ def _leftover(attempt: Attempt, evidence: Evidence) -> str:
             f"A request to {toml(url.origin)}" if url else "A request" if attempt.kind == "net" else "A file"
         )
         return f"{what} is left out: a value was missing when the snippet built its address."
+    if attempt.kind == "function" and attempt.allowed:
+        return f"The Python function {_shown(attempt, evidence)} is in no policy: keep passing --functions."
     verdict = "allowed" if attempt.allowed else "denied"
     rule = f" by {toml(attempt.rule)}" if attempt.rule else ""
     return f"{attempt.kind} {toml(attempt.action)} {_shown(attempt, evidence)}: {verdict}{rule}"

@@ -11,7 +11,7 @@ from secure_exec_cli.result import AccessKind
 
 # What packages look for on any machine, and do well without.
 _PROBED = re.compile(
-    r"(?:NODE|NPM|YARN|DENO|BUN|JEST|VITEST|LC|TERM|XDG|OTEL|GRACEFUL)_.*|(?:.*_)?(?:DEBUG|LOG|COLORS?|PROXY)"
+    r"(?:NODE|NPM|YARN|DENO|BUN|JEST|VITEST|LC|TERM|XDG|OTEL|GRACEFUL|DOTENV)_.*|(?:.*_)?(?:DEBUG|LOG|COLORS?|PROXY)"
     r"|CI|CI_NAME|TERM|COLORTERM|LANG|TZ|OSTYPE|TF_BUILD|TEAMCITY_VERSION|GITHUB_ACTIONS|READABLE_STREAM",
     re.IGNORECASE,
 )

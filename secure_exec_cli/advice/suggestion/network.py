@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from urllib.parse import unquote
 
 from secure_exec_cli.advice.attempts import Attempt
@@ -25,11 +25,15 @@ _GUESSED = (
 _Paths = dict[tuple[str, str], set[Segments]]  # by origin and method
 
 
-def network_lines(evidence: Evidence) -> Iterator[str]:
+def network_lines(evidence: Evidence, flag_rules: Collection[str]) -> Iterator[str]:
+    """A rule of `flag_rules` only served this run, so it gives way to exact ones if those are known."""
     network = evidence.policy.network
-    used = {attempt.rule for attempt in evidence.of_kind("net") if attempt.allowed}
-    allow = [f"  {toml(rule.as_written())}," for rule in network.allow if rule.text in used]
-    certain, guessed = _new_paths(evidence)
+    allowed = [attempt for attempt in evidence.of_kind("net") if attempt.allowed]
+    kept = {each.rule for each in allowed if not (each.rule in flag_rules and _can_replace(each, evidence))}
+    allow = [f"  {toml(rule.as_written())}," for rule in network.allow if rule.text in kept]
+    if any(rule.text in kept and not (rule.exact and rule.methods) for rule in network.allow):
+        allow.insert(0, "  ## Your own rules. One without methods and exact allows more than was attempted.")
+    certain, guessed = _new_paths(evidence, kept)
     allow += _rules(certain, is_on=True)
     if guessed:
         allow += [*_GUESSED, *_rules(guessed, is_on=False)]
@@ -58,13 +62,21 @@ def shown_path(path: str, credentials: Credentials) -> Segments:
     )
 
 
-def _new_paths(evidence: Evidence) -> tuple[_Paths, _Paths]:
+def _can_replace(attempt: Attempt, evidence: Evidence) -> bool:
+    """Whether a new rule for it would be switched on, and the run is known to need no others."""
+    url = _grantable(attempt, evidence)
+    is_sure = evidence.attempts.is_complete and not evidence.is_broken(attempt)
+    return is_sure and url is not None and not (_is_private_address(url) or _is_private_name(url))
+
+
+def _new_paths(evidence: Evidence, kept_rules: set[str | None]) -> tuple[_Paths, _Paths]:
     certain: _Paths = defaultdict(set)
     guessed: _Paths = defaultdict(set)
     for attempt in evidence.of_kind("net"):
-        if attempt.allowed:
+        if attempt.allowed and attempt.rule in kept_rules:
             continue
-        if attempt.rule or evidence.is_broken(attempt) or not (url := _grantable(attempt, evidence)):
+        is_in_deny = attempt.rule and not attempt.allowed
+        if is_in_deny or evidence.is_broken(attempt) or not (url := _grantable(attempt, evidence)):
             evidence.left.append(attempt)
             continue
         paths = guessed if evidence.may_be_guessed(attempt) else certain
@@ -101,11 +113,20 @@ def _rules(paths: _Paths, *, is_on: bool) -> Iterator[str]:
 def _of_origin(url: Url, rules: Iterable[dict[str, object]], is_on: bool) -> Iterator[str]:
     if is_local(url.host):
         yield "  ## Warning: this is a service on your own machine."
-    elif url.is_address and not is_public(url.host):
+    elif _is_private_address(url):
         yield "  ## A private or link-local address."
         is_on = False
-    elif not url.is_address and ("." not in url.host or url.host.endswith(_PRIVATE_ENDINGS)):
+    elif _is_private_name(url):
         yield "  ## A name on a private network."
         is_on, rules = False, ({**rule, "private": True} for rule in rules)
     for rule in rules:
         yield f"{'' if is_on else '# '}  {toml(rule)},"
+
+
+def _is_private_address(url: Url) -> bool:
+    return url.is_address and not (is_public(url.host) or is_local(url.host))
+
+
+def _is_private_name(url: Url) -> bool:
+    looks_private = "." not in url.host or url.host.endswith(_PRIVATE_ENDINGS)
+    return looks_private and not (url.is_address or is_local(url.host))

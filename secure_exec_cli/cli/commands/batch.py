@@ -108,7 +108,7 @@ def batch(
     policy = load_policy(flags, *protected, allow_missing=dry.is_dry)
     draft = dry.suggest_policy
     suggestion = None if draft is None else ResultFile(draft, flag="--suggest-policy", is_new=True)
-    report = optional.DryReport(dry, suggestion) if dry.is_dry else None
+    report = optional.DryReport(dry, flags, suggestion) if dry.is_dry else None
     read = [(path, "the jobs file"), (problems_path, "the problems file")]
     read += [(answers, "a file of --answers") for answers in dry.answers]
     check_written_files({**written, "--suggest-policy": draft}, read, flags.functions, policy)

@@ -17,7 +17,7 @@ export class Flow {
   readonly guards: Guard[] = [];
   /** The calls and the `import()`s whose failure a `catch` gets. */
   readonly caught = new Set<AnyNode>();
-  /** Code that a condition may skip. For a statement that is all the rest, since it may return. */
+  /** Code that a condition may skip. For a statement that may jump, that is all the rest. */
   readonly #branches: Span[] = [];
   #areBranchesSorted = false;
   // These two wait for the `try`, the function or the block that holds them.
@@ -46,7 +46,7 @@ export class Flow {
         if (node.callee.type === "MemberExpression") {
           const key = keyOf(node.callee.property, node.callee.computed);
           if (key === "exit") this.#lastJump = node.start;
-          else if (key === "catch") this.#catchImport(node.callee.object);
+          else if (key === "catch" || (key === "then" && node.arguments.length > 1)) this.#catchImport(node.callee.object);
         }
         return void this.#mayThrow.push(node);
       case "AwaitExpression":
@@ -84,17 +84,18 @@ export class Flow {
     }
   }
 
-  /** `import("a").then(...).catch(...)`. */
+  /** `import("a").then(...).catch(...)`, or a `then` with two callbacks. */
   #catchImport(promise: AnyNode): void {
     while (promise.type === "CallExpression" && promise.callee.type === "MemberExpression") promise = promise.callee.object;
     if (promise.type === "ImportExpression") this.caught.add(promise);
   }
 
   #addIf({ test, consequent, alternate, end }: IfStatement): void {
-    this.#branches.push({ start: test.end, end: Infinity });
+    const mayJump = this.#lastJump >= consequent.start;
+    this.#branches.push({ start: test.end, end: mayJump ? Infinity : end });
     this.#guard(test, true, consequent);
     if (alternate) return this.#guard(test, false, alternate);
-    if (this.#lastJump < consequent.start) return;
+    if (!mayJump) return;
     const count = this.guards.length;
     this.#guard(test, false, { start: end, end: Infinity });
     this.#openGuards.push(...this.guards.slice(count));

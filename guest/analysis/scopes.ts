@@ -63,6 +63,7 @@ export class Scopes {
   readonly #assignments = new Map<string, Assignment[]>();
   readonly #changes = new Map<string, Change[]>();
   readonly #assignedGlobals = new Set<string>();
+  readonly #changedKeys = new Set<string | undefined>();
   /** Then any variable but a constant may be set again. */
   hasEval = false;
   /** Each member that is assigned to. */
@@ -78,6 +79,11 @@ export class Scopes {
   isGlobalAssigned(name: string): boolean {
     this.#settle(name);
     return this.#assignedGlobals.has(name);
+  }
+
+  /** Whether any object's member of this name is assigned to, or has a member that is. The object may have other names. */
+  isKeyChanged(key: string): boolean {
+    return this.#changedKeys.has(key);
   }
 
   #settle(name: string): void {
@@ -217,7 +223,9 @@ export class Scopes {
   }
 
   #noteChange(object: AnyNode, key: string | undefined): void {
+    this.#changedKeys.add(key);
     if (object.type === "Identifier") append(this.#changes, object.name, [object.start, key]);
+    else if (object.type === "MemberExpression") this.#changedKeys.add(keyOf(object.property, object.computed));
   }
 
   #closeWith(patterns: (AnyNode | null | undefined)[], { start, end }: Span): void {

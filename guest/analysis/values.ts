@@ -1,6 +1,6 @@
 // What can be known of an expression without running it.
 
-import type { AnyNode, CallExpression, Function as FunctionNode, Identifier } from "acorn";
+import type { AnyNode, CallExpression, Function as FunctionNode, Identifier, MemberExpression } from "acorn";
 import { Apis, DEEPEST } from "./apis.ts";
 import { type Call, isFunction } from "./calls.ts";
 import { Case } from "./cases.ts";
@@ -155,6 +155,8 @@ export class Values {
         const key = keyOf(node.property, node.computed);
         const url = key === "href" || key === "origin" ? this.text(node.object, depth) : UNKNOWN;
         if (url.isUrl) return key === "href" ? { ...url, isUrl: false } : originOf(url);
+        const member = this.#memberOf(node, depth);
+        if (member) return this.text(member, depth);
         break;
       }
       case "Identifier": {
@@ -165,6 +167,14 @@ export class Values {
     }
     const given = givenString(this.apis.of(node), this.#file);
     return given === undefined ? UNKNOWN : whole(given);
+  }
+
+  /** `CONFIG.api.url`, of an object that is written out. */
+  #memberOf({ object, property, computed }: MemberExpression, depth: number): Value | null | undefined {
+    const key = keyOf(property, computed);
+    if (key === undefined || depth > DEEPEST || this.#scopes.isKeyChanged(key)) return undefined;
+    const holder = this.follow(object);
+    return this.option(holder.type === "MemberExpression" ? (this.#memberOf(holder, depth + 1) ?? undefined) : holder, key);
   }
 
   #evaluateCall({ callee, arguments: args }: CallExpression, depth: number): Text {

@@ -17,7 +17,7 @@ from secure_exec_cli.wording import nearest, quote
 _MARK = "secure-exec-ignore"
 _COMMENT = re.compile(r"(?://|\A#!)([^\n\r\u2028\u2029]*)|/\*(.*?)\*/", re.DOTALL)
 _DIRECTIVE = re.compile(rf"[\s*/]*{_MARK}(?![\w-])(.*)", re.DOTALL)
-_WORD = re.compile(r"[^\s,:]+")
+_WORD = re.compile(r"[^\s,.:;]+")
 _LIKE_A_CODE = re.compile(r"(?:ERR|NOTE)_\w+|TS\d+", re.IGNORECASE)
 
 

@@ -68,6 +68,16 @@ NO, OK, READ = '"https://no.test/"', '"https://ok.test/"', '"https://read.test/"
         (f"[{OK}, {NO}].forEach((u) => fetch(u)); for (const u of [{OK}]) fetch(u + 'a')", [DENIED]),
         (f"x.map(fetch); const urls = [{NO}]; urls.pop(); urls.map(fetch)", [NOTE] * 2),
         (f"for (const u of [{NO}]) {{ if (x) continue; fetch(u) }}", [NOTE]),
+        (f"for (const u of [{NO}]) {{ if (x) log(u); else y++; fetch(u) }}", [DENIED]),
+        (f"for (const u of [{NO}]) {{ if (x) log(u); else continue; fetch(u) }}", [NOTE]),
+        (f"for (const u of [{NO}]) {{ if (x) log(u); else fetch(u) }}", [NOTE]),
+        (f"const c = {{ ok: {OK}, api: {{ url: {NO} }} }}; fetch(c.ok); fetch(`${{c.api.url}}a`)", [DENIED]),
+        (f"for (const each of [{{ url: {OK} }}, {{ url: {NO} }}]) fetch(each.url)", [DENIED]),
+        (f"const c = {{ url: {NO}, ...x }}; fetch(c.url); const d = {{ a: d.a }}; fetch(d.a)", [NOTE] * 2),
+        *(
+            (f"const c = {{ api: {{ url: {NO} }} }}; {change}; fetch(c.api.url)", [NOTE])
+            for change in ("c[x] = y", "c.api[x] = y", "Object.assign(c.api, x)", "((d) => d.url = x)(c.api)")
+        ),
         (f"function get(u) {{ return fetch(u) }} get(new URL({NO})); get({NO} + 'a')", [DENIED, NOTE]),
         (
             f"const send = (method, u) => fetch(u, {{ method }}); send('GET', {READ}); send('PUT', {OK})",

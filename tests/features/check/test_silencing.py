@@ -16,6 +16,7 @@ def codes(source, filename="a.js", types=False):
     [
         (f"{IGNORE} {DENIED}\n{FETCH}\n{FETCH}", [DENIED]),
         (f"a(); {IGNORE} {DENIED} -- it is staging\r\n{FETCH}", []),
+        (f"{IGNORE} {DENIED}. It is staging\n{FETCH}", []),
         (f"/* secure-exec-ignore {DENIED}: why */\n{FETCH}", []),
         (f"{IGNORE} ERR_UNSUPPORTED, {DENIED} NOTE_COMPUTED_URL\n{FETCH}; process.dlopen(); fetch(a)", []),
         (f"{IGNORE} ERR_UNSUPPORTED\n  {IGNORE} {DENIED}\n{FETCH}; process.dlopen()", []),

@@ -320,6 +320,7 @@ def test_only_what_is_linked_must_exist(project, tmp_path, name, source, expecte
         ("try { require('a'); require('node:dgram'); require('node:nope') } catch {}", 0),
         ("try { if (a) { await import('a') } } catch {} import('a').then(f).catch(f)", 0),
         ("try { try { f() } catch { require('a') } finally { require('b') } } catch {}", 0),
+        ("import('a').then(f, g); import('b').then(f)", 1),
         ("try { require('a') } finally {}", 1),
         ("try { f() } catch { require('a') } finally { require('b') }", 2),
         ("try { import('a') } catch {}", 1),

@@ -12,8 +12,10 @@ MOST_KEPT = 20_000  # of each list, however many jobs a batch has
 # The causes of an early stop that have no error code.
 CAUGHT_ERROR, EXIT_CALL = "an error that it caught and printed", "process.exit"
 
-# What JavaScript makes of a value that is not there, as a whole part of a URL or a path.
-_HOLE = re.compile(r"(?:^|[/=.])(?:undefined|null|NaN|\[object(?: |%20)Object\])(?:$|[/?&.:])")
+# What JavaScript makes of a value that is not there. The short ones are also in words and ids by chance.
+_HOLE = re.compile(
+    r"undefined|\[object(?: |%20)Object\]|(?<![A-Za-z0-9])NaN(?![A-Za-z0-9])|(?:^|[/=.])null(?:$|[/&.:])"
+)
 
 
 class Attempt(NamedTuple):

@@ -59,7 +59,8 @@ class DryReport:
         if result.outcome in ("cancelled", "errored"):
             self._file = None
         snippet_folder = os.path.dirname(os.path.abspath(invocation.source_file or "-"))
-        is_in_doubt = self._file and any(map(self._attempts.follows_guess, self._attempts.counts))
+        doubts = (each.has_hole or self._attempts.follows_guess(each) for each in self._attempts.counts)
+        is_in_doubt = self._file and any(doubts)
         spelled_out = _spelled_out_urls(invocation, policy) if is_in_doubt else frozenset()
         is_saved = self._save(policy, snippet_folder, spelled_out)
         if not (invocation.json or invocation.events):

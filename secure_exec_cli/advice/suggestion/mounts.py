@@ -73,20 +73,32 @@ def _folder_of(path: str) -> str:
 
 def _by_mount(attempts: list[Attempt]) -> dict[str, list[Attempt]]:
     """The fewest guest folders that hold them, with none writable that need not be."""
+    folders = {_folder_of(attempt.target) for attempt in attempts}
     trees = defaultdict[str, dict[str, list[Attempt]]](dict)
     for attempt in attempts:
-        folder = _folder_of(attempt.target)
+        # A folder can be listed in a mount of its own. To make or remove it takes one of its parent.
+        is_listed = attempt.action == "read" and attempt.target in folders
+        folder = attempt.target if is_listed else _folder_of(attempt.target)
         trees[folder.split("/")[1]].setdefault(folder, []).append(attempt)
     mounts: dict[str, list[Attempt]] = {}
     for _, tree in sorted(trees.items()):
-        if len(tree) > _MOST_APART:
-            tree = {posixpath.commonpath(tree): [attempt for found in tree.values() for attempt in found]}
         tops: dict[str, list[Attempt]] = {}
-        for folder, found in sorted(tree.items()):
+        for folder, found in sorted(_with_crowds_joined(tree).items()):
             outer = (top for top in tops if is_within(folder, top) and _writes(tops[top]) >= _writes(found))
             tops.setdefault(next(outer, folder), []).extend(found)
         mounts |= tops
     return mounts
+
+
+def _with_crowds_joined(tree: dict[str, list[Attempt]]) -> dict[str, list[Attempt]]:
+    """Folders that are only read are joined apart from those that are written to."""
+    joined = defaultdict[str, list[Attempt]](list)
+    for is_written in (False, True):
+        folders = [folder for folder, found in tree.items() if _writes(found) == is_written]
+        common = posixpath.commonpath(folders) if len(folders) > _MOST_APART else None
+        for folder in folders:
+            joined[common or folder] += tree[folder]
+    return joined
 
 
 def _new(guest: str, attempts: list[Attempt], evidence: Evidence) -> list[str]:

@@ -27,9 +27,14 @@ _VERSION = re.compile(
 _ID = re.compile(
     r"-?\d[\d,:_TZ-]*(?:\.[a-z]+)?"  # 42, 2024-01-31, 42.json
     r"|[A-Z][A-Z0-9]+-\d+"  # PROJ-12
-    r"|[a-z]{2,8}_(?=[a-z]*[A-Z]|\d|[a-z]+\d+[a-z])[A-Za-z0-9]+"  # cus_9s6XKz
+    r"|[A-Z](?=[A-Z]*\d)[A-Z0-9]{8,}"  # C01ABCDEF
+    r"|[a-z]{2,8}_(?![a-z]+(?:[A-Z][a-z]{2,})+$)"  # cus_9s6XKz, but not get_userInfo
+    r"(?=[a-z]*[A-Z]|\d|[a-z]+\d+[a-z])[A-Za-z0-9]+"
     r"|[^@]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[a-z]+"
 )
+_NUMBERED_WORD = re.compile(r"(?![a-f]+\d)[a-z]{4,}\d+")  # report2024, but not a hash
+# The kind of an id, and what is done to it, as in cus_9s6XKz and 12345678:cancel.
+_AROUND_ID = re.compile(r"([a-z]+_)?.*?(:[A-Za-z]+)?", re.DOTALL)
 _NOT_COLLECTIONS = re.compile(
     r".*(?:ss|us|ics)|settings|preferences|options|stats|actions|tools|utils|ops|apis"
 )
@@ -71,7 +76,9 @@ def _shape(path: Segments) -> Segments:
 
 
 def _mask(segment: str) -> str:
-    return ANY if is_id(segment) else re.sub(r"\d+", "{n}", segment)
+    if is_id(segment) and not _NUMBERED_WORD.fullmatch(segment) and (parts := _AROUND_ID.fullmatch(segment)):
+        return parts.expand(rf"\1{ANY}\2")
+    return re.sub(r"\d+", "{n}", segment)
 
 
 def _is_fixed(path: Segments, position: int) -> bool:
@@ -94,11 +101,21 @@ def _crowds(shapes: Iterable[Segments], position: int) -> dict[Segments, list[Se
 
 
 def _are_names(shape: Segments, position: int, count: int) -> bool:
-    parent = shape[position - 1].lower() if position else ""
-    if position and (parent == "api" or _is_version(shape, position - 1)):
+    if position and (shape[position - 1].lower() == "api" or _is_version(shape, position - 1)):
         return False  # an API's endpoints stand here, however many it has
-    is_collection = parent.endswith("s") and not _NOT_COLLECTIONS.fullmatch(parent)
-    return count >= (_FEWEST_MEMBERS if is_collection else _FEWEST_NAMES)
+    return count >= (_FEWEST_MEMBERS if _ends_in_collection(shape[:position]) else _FEWEST_NAMES)
+
+
+def _ends_in_collection(path: Segments) -> bool:
+    """A member's name may look like a plural too, as in /users/james and /repos/acme/docs."""
+    if not path or not _is_plural(path[-1]):
+        return False
+    return not (any(map(_is_plural, path[-2:-1])) or path[-3:-2] == ("repos",))
+
+
+def _is_plural(segment: str) -> bool:
+    word = segment.lower()
+    return bool(re.fullmatch(r"[a-z_-]+s", word)) and not _NOT_COLLECTIONS.fullmatch(word)
 
 
 def _pattern(paths: list[Segments]) -> Segments:

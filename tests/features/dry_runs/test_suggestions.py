@@ -73,6 +73,9 @@ ENDPOINTS = ["issues", "pulls", "labels", "tags", "keys", "hooks", "admin"]
         (["/commit/3e1b1a8", "/commit/ed897a5"], ["/commit/*"]),
         (["/item/1.json", "/item/22.json"], ["/item/*"]),
         (["/p/user1", "/p/user2"], ["/p/*"]),
+        (["/p/report2023", "/p/report2024"], ["/p/*"]),
+        (["/c/C01ABCDEF", "/c/C02XYZABC"], ["/c/*"]),
+        ([f"/orgs/acme/members/{name}" for name in NAMES], ["/orgs/acme/members/*"]),
         (["/u/a@x.example", "/u/b%40y.example"], ["/u/*"]),
         (["/orgs/1/issues/7", "/orgs/2/issues/9"], ["/orgs/*/issues/*"]),
         (["/orgs/1/issues/7", "/orgs/1/issues/9/"], ["/orgs/1/issues/*"]),
@@ -97,6 +100,12 @@ def test_siblings_become_one_rule(given, expected):
         ["/aws/ec2", "/aws/s3", "/rpc/deleteS3Bucket", "/rpc/listS3Buckets", "/a/read_only", "/a/sign_in"],
         [f"/v1/{a}-{b}" for a in ENDPOINTS for b in ENDPOINTS],
         [f"/repos/octo/hello/{name}" for name in ENDPOINTS],
+        [f"/repos/octo/docs/{name}" for name in ENDPOINTS],
+        [f"/projects/7/next.js/{name}" for name in ENDPOINTS],
+        [f"/users/james/{name}" for name in ENDPOINTS],
+        ["/rpc/get_userInfo", "/rpc/get_adminKeys", "/rpc/list_2fa", "/rpc/reset_2fa"],
+        ["/rpc/report2024", "/rpc/export2024"],
+        ["/jobs/12345678:cancel", "/jobs/87654321:run"],
         [f"/settings/{name}" for name in ENDPOINTS],
         ["/users/7/keys", "/users/8/repos"],
     ],
@@ -189,6 +198,19 @@ def test_a_target_with_a_hole_is_nowhere_in_the_file(hole):
     assert tomllib.loads(switched_on(text)) == {"version": 1}
 
 
+def test_a_hole_may_be_a_part_of_a_segment_or_of_a_name():
+    holes = ["/botundefined/send", "/user-undefined", "/page_NaN", "/ids/7,[object%20Object]"]
+    words = ["/NaNoWriMo", "/null-safety"]
+    access = [*map(get, holes + words), attempt("net", "GET", "https://undefined-api.example/")]
+    assert paths(suggest([*access, read("ID")])) == words
+
+
+def test_a_hole_that_the_source_spells_out_is_a_word(cli, tmp_path):
+    code = f"void fetch('{API}/is-undefined'); void fetch('{API}/is-' + process.argv[9] + '/x')"
+    cli("eval", code, "--suggest-policy", str(tmp_path / "draft.toml"))
+    assert paths((tmp_path / "draft.toml").read_text()) == ["/is-undefined"]
+
+
 def test_null_is_a_real_path_if_no_value_was_missing():
     access = [get("/dev/null"), get("/u/undefined")]
     assert paths(suggest([*access, read("DEBUG")])) == ["/dev/null"]
@@ -229,6 +251,18 @@ def test_a_mount_names_the_folder_that_holds_the_file(tmp_path, monkeypatch, fil
     text = switched_on(suggest([attempt("file", "read", path, allowed=path.startswith("/tmp/"))]))
     code = f"require('fs').readFileSync({path!r}, 'utf8')"
     assert evaluate(code, policy=Policy.from_dict(tomllib.loads(text))).value == "real"
+
+
+def test_a_mount_is_no_wider_than_its_files_need(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    access = [attempt("file", "read", path) for path in ("/srv7/in", "/srv7/in/a.csv")]
+    access += [attempt("file", "read", f"/app7/{name}/a.json") for name in NAMES]
+    access += [attempt("file", "write", "/app7/out/a.json")]
+    assert tomllib.loads(switched_on(suggest(access)))["mounts"] == [
+        {"host": "app7", "guest": "/app7"},
+        {"host": "app7/out", "guest": "/app7/out", "write": True},
+        {"host": "srv7/in", "guest": "/srv7/in"},
+    ]
 
 
 def test_a_snippet_cannot_have_a_system_folder_suggested(tmp_path, monkeypatch):

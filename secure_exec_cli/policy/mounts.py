@@ -1,7 +1,9 @@
 """Which guest paths a snippet may read and write. These decisions are pure: they touch no disk."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate
 from typing import Final, Literal, NamedTuple, final
 
 WORKSPACE = "/workspace"
@@ -57,11 +59,13 @@ class PathDenied(Exception):
     """Its message is the verdict's reason."""
 
 
-class MountPolicy(NamedTuple):
-    """Every `path` here is absolute and normalised, with its links already resolved."""
-
+class _MountFields(NamedTuple):
     mounts: tuple[Mount, ...] = ()
     trusted: tuple[TrustedPath, ...] = ()
+
+
+class MountPolicy(_MountFields):
+    """Every `path` here is absolute and normalised, with its links already resolved."""
 
     def check(self, path: str, action: Action) -> CheckedPath:
         verdict = self.decide(path, action)
@@ -87,18 +91,28 @@ class MountPolicy(NamedTuple):
 
     def mount_of(self, path: str) -> Mount | None:
         """The innermost mount that holds `path`."""
-        holders = [mount for mount in self.mounts if is_within(path, mount.guest)]
-        return max(holders, key=lambda mount: len(mount.guest), default=None)
+        mount = None
+        for folder in _way_to(path):
+            if folder not in self._fixed:
+                break
+            mount = self._fixed[folder] or mount
+        return mount
 
     def fixed_folders(self) -> tuple[str, ...]:
         return (*SCRATCH_FOLDERS, DEVICE_FOLDER, *(mount.guest for mount in self.mounts))
 
     def is_fixed(self, path: str) -> bool:
         """Whether `path` is a folder that every run has, or is on the way to one."""
-        return any(is_within(folder, path) for folder in self.fixed_folders())
+        return path == "/" or path in self._fixed
 
     def trusting(self, paths: Iterable[TrustedPath]) -> "MountPolicy":
         return self._replace(trusted=(*self.trusted, *paths))
+
+    @cached_property
+    def _fixed(self) -> dict[str, Mount | None]:
+        """Each fixed folder, and the mount whose top it is."""
+        ways = (folder for each in self.fixed_folders() for folder in _way_to(each))
+        return dict.fromkeys(ways) | {mount.guest: mount for mount in self.mounts}
 
 
 def is_scratch(path: str) -> bool:
@@ -116,6 +130,11 @@ def normalise(path: str) -> str:
 
 def describe_denied_path(action: Action, path: str, reason: str) -> str:
     return f"{'Reading' if action == 'read' else 'Writing'} {path} is denied: {reason}"
+
+
+def _way_to(path: str) -> Iterator[str]:
+    """For "/a/b": "", "/a" and "/a/b"."""
+    return accumulate(path.split("/"), "{}/{}".format)
 
 
 def _cure(path: str, action: Action) -> str:

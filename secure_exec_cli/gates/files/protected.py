@@ -36,8 +36,9 @@ def trusted_paths(policy: MountPolicy) -> Iterator[TrustedPath]:
     yield TrustedPath(os.path.abspath(user_cache.cache_path()), "part of secure-exec's cache")
     for path in _installation():
         yield TrustedPath(os.path.abspath(path), "part of secure-exec's installation")
+    writable = [mount._replace(host=os.path.realpath(mount.host)) for mount in policy.mounts if mount.write]
     for mount in policy.mounts:
-        if _is_carved_out(mount, policy):
+        if not mount.write and _is_carved_out(mount, writable):
             yield TrustedPath(mount.host, f"part of the read-only mount {mount.guest}")
 
 
@@ -52,12 +53,11 @@ def _installation() -> list[str]:
     return [*paths, sys.executable] if sys.executable else paths
 
 
-def _is_carved_out(mount: Mount, policy: MountPolicy) -> bool:
+def _is_carved_out(mount: Mount, writable: Sequence[Mount]) -> bool:
     """Whether `mount` makes a part of a writable mount read-only, as for a checkout's `.git`."""
-    writable = [other for other in policy.mounts if other.write]
     host = os.path.realpath(mount.host)
     return any(is_within(mount.guest, other.guest) for other in writable) and not any(
-        is_within(os.path.realpath(other.host), host) for other in writable
+        is_within(other.host, host) for other in writable
     )
 
 

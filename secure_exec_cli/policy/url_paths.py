@@ -63,7 +63,8 @@ class _Readings:
     """
 
     def __init__(self, segments: Iterable[str]) -> None:
-        self._places_of: dict[str, list[int]] = {}
+        self._pieces_named: dict[str, list[int]] = {}
+        self._places: dict[str, int] = {}  # kept, since every rule asks and one name may fill a long path
         droppable: list[bool] = []  # by piece: an empty one, or a part of a parameter
         joinable: list[bool] = []  # by piece: whether it may be one with the piece before
         ends = [False]  # by place
@@ -71,7 +72,7 @@ class _Readings:
             is_parameter = False
             for at, piece in enumerate(re.split(_SEPARATOR, _decode_fully(segment) or "")):
                 name, has_mark = _name_of(piece), re.search(_END_MARK, piece) is not None
-                self._places_of.setdefault(name, []).append(len(droppable))
+                self._pieces_named.setdefault(name, []).append(len(droppable))
                 droppable.append(is_parameter or not name)
                 joinable.append(at > 0)
                 ends.append(has_mark)
@@ -86,11 +87,16 @@ class _Readings:
             if wanted is ANY_SEGMENT:
                 places = _pass_over((places & self._every_piece) << 1, self._joinable)
             else:
-                places = (places & sum(1 << at for at in self._places_of.get(wanted, ()))) << 1
+                places = (places & self._places_of(wanted)) << 1
             if not places:
                 return False
             places = _pass_over(places, self._droppable)
         return not exact or bool(places & self._ends)
+
+    def _places_of(self, name: str) -> int:
+        if name not in self._places:
+            self._places[name] = sum(1 << at for at in self._pieces_named.get(name, ()))
+        return self._places[name]
 
 
 def read_pattern(path: str, *, deny: bool) -> Pattern:

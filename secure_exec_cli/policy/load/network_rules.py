@@ -27,7 +27,7 @@ def read_rule(field: Field, *, deny: bool) -> NetworkRule:
     if exact := table.get("exact"):
         rule = rule._replace(exact=exact.boolean())
         # `{ url = "a.example", exact = true }` reads as "this host exactly", and would deny one page.
-        if rule.exact and (re.fullmatch(_RANGE, rule.text) or "/" not in rule.text):
+        if rule.exact and (re.fullmatch(_RANGE, rule.text) or "/" not in rule.text.replace("://", "", 1)):
             exact.fail(
                 'it is about the path, and this rule has none. For the top page alone, end it with "/"'
             )

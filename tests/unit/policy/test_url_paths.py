@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from secure_exec_cli import Policy
+from secure_exec_cli import Policy, PolicyError
 from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.urls import parse_url
 
@@ -70,6 +70,12 @@ def test_doubt_counts_against_the_request(segment, exact):
 def test_an_exact_rule_is_neither_left_nor_dodged(path):
     assert denial_of(path, allow=[rule("/u", exact=True)])
     assert denial_of(path, deny=[rule("/u", exact=True)])
+
+
+@pytest.mark.parametrize("url", ["a.example", ORIGIN, f"{ORIGIN}:8443"])
+def test_exact_needs_a_path_or_a_deny_rule_would_cover_one_page(url):
+    with pytest.raises(PolicyError, match="this rule has none"):
+        Policy.from_dict({"network": {"deny": [{"url": url, "exact": True}]}})
 
 
 def test_a_slash_inside_a_parameter_does_not_dodge_a_deny_rule():

@@ -16,7 +16,7 @@ from secure_exec_cli.policy.expectations import Probe
 from secure_exec_cli.policy.grants import find_tool
 from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.policy import Policy
-from secure_exec_cli.policy.urls import parse_url
+from secure_exec_cli.policy.urls import Url, parse_url
 from secure_exec_cli.result import AccessKind
 
 
@@ -49,8 +49,8 @@ class Gates(contextlib.ExitStack):
         network, url = self.policy.network, parse_url(probe.target)
         try:
             checked = network.check_url(probe.action, url)
-            if url.host == "localhost":  # the one name whose address is known without a lookup
-                network.check_addresses(checked, ["127.0.0.1"])
+            if address := known_address(url):
+                network.check_addresses(checked, [address])
         except NetworkDenied as denial:
             return Explanation("net", probe.action, probe.target, False, denial.rule, denial.message)
         if not probe.secret:
@@ -85,6 +85,11 @@ class Gates(contextlib.ExitStack):
     @cached_property
     def _disk(self) -> ModelDisk:
         return self.enter_context(contextlib.closing(ModelDisk(self.policy, self._resolve)))
+
+
+def known_address(url: Url) -> str | None:
+    """One name needs no lookup."""
+    return "127.0.0.1" if url.host == "localhost" else None
 
 
 def _by_rule(kind: AccessKind, probe: Probe, rule: str | None, key: str) -> Explanation:

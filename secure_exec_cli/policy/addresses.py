@@ -55,7 +55,7 @@ def is_loopback(address: str) -> bool:
 
 def may_reach(address: str, block: str) -> bool:
     """Whether a connection to `address` might arrive inside `block`, directly or through a translator."""
-    return any(alias in _network(block) for alias in _aliases(address))
+    return any(alias in _network(block) for alias in aliases_of(address))
 
 
 def normalize_block(text: str) -> str:
@@ -68,7 +68,8 @@ def normalize_block(text: str) -> str:
     return str(block)
 
 
-def _aliases(address: str) -> "list[IPv4Address | IPv6Address]":
+def aliases_of(address: str) -> "list[IPv4Address | IPv6Address]":
+    """Wherever a connection to `address` might arrive."""
     from ipaddress import IPv4Address, IPv6Address
 
     parsed = _parse(address)

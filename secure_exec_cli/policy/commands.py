@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from secure_exec_cli.policy.grants import Variables
+from secure_exec_cli.policy.grants import Variable, Variables
 from secure_exec_cli.policy.secrets import Secrets
 
 TOOL_NAME = r"[A-Za-z0-9_./:-]{1,128}"
@@ -18,11 +18,15 @@ class Command(NamedTuple):
     env: Variables = ()
     timeout_s: float | None = None  # for one call
 
-    def environment(self, secrets: Secrets) -> dict[str, str]:
+    @property
+    def variables(self) -> Variables:
         """A few harmless variables of the host, and those that the entry names."""
+        return (*(Variable(name, None) for name in INHERITED), *self.env)
+
+    def environment(self, secrets: Secrets) -> dict[str, str]:
         hidden = {secret.from_env for secret in secrets}
         environment = {"PATH": os.pathsep.join(_search_path(os.environ.get("PATH", os.defpath)))}
-        for name, value in (*((name, None) for name in INHERITED), *self.env):
+        for name, value in self.variables:
             if value is not None:
                 environment[name] = value
             elif name in os.environ and name not in hidden:

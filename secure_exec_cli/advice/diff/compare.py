@@ -8,6 +8,7 @@ from secure_exec_cli.advice.diff import files, grants, network
 from secure_exec_cli.advice.diff.changes import Gain, PolicyChange, PolicyDiff, shown_path
 from secure_exec_cli.advice.verdicts import Gates
 from secure_exec_cli.arguments import check_text_path
+from secure_exec_cli.policy.load.draft import is_stream
 from secure_exec_cli.policy.policy import Policy
 
 # Every section that grants something. Each runs both ways: a gain of the old policy is a narrowing.
@@ -34,12 +35,14 @@ def load_pair(old: PolicySource, new: PolicySource) -> tuple[Policy, Policy]:
     if isinstance(old, Policy):
         return old, to_policy("new", new)
     old_path = check_text_path("old", old)
-    if isinstance(new, Policy) or os.path.isfile(new_path := check_text_path("new", new)):
-        policy = to_policy("new", new)
-        place = policy.files[0] if policy.files else old_path
-        return Policy._load_as(old_path, place, shared=policy.files), policy
-    place = old_path if os.path.isfile(old_path) else "policy.toml"  # a pipe has no place of its own
-    return Policy._load_as(old_path, place), Policy._load_as(new_path, place)
+    if isinstance(new, Policy):
+        return Policy._load_as(old_path, new.files[0] if new.files else old_path, shared=new.files), new
+    if not is_stream(new_path := check_text_path("new", new)):
+        policy = to_policy("new", new_path)
+        return Policy._load_as(old_path, new_path, shared=policy.files), policy
+    if not is_stream(old_path):
+        return to_policy("old", old_path), Policy._load_as(new_path, os.path.realpath(old_path))
+    return Policy._load_as(old_path, "policy.toml"), Policy._load_as(new_path, "policy.toml")
 
 
 def compare(old: Policy, new: Policy) -> PolicyDiff:

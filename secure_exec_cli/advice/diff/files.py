@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from secure_exec_cli.advice.diff.changes import Gain, first_example, shown_path
 from secure_exec_cli.advice.verdicts import Gates
-from secure_exec_cli.gates.modules.layout import holds_packages
+from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.tree import is_importable
 from secure_exec_cli.policy.expectations import Probe
 from secure_exec_cli.policy.mounts import MountPolicy, is_scratch, is_within
@@ -36,18 +36,22 @@ def mount_gains(before: Gates, after: Gates) -> Iterator[Gain]:
 
 
 def module_gains(before: Gates, after: Gates) -> Iterator[Gain]:
-    old, new = before.policy.module_roots, after.policy.module_roots
-    known = {(root.path, holds_packages(*root)) for root in old}
-    for path, has_packages in dict.fromkeys((root.path, holds_packages(*root)) for root in new):
-        # A link named node_modules makes files with no ending importable, which an outer root does not.
-        is_disguised = has_packages and not holds_packages(path, "") and (path, True) not in known
-        if is_disguised or not any(is_within(path, other) for other, _ in known):
+    old, new = (Layout(each.policy.module_roots, None) for each in (before, after))
+    for root in new.roots:
+        # A link named node_modules makes files with no ending importable, which its target does not.
+        sample = f"{root.host}/package/file"
+        if not old.to_guest(root.host) or (_gives(new, sample) and not _gives(old, sample)):
             words = "more source files can be imported", "fewer source files can be imported"
-            yield Gain("modules.roots", *words, shown_path(path))
+            yield Gain("modules.roots", *words, shown_path(root.host))
     for path in sorted(_secret_files(before.policy) - _secret_files(after.policy)):
-        if is_importable(path) and any(is_within(path, root.path) for root in new):
+        if _gives(new, path):
             words = "a secret's file is no longer hidden from imports", "a file is now hidden as a secret's"
             yield Gain("modules.roots", *words, shown_path(path))
+
+
+def _gives(layout: Layout, host_path: str) -> bool:
+    guest = layout.to_guest(host_path)
+    return guest is not None and is_importable(guest)
 
 
 def _gain_at(guest: str, was: _Backing | None, now: _Backing | None, example: Probe | None) -> Iterator[Gain]:

@@ -85,7 +85,7 @@ def _command_gains(key: str, old: Command, new: Command, unhidden: set[str]) -> 
     if old.cwd != new.cwd:
         detail = f"{shown_path(old.cwd)} -> {shown_path(new.cwd)}"
         yield Gain(f"{key}.cwd", "the program runs in another folder", None, detail)
-    (was_passed, was_set), (passed, fixed) = _meaning(old.env), _meaning(new.env)
+    (was_passed, was_set), (passed, fixed) = _meaning(old.variables), _meaning(new.variables)
     if names := (was_passed ^ passed) | {name for name, _ in was_set.items() ^ fixed.items()} | unhidden:
         yield Gain(f"{key}.env", "the program gets other variables", None, ", ".join(sorted(names)))
     if _is_raised(old.timeout_s, new.timeout_s):

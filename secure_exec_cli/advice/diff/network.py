@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import cached_property
 
 from secure_exec_cli.advice.diff.address_sets import sample_addresses
 from secure_exec_cli.advice.diff.changes import Gain, PolicyChange, first_example, place_of, shown_path
@@ -15,14 +15,14 @@ from secure_exec_cli.advice.diff.request_sets import (
     requests_of,
     uncovered,
 )
-from secure_exec_cli.advice.verdicts import Gates
+from secure_exec_cli.advice.verdicts import Gates, known_address
 from secure_exec_cli.policy.expectations import USUAL_METHODS, Probe
 from secure_exec_cli.policy.network import NetworkPolicy
 from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.network_rules import NetworkRule
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.secrets import Secret
-from secure_exec_cli.policy.url_paths import escape_wildcards
+from secure_exec_cli.policy.url_paths import RequestPath, escape_wildcards
 from secure_exec_cli.policy.urls import Url, parse_url
 
 _NO_RULES = RuleIndex(())
@@ -31,23 +31,30 @@ _UNSURE = "it may allow more, though no example was found", "it may allow less, 
 _MOST_SETS_TRIED, _MOST_ADDRESSES_TRIED = 32, 8
 
 
-class _IndexedNetwork(NamedTuple):
-    allow: RuleIndex
-    deny: RuleIndex
+class _IndexedNetwork:
+    def __init__(self, network: NetworkPolicy, unused: Unused) -> None:
+        self.rules, self.unused = network, unused
+        self.allow, self.deny = RuleIndex(network.allow), RuleIndex(network.deny)
 
-    @classmethod
-    def of(cls, network: NetworkPolicy) -> "_IndexedNetwork":
-        return cls(RuleIndex(network.allow), RuleIndex(network.deny))
+    def allowed_parts(self, rule: NetworkRule, known: RuleIndex = _NO_RULES) -> Iterator[RequestSet]:
+        """What this network allows of the requests that `rule` matches and no rule of `known` does."""
+        for each in self._allowed.near(rule):
+            for common in overlaps(each, rule, self.unused):
+                yield from uncovered(common, known, self.deny, self.unused)
 
     def allows(self, method: str, url: Url, address: str | None) -> bool:
         network = NetworkPolicy(
-            self.allow.near(url), (*self.deny.near(url), *(self.deny.blocks if address else ()))
+            self.allow.near(url), (*self.deny.near(url), *(self.deny.around(address) if address else ()))
         )
         try:
             network.check_addresses(network.check_url(method, url), [address] if address else [])
         except NetworkDenied:
             return False
         return True
+
+    @cached_property
+    def _allowed(self) -> RequestIndex:
+        return RequestIndex(each for rule in self.rules.allow for each in requests_of(rule, self.unused))
 
 
 def network_gains(before: Gates, after: Gates) -> Iterator[Gain]:
@@ -66,7 +73,7 @@ def network_gains(before: Gates, after: Gates) -> Iterator[Gain]:
 
 def secret_gains(before: Gates, after: Gates) -> Iterator[Gain]:
     olds = {secret.name: secret for secret in before.policy.secrets}
-    unused = _unused_by(before.policy, after.policy)
+    network = _IndexedNetwork(after.policy.network, _unused_by(before.policy, after.policy))
     for secret in after.policy.secrets:
         key, old = f"secrets.{secret.name}", olds.get(secret.name)
         if old is None:
@@ -74,7 +81,7 @@ def secret_gains(before: Gates, after: Gates) -> Iterator[Gain]:
             yield Gain(key, "a secret is added", "a secret is removed", _source(secret), example)
         elif _source(old) != _source(secret):
             yield Gain(key, "its hosts get another value", None, f"{_source(old)} -> {_source(secret)}")
-        yield from _host_gains(before, after, secret, old.hosts if old else (), unused)
+        yield from _host_gains(secret, old.hosts if old else (), network)
 
 
 def idle_denials(old: Policy, new: Policy, widenings: Iterable[PolicyChange]) -> Iterator[PolicyChange]:
@@ -88,7 +95,7 @@ def idle_denials(old: Policy, new: Policy, widenings: Iterable[PolicyChange]) ->
 
 def _rule_gains(old: NetworkPolicy, new: NetworkPolicy, unused: Unused) -> Iterator[Gain]:
     """A request is gained if no old rule allowed it, or if one denied it."""
-    before, after = _IndexedNetwork.of(old), _IndexedNetwork.of(new)
+    before, after = _IndexedNetwork(old, unused), _IndexedNetwork(new, unused)
 
     def gain(key: str, words: tuple[str, str], rule: NetworkRule, parts: Iterable[RequestSet]) -> list[Gain]:
         is_proved_empty = True
@@ -104,34 +111,32 @@ def _rule_gains(old: NetworkPolicy, new: NetworkPolicy, unused: Unused) -> Itera
         parts = (part for each in sets for part in uncovered(each, before.allow, after.deny, unused))
         yield from gain("network.allow", ("a rule allows more", "a rule is removed or narrowed"), rule, parts)
 
-    allowed = RequestIndex(each for rule in new.allow for each in requests_of(rule, unused))
     for rule in _lifted(old.deny, new.deny, unused):
-        common = (overlap for each in allowed.near(rule) for overlap in overlaps(each, rule, unused))
-        parts = (part for each in common for part in uncovered(each, _NO_RULES, after.deny, unused))
-        yield from gain("network.deny", ("a rule is removed or narrowed", "a rule denies more"), rule, parts)
+        words = "a rule is removed or narrowed", "a rule denies more"
+        yield from gain("network.deny", words, rule, after.allowed_parts(rule))
 
 
-def _host_gains(
-    before: Gates, after: Gates, secret: Secret, old_hosts: Sequence[NetworkRule], unused: Unused
-) -> Iterator[Gain]:
-    network = after.policy.network
+def _host_gains(secret: Secret, old_hosts: Sequence[NetworkRule], network: _IndexedNetwork) -> Iterator[Gain]:
+    unused = network.unused
     known = RuleIndex([rule._replace(private=True) for rule in old_hosts])  # it has no meaning here
-    allow = RuleIndex(network.allow)
+
+    def is_confidential(requests: RequestSet) -> bool:
+        return network.rules.is_confidential(requests.typical(unused))
+
+    def examples(rule: NetworkRule) -> Iterator[Probe]:
+        """Unlike the gain itself, these must pass `[network]` too."""
+        parts = filter(is_confidential, network.allowed_parts(rule, known))
+        for part in itertools.islice(parts, _MOST_SETS_TRIED):
+            for method, url, _ in _samples(part._replace(addresses=()), unused):
+                is_new = rule.matches(method, url, RequestPath(url)) and not any(known.matching(method, url))
+                if is_new and network.allows(method, url, known_address(url)):
+                    yield _probe(method, url, secret.name)
+
     for rule in _added(old_hosts, secret.hosts):
-        sets = (each for each in requests_of(rule, unused) if network.is_confidential(each.typical(unused)))
-        if parts := [part for each in sets for part in uncovered(each, known, _NO_RULES, unused)]:
-            # An example must pass network.allow too. The rules that are likeliest to let it come first.
-            rules = (*allow.near(parts[0].typical(unused)), *network.allow)
-            sent = (each for other in rules for part in parts for each in overlaps(part, other, unused))
-            probes = (
-                _probe(method, url, secret.name)
-                for each in itertools.islice(sent, _MOST_SETS_TRIED)
-                for method, url, address in _samples(each, unused)
-                if not address
-            )
-            example = first_example(before, after, probes)
+        sets = filter(is_confidential, requests_of(rule, unused))
+        if any(any(uncovered(each, known, _NO_RULES, unused)) for each in sets):
             words = "the secret may go to more places", "the secret may go to fewer places"
-            yield Gain(f"secrets.{secret.name}.hosts", *words, rule.as_toml(), example)
+            yield Gain(f"secrets.{secret.name}.hosts", *words, rule.as_toml(), next(examples(rule), None))
 
 
 def _lifted(old: Sequence[NetworkRule], new: Sequence[NetworkRule], unused: Unused) -> Iterator[NetworkRule]:

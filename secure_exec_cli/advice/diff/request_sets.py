@@ -5,6 +5,7 @@ that a set leaves free: a rule that matches this one typical request matches the
 matching thus does the proof. Whatever is not proved to be covered is left over, and is reported.
 """
 
+import ipaddress
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,11 +22,13 @@ from secure_exec_cli.advice.diff.address_sets import (
     within,
     without,
 )
-from secure_exec_cli.policy.addresses import is_address
+from secure_exec_cli.policy.addresses import aliases_of, is_address
 from secure_exec_cli.policy.expectations import KNOWN_METHODS
 from secure_exec_cli.policy.network_rules import NetworkRule
 from secure_exec_cli.policy.url_paths import RequestPath, is_plain, lenient_segments
 from secure_exec_cli.policy.urls import DEFAULT_PORTS, Url
+
+_DEEPEST_INDEXED = 32  # segments
 
 _is_plain = lru_cache(maxsize=1 << 14)(is_plain)
 _names_in = lru_cache(maxsize=1 << 14)(lambda path: lenient_segments(path) or ())
@@ -68,28 +71,33 @@ class RuleIndex:
     """Finds the few rules that may match a URL. One that it missed could only leave more uncovered."""
 
     def __init__(self, rules: Sequence[NetworkRule]) -> None:
-        self.blocks = tuple(rule for rule in rules if rule.block)
         names = {rule: [name for name in _names_in(rule.path) if name != "*"] for rule in rules}
         counts = Counter(itertools.chain.from_iterable(names.values()))
         self._by_host_and_rarest_name: dict[tuple[str, str], list[NetworkRule]] = defaultdict(list)
+        self._by_block: dict[str, list[NetworkRule]] = defaultdict(list)
         # Ranges with the same conditions are one rule to a name, however many they are.
         ranges: dict[NetworkRule, list[Spans]] = defaultdict(list)
         for rule, own in names.items():
             if rule.block:
+                self._by_block[rule.block].append(rule)
                 ranges[rule._replace(text="", host="", block=None)].append(spans_of(rule.block))
             else:
                 rarest = min(own, key=counts.__getitem__, default="")
                 self._by_host_and_rarest_name[rule.host, rarest].append(rule)
         self._ranges = {rule: union(spans) for rule, spans in ranges.items()}
+        self._prefix_lengths = sorted({int(block.partition("/")[2]) for block in self._by_block})
 
     def near(self, url: Url) -> tuple[NetworkRule, ...]:
         """Before a name is resolved."""
-        if url.is_address and self.blocks:
-            return self.blocks
-        labels = url.host.split(".")
-        hosts = (".".join(labels[at:]) for at in range(len(labels)))
-        keys = itertools.product(hosts, dict.fromkeys(("", *_names_in(url.path))))
-        return tuple(rule for key in keys for rule in self._by_host_and_rarest_name.get(key, ()))
+        keys = itertools.product(_domains_of(url.host), dict.fromkeys(("", *_names_in(url.path))))
+        named = (rule for key in keys for rule in self._by_host_and_rarest_name.get(key, ()))
+        return (*named, *(self.around(url.host) if url.is_address else ()))
+
+    def around(self, address: str) -> Iterator[NetworkRule]:
+        """The rules whose range a connection to `address` might reach."""
+        for alias, length in itertools.product(aliases_of(address), self._prefix_lengths):
+            if length <= alias.max_prefixlen:
+                yield from self._by_block.get(str(ipaddress.ip_network((alias, length), strict=False)), ())
 
     def matching(self, method: str, url: Url) -> Iterator[tuple[NetworkRule, Spans]]:
         """Each rule that matches, and for which addresses of the host it does."""
@@ -103,23 +111,44 @@ class RuleIndex:
 
 
 class RequestIndex:
-    """Finds the sets whose host a rule may match."""
+    """Finds the sets that a rule may match. It must miss none: that would hide a gain."""
 
     def __init__(self, sets: Iterable[RequestSet]) -> None:
-        self._by_host: dict[str, list[RequestSet]] = defaultdict(list)
-        self._by_addresses: dict[Spans, list[RequestSet]] = defaultdict(list)
+        self._by_host: dict[str, _PathTree] = defaultdict(_PathTree)
+        self._by_addresses: dict[Spans, _PathTree] = defaultdict(_PathTree)
         for each in sets:
-            self._by_host["*" if "*" in each.host else each.host].append(each)
-            self._by_addresses[each.addresses].append(each)
+            names = _sure_names(each.segments)
+            self._by_host[each.host].add(each, names)
+            self._by_addresses[each.addresses].add(each, names)
 
     def near(self, rule: NetworkRule) -> Iterator[RequestSet]:
         if rule.block:
-            groups = [sets for spans, sets in self._by_addresses.items() if within(spans, rule.block)]
-        elif rule.subdomains:
-            groups = [sets for host, sets in self._by_host.items() if host == "*" or host.endswith(rule.host)]
+            trees = [tree for spans, tree in self._by_addresses.items() if within(spans, rule.block)]
         else:
-            groups = [self._by_host.get(host, []) for host in (rule.host, "*")]
-        return itertools.chain.from_iterable(groups)
+            hosts = [rule.host, *(f"*.{domain}" for domain in _domains_of(rule.host))]
+            hosts += [host for host in self._by_host if host.endswith(rule.host)] if rule.subdomains else []
+            trees = [self._by_host[host] for host in dict.fromkeys(hosts) if host in self._by_host]
+        names = _sure_names(_segments_of(rule))
+        return (each for tree in trees for each in tree.along(names))
+
+
+class _PathTree:
+    """Sets by the first segments of their paths."""
+
+    def __init__(self) -> None:
+        self._sets: list[RequestSet] = []
+        self._branches: dict[str, _PathTree] = defaultdict(_PathTree)
+
+    def add(self, requests: RequestSet, names: Sequence[str]) -> None:
+        reduce(lambda tree, name: tree._branches[name], names, self)._sets.append(requests)
+
+    def along(self, names: Sequence[str]) -> Iterator[RequestSet]:
+        """All but those that have another name than `names` at some place."""
+        yield from self._sets
+        name = names[0] if names else "*"
+        for key in self._branches if name == "*" else (name, "*"):
+            if key in self._branches:
+                yield from self._branches[key].along(names[1:])
 
 
 def requests_of(rule: NetworkRule, unused: Unused) -> list[RequestSet]:
@@ -202,6 +231,16 @@ def _segments_of(rule: NetworkRule) -> tuple[str, ...]:
         else:
             segments.append(segment)
     return tuple(segments)
+
+
+def _sure_names(segments: Sequence[str]) -> list[str]:
+    """As `deny` compares them, up to the first that servers disagree on. A real star counts as any name."""
+    return [_names_in(each)[0] for each in itertools.takewhile(_is_plain, segments[:_DEEPEST_INDEXED])]
+
+
+def _domains_of(host: str) -> list[str]:
+    labels = host.split(".")
+    return [".".join(labels[at:]) for at in range(len(labels))]
 
 
 def _less(requests: RequestSet, covered: list[Spans]) -> RequestSet:

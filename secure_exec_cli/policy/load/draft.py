@@ -76,8 +76,9 @@ class PolicyDraft:
         if real not in self.files:
             self.files += (real,)
             self._unfinished.append(real)
-            folder, copy_folder = os.path.dirname(os.path.realpath(home)), place and os.path.dirname(real)
-            self.add_mapping(parse_toml(data, path), path, folder, copy_folder)
+            own_folder = os.path.dirname(real)
+            folder = _folder_at(place, path) if place else own_folder
+            self.add_mapping(parse_toml(data, path), path, folder, place and own_folder)
             self._unfinished.pop()
         return self
 
@@ -127,6 +128,18 @@ def find_section(name: str) -> Section[Any]:
         __import__(f"{__package__}.sections.{module}", fromlist=[attribute]), attribute
     )
     return section
+
+
+def is_stream(path: str) -> bool:
+    """Whether `path` stands for an open descriptor, and so has no folder of its own."""
+    return path.startswith(("/dev/stdin", "/dev/fd/", "/proc/")) or not os.path.isfile(path)
+
+
+def _folder_at(place: str, copy: str) -> str:
+    """Where the paths of `copy` would start if it stood at `place`. If it is a link, so it would be there."""
+    own_folder = os.path.realpath(os.path.dirname(copy))
+    way = "" if is_stream(copy) else os.path.relpath(os.path.dirname(os.path.realpath(copy)), own_folder)
+    return os.path.realpath(os.path.join(os.path.dirname(place), way))
 
 
 def _known_keys() -> tuple[str, ...]:

@@ -6,12 +6,14 @@ import re
 import shlex
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import tomli_w
 from markdown_it import MarkdownIt
 
 from secure_exec_cli import Policy, diff_policies
+from secure_exec_cli.advice.diff import network as network_diff
 from secure_exec_cli.advice.diff.compare import GAINS
 from secure_exec_cli.advice.schema import json_schema
 from secure_exec_cli.limits import LIMITS
@@ -181,6 +183,7 @@ def test_a_narrowed_range_names_an_address(diff):
         (server(), server(tools=["get_issue", "get_*", "get_*_list"])),
         (secret(), secret(hosts=[{"url": f"{URL}/v1/", "private": True}])),
         (function(command=["./a"]), function(command=["./sub/../a"], cwd=".")),
+        (function(), function(env={"pass": ["HOME"]})),
         (network(deny=["b.example"]), network(allow=[HOST, "b.example/v1"], deny=["b.example"])),
     ],
 )
@@ -209,6 +212,29 @@ def test_a_thousand_rules_that_all_change(diff):
     assert len(found.widenings) == len(found.narrowings) == 1000
 
 
+PATHS = [f"{URL}/v1/item{number}" for number in range(100)]
+HOSTS = [f"*.host{number}.example" for number in range(100)]
+
+
+@pytest.mark.parametrize("allow", [PATHS, HOSTS], ids=["paths", "hosts"])
+def test_a_rule_is_compared_only_with_those_near_it(allow, diff, monkeypatch):
+    overlaps = Mock(wraps=network_diff.overlaps)
+    monkeypatch.setattr(network_diff, "overlaps", overlaps)
+    inside = [f"{url}/keys" for url in allow]
+    old, new = secret() | network(allow=allow, deny=inside), secret(hosts=inside) | network(allow=allow)
+    old["secrets"]["K"]["hosts"] = ["b.example"]
+    assert sum(bool(change.example) for change in diff(old, new).widenings) == 200
+    assert overlaps.call_count <= 400
+
+
+def test_a_link_named_node_modules_counts_once_no_root_holds_it(diff, tmp_path):
+    (tmp_path / "a/lib").mkdir(parents=True)
+    (tmp_path / "node_modules").symlink_to("a/lib")
+    old, new = ({"modules": {"roots": roots}} for roots in (["a", "node_modules"], ["node_modules"]))
+    assert [change.key for change in diff(old, new).widenings] == ["modules.roots"]
+    assert not diff({"modules": {"roots": ["a"]}}, old).widenings
+
+
 RELATIVE = {
     **mounts(".:/work:rw", "../data:/data"),
     **function(command=["./list.sh"]),
@@ -235,6 +261,23 @@ def test_the_place_of_a_copy_grants_nothing(cli):
     old = cli.write("tmp/old.toml", tomli_w.dumps(mounts(".:/data")))
     new = cli.write("repo/policy.toml", tomli_w.dumps(mounts(f"{cli.folder}/tmp:/data")))
     assert cli("policy", "diff", old, new).returncode == 1
+
+
+@pytest.mark.parametrize("name", ["policy.toml", "base.toml"])
+@pytest.mark.parametrize(("was", "now"), [(None, ".."), ("..", None), ("..", "../other"), ("..", "..")])
+def test_a_file_that_links_elsewhere_mounts_another_folder(name, was, now, cli):
+    for checkout, folder in (("main", was), ("branch", now)):
+        job = cli.folder / checkout / "job"
+        job.mkdir(parents=True)
+        cli.write(f"{checkout}/job/{folder or '.'}/{name}", tomli_w.dumps(mounts(".:/data")))
+        if folder:
+            (job / name).symlink_to(f"{folder}/{name}")
+        if name == "base.toml":
+            (job / "policy.toml").write_text('extends = "base.toml"')
+    found = diff_policies(cli.folder / "main/job/policy.toml", cli.folder / "branch/job/policy.toml")
+    assert [change.summary for change in found.widenings] == ["another host folder is readable"] * (
+        was != now
+    )
 
 
 def test_old_extends_its_own_bases(cli):

@@ -135,6 +135,34 @@ def test_with_no_widening_no_request_is_newly_allowed(seed):
     assert sum(not change.example for change in widenings) <= len(widenings) // 20
 
 
+def test_with_no_widening_a_secret_goes_nowhere_new():
+    rng = random.Random(3)
+    requests = [(method, url) for method, url, _ in hard_requests(rng)]
+    network = {"allow": ["*.example", "localhost"], "deny": ["a.example/b"]}
+
+    def is_sent(policy, method, url):
+        return policy.secrets[0].rule_for(method, url, policy.network) is not None
+
+    quiet = examples = 0
+    for _ in range(80):
+        lists = (first := random_network(rng))["allow"], edited(rng, first)["allow"]
+        hosts = [["b.example", *(rule for rule in each if "http://" not in rule["url"])] for each in lists]
+        documents = (
+            {"network": network, "secrets": {"K": {"from_env": "K", "hosts": each}}} for each in hosts
+        )
+        old, new = map(Policy.from_dict, documents)
+        widenings = diff_policies(old, new).widenings
+        for method, text, *_ in (change.example.split(" ") for change in widenings if change.example):
+            examples, url = examples + 1, parse_url(text)
+            assert (
+                allows(new, method, url, None) and is_sent(new, method, url) and not is_sent(old, method, url)
+            )
+        if not widenings:
+            quiet += 1
+            assert not [each for each in requests if is_sent(new, *each) and not is_sent(old, *each)], hosts
+    assert quiet > 20 and examples > 3
+
+
 def respelled(rng, rule, deny):
     """Rules that together mean what `rule` does."""
     url = rule["url"]

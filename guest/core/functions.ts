@@ -5,7 +5,7 @@ import { look, watch } from "./made-up.ts";
 import { native } from "./native.ts";
 import { call, start, tasks } from "./ops.ts";
 import { reviveValue } from "./revive.ts";
-import { framesOf } from "./stack.ts";
+import { type Frame, framesOf } from "./stack.ts";
 import { inputToJson } from "./value.ts";
 
 const { create, freeze } = Object;
@@ -14,7 +14,11 @@ const withResolvers = Promise.withResolvers.bind(Promise);
 const global = globalThis;
 const PlainError = Error;
 
-const MADE_UP = "?"; // starts such an answer of a dry run
+// One of these starts a made-up answer of a dry run. With the second, a real one might be of another kind, such as null.
+const MADE_UP = "?";
+const MADE_UP_KIND = "!";
+
+let isValueDropped: (caller: Frame | undefined) => boolean;
 
 /** Calls past the host's limit wait here, first come first served. */
 const turns = { limit: 0, taken: 0, first: 0, next: 0, waiting: create(null) as Record<number, () => void> };
@@ -26,7 +30,8 @@ tasks.onDropped.push(() => {
 });
 
 /** A collection is listed when it is first named, because that may start a server. */
-export function installCollections(spacedNames: string): void {
+export function installCollections(spacedNames: string, isDropped: typeof isValueDropped): void {
+  isValueDropped = isDropped;
   const names = splitText(spacedNames, " ");
   for (let i = 0; i < names.length; i++) {
     const name = names[i];
@@ -65,7 +70,7 @@ function makeMethod(collection: string, name: string): object {
     else await waitForTurn();
     try {
       const answer = await start("function.call", collection, name, json).promise;
-      return answer[0] === MADE_UP ? madeUp(reviveValue(sliceText(answer, 1)), target) : reviveValue(answer);
+      return answer[0] === MADE_UP || answer[0] === MADE_UP_KIND ? madeUp(answer, target, site) : reviveValue(answer);
     } catch (error: any) {
       if (error.code === "ERR_FUNCTION") defineProperty(error, "name", { value: "FunctionError", writable: true });
       error[native.framesKey] = framesOf(site);
@@ -77,9 +82,12 @@ function makeMethod(collection: string, name: string): object {
   return freeze(defineProperty(method, "name", { value: name }));
 }
 
-/** The use of a number, a text or bytes cannot be watched, so they count as looked at. */
-function madeUp(value: unknown, target: string): unknown {
-  if (typeof value === "object" && value && !isView(value)) return watch(value, ["function", "call", target]);
+/** The use of a number, a text or bytes cannot be watched, nor a test of a value's kind. So they count as looked at. */
+function madeUp(answer: string, target: string, site: Error): unknown {
+  const value = reviveValue(sliceText(answer, 1));
+  if (typeof value === "object" && value && !isView(value) && (answer[0] === MADE_UP || isValueDropped(framesOf(site)[1]))) {
+    return watch(value, ["function", "call", target]);
+  }
   look(["function", "call", target]);
   return value;
 }

@@ -9,6 +9,7 @@ import { NotJson, valueToJson } from "../core/value.ts";
 import { knowEnvIsEmpty } from "./env.ts";
 import { loop, runEventLoop } from "./event-loop.ts";
 import { process } from "./loader.ts";
+import { isValueDropped } from "./modules/dropped-calls.ts";
 import { startEntry } from "./modules/entry.ts";
 import { announceExit, entry } from "./process.ts";
 import { startCall } from "./session.ts";
@@ -30,7 +31,7 @@ export function run(): void {
   const fields = splitFields(request, 6);
   const { 0: valueMode, 1: collections, 2: variableCount, 3: format, 4: path, 5: code } = fields;
   if (variableCount === "0") knowEnvIsEmpty();
-  if (collections) installCollections(collections);
+  if (collections) installCollections(collections, isValueDropped);
   entry.path = path;
 
   const outcome: Outcome = { waitingFor: "A top-level await" };

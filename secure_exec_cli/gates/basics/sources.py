@@ -76,6 +76,16 @@ def source_line(run: RunContext, path: str, line: int) -> str:
     return program.source[slice(*program.source_text.line_span(line))]
 
 
+@op("program.code_at")
+def code_at(run: RunContext, path: str, line: int, byte_column: int) -> tuple[str, int]:
+    """The code that the VM was given, and where a position from QuickJS is in it, as JavaScript counts."""
+    program = run.get(Sources).get(path)
+    if program is None:
+        return "", 0
+    before = program.code[: program.code_text.offset(line, byte_column, in_bytes=True)]
+    return program.code, len(before.encode("utf-16-le", "surrogatepass")) // 2
+
+
 @op("program.locate")
 def locate(run: RunContext, path: str, line: int, column: int) -> tuple[int, int]:
     return run.get(Sources).original_position(path, line, column)

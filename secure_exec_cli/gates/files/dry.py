@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from secure_exec_cli.gates.files.dry_workspace import DryWorkspace
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.gate import PathGate, Target
+from secure_exec_cli.gates.files.open_files import FileHandle
 from secure_exec_cli.gates.files.overlay import Overlay, StandIns
 from secure_exec_cli.gates.files.scratch import Scratch
-from secure_exec_cli.gates.files.volume import Entry, File, FileQuota, MountVolume, Status
+from secure_exec_cli.gates.files.volume import Entry, File, FileQuota, Flags, MountVolume, Status
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.journal import Journal
 from secure_exec_cli.policy.mounts import WORKSPACE, Action, CheckedPath, Mount, is_within, normalise
@@ -42,23 +43,33 @@ class DryPathGate(PathGate):
                 self._record(action, path, verdict.rule, allowed=False)
             yield self._policy.check_in_memory(path)
 
-    def absolute(self, path: str) -> str:
-        return normalise(posixpath.join(self.working_folder, path))
-
     def is_unknown(self, path: str) -> bool:
         """Whether only a mount's absent folder could tell what is at `path`."""
-        path = self.absolute(path)
+        path = self._absolute(path)
         return self._policy.mount_of(path) in self._absent and not self._stand_ins.holds(path)
 
     def note_absence(self, path: str) -> None:
         """The snippet found nothing at `path`. With a mount, it might have."""
-        path = self.absolute(path)
+        path = self._absolute(path)
         if self.is_unknown(path):
             self._guess(path)
         elif self._is_in_workspace(path):
             self._workspace.add("missing", "read", path)
         elif not self._policy.decide(path, "read").allowed:
             self._journal.add_gap("missing", "file", "read", path)
+
+    def note_opening(self, target: Target) -> None:
+        """The snippet may now read `target`, though the gate may have been asked only about a write."""
+        if target.volume is self._stand_ins and not self._stand_ins.knows(target.checked.path):
+            self._guess(target.checked.path)
+
+    def note_listing(self, path: str, *, is_empty: bool) -> None:
+        """A stand-in folder lists only what the snippet put there. A real one may hold more."""
+        path, _ = self._locate(path, follow=True)
+        if self._is_stood_in_for(path, "read"):
+            self._guess(path)
+        elif is_empty and path == WORKSPACE:
+            self.note_absence(path)
 
     def close(self) -> None:
         try:
@@ -68,8 +79,15 @@ class DryPathGate(PathGate):
             self._stand_ins.root.children.clear()
             super().close()
 
+    def _absolute(self, path: str) -> str:
+        return normalise(posixpath.join(self.working_folder, path))
+
     def _is_in_workspace(self, path: str) -> bool:
         return is_within(path, WORKSPACE) and not self._policy.mount_of(path)
+
+    def _is_stood_in_for(self, path: str, action: Action) -> bool:
+        mount = self._policy.mount_of(path)
+        return mount in self._absent if mount else not self._policy.decide(path, action).allowed
 
     def _record(self, action: Action, path: str, mount: Mount | None, *, allowed: bool) -> None:
         super()._record(action, path, mount, allowed=allowed and path not in self._refused)
@@ -77,7 +95,7 @@ class DryPathGate(PathGate):
 
     def _target(self, checked: CheckedPath, action: Action) -> Target:
         mount = checked.mount
-        if mount in self._absent or (mount is None and not self._policy.decide(checked.path, action).allowed):
+        if self._is_stood_in_for(checked.path, action):
             return self._stand_in(checked, action)
         if mount and action == "write" and mount not in self._overlays:
             disk = self._mounts().get(mount, is_writable=False)
@@ -87,7 +105,7 @@ class DryPathGate(PathGate):
     def _stand_in(self, checked: CheckedPath, action: Action) -> Target:
         if action == "write":
             self._stand_ins.make_way(checked.path)
-        elif not self._stand_ins.holds(checked.path):
+        elif not self._stand_ins.knows(checked.path):
             self._guess(checked.path)
         return Target(checked, self._stand_ins)
 
@@ -120,9 +138,15 @@ class DryFileSystem(FileSystem):
         return is_there
 
     def entries(self, path: str) -> dict[str, Entry]:
-        if not (found := super().entries(path)) and self.gate.absolute(path) == WORKSPACE:
-            self.gate.note_absence(path)
+        found = super().entries(path)
+        self.gate.note_listing(path, is_empty=not found)
         return found
+
+    def _open(self, target: Target, flags: Flags, mode: int) -> FileHandle:
+        handle = super()._open(target, flags, mode)
+        if "read" in flags:
+            self.gate.note_opening(target)
+        return handle
 
     @contextlib.contextmanager
     def _changing(self, descriptor: int) -> Iterator[File]:

@@ -137,6 +137,10 @@ class Overlay(Scratch):
 class StandIns(Scratch):
     """All that no folder of the host's stands behind. Whatever is asked for seems to be there, and empty."""
 
+    def __init__(self, quota: FileQuota, inodes: Iterator[int]) -> None:
+        super().__init__(quota, inodes)
+        self._guessed: set[int] = set()  # the inodes of files that a real run may find with other content
+
     def resolve(self, inside: str, *, follow: bool) -> list[str]:
         return split(inside)
 
@@ -147,6 +151,10 @@ class StandIns(Scratch):
         with contextlib.suppress(OSError):
             return self.find(path) is not None
         return False
+
+    def knows(self, path: str) -> bool:
+        """Whether the snippet made what is at `path`, and did not only add to it or move it there."""
+        return self.holds(path) and (node := self.find(path)) is not None and node.inode not in self._guessed
 
     def make_way(self, path: str) -> None:
         """Make the folders that lead to `path`."""
@@ -161,9 +169,15 @@ class StandIns(Scratch):
             folder = folder.children[name]
 
     def open(self, path: CheckedPath, flags: Flags, mode: int) -> Node:
-        if "create" in flags or self.holds(path.path):
-            return super().open(path, flags, mode)
-        return self._invent(path, is_folder="folder" in flags)
+        is_held = self.holds(path.path)
+        if not (is_held or "create" in flags):
+            return self._invent(path, is_folder="folder" in flags)
+        node = super().open(path, flags, mode)
+        if "truncate" in flags:
+            self._guessed.discard(node.inode)
+        elif not (is_held or "exclusive" in flags):
+            self._guessed.add(node.inode)
+        return node
 
     def entries(self, path: CheckedPath) -> dict[str, Entry]:
         return super().entries(path) if self.holds(path.path) else {}
@@ -174,7 +188,7 @@ class StandIns(Scratch):
 
     def rename(self, path: CheckedPath, new_path: CheckedPath) -> None:
         if not self.holds(path.path):
-            self._add(path, self._existing(path))
+            self._guessed.add(self._add(path, self._existing(path)).inode)
         super().rename(path, new_path)
 
     def _existing(self, path: CheckedPath) -> Node:

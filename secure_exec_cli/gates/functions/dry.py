@@ -11,7 +11,7 @@ from secure_exec_cli.ops.answers import Question
 from secure_exec_cli.ops.journal import Journal
 from secure_exec_cli.ops.values import encode_value
 
-_MADE_UP = "?"  # before a value, for guest/core/functions.ts
+_MADE_UP, _MADE_UP_KIND = "?", "!"  # before a value, for guest/core/functions.ts
 _MOST_VALUES = 2000  # a schema may come from a server, and may be endless
 _DEEPEST = 16
 _BY_FORMAT: dict[str, object] = {
@@ -34,15 +34,23 @@ class DryFunctionGate(FunctionGate):
         answer = journal.take_answer(question)
         if answer is None:
             journal.note_near_miss(question)
-            value = stand_in(function.signature.output)
-            # Null is made up only where nothing else fits, so it is no guess.
-            call.settle(_MADE_UP * (value is not None) + encode_value(value, "result"))
+            schema = function.signature.output
+            call.settle(_mark_for(schema) + encode_value(stand_in(schema), "result"))
         elif answer.rejection:
             call.settle(answer.rejection.to_error())
         elif len(answer.body) > self.run.budget.remaining("payload"):
             self.run.budget.exceed("payload", f" with the result of {call.name}")
         else:
             call.settle(answer.body.decode(errors="surrogatepass"))
+
+
+def _mark_for(root: ValueSchema) -> str:
+    """How much of a made-up value is a guess: nothing, what it holds, or even its kind."""
+    schema = follow(root["$ref"], root) if "$ref" in root else root
+    kind = schema.get("type") if isinstance(schema, dict) else None
+    if kind == "null":
+        return ""
+    return _MADE_UP if kind in ("object", "array") else _MADE_UP_KIND
 
 
 def stand_in(root: ValueSchema) -> object:

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from pathlib import Path
+from typing import Literal
 
 import pytest
 
@@ -126,6 +127,55 @@ def test_what_counts_as_looking_at_a_functions_value(code, value, is_guess):
     result = Sandbox(functions=functions).evaluate(code, dry_run=True)
     assert (result.outcome, result.value) == ("succeeded", value)
     assert result.guessed == (result.access[0].target,) * is_guess
+
+
+def maybe() -> dict[str, int] | None: ...
+def untyped(id: int = 0): ...
+def null_first() -> Literal[None, "a"]: ...
+
+
+@pytest.mark.parametrize(
+    ("code", "is_guess"),
+    [
+        ("if (!(await host.maybe())) await host.nothing()", True),
+        ("if (await host.null_first()) await host.nothing()", True),
+        ("const found =\n  await host.untyped()\nif (found === null) await host.nothing()", True),
+        ("Array.isArray(await host.untyped())", True),
+        ("const has = () => host.untyped(); if (await has());", True),
+        ("await host.untyped().then((found) => found || host.nothing())", True),
+        ("const [a] = await Promise.all([host.untyped()]); if (a);", True),
+        ("await Promise.all([1].map(async (id) => (await host.untyped({ id })) || host.nothing()))", True),
+        ("await host.maybe()", False),
+        ("const a: string = '\U0001f600\xe9'.repeat(9); void host.untyped()", False),
+        ("for (const id of [1, 2]) await host['untyped']({ id }).catch(() => {})", False),
+        ("const { untyped } = host; await Promise.all([1, 2].map((id) => untyped({ id })))", False),
+    ],
+)
+def test_a_value_of_unknown_kind_is_a_guess_unless_it_is_thrown_away(code, is_guess):
+    functions = {"host": {each.__name__: each for each in (maybe, untyped, null_first, nothing)}}
+    result = Sandbox(functions=functions).execute(code, dry_run=True)
+    assert (result.outcome, result.guessed) == ("succeeded", (result.access[0].target,) * is_guess)
+
+
+@pytest.mark.parametrize(
+    ("code", "guessed"),
+    [
+        ("writeFileSync('/out/a', ''); fs.readdirSync('/out')", "/out"),
+        ("writeFileSync('/elsewhere/a', ''); fs.readdirSync('/elsewhere')", "/elsewhere"),
+        ("appendFileSync('/out/log', 'x'); fs.readFileSync('/out/log')", "/out/log"),
+        ("readFileSync(fs.openSync('/out/db', 'r+'))", "/out/db"),
+        ("readFileSync(fs.openSync('/out/db', 'a+'))", "/out/db"),
+        ("renameSync('/out/a.json', '/out/b.json'); fs.readFileSync('/out/b.json')", "/out/b.json"),
+        ("appendFileSync('/out/log', 'x')", None),
+        ("appendFileSync('/out/a', 'x'); fs.writeFileSync('/out/a', ''); fs.readFileSync('/out/a')", None),
+        ("readFileSync(fs.openSync('/out/db', 'w+'))", None),
+    ],
+)
+def test_a_write_does_not_tell_what_else_an_absent_folder_holds(tmp_path, code, guessed):
+    mount = {"host": str(tmp_path / "absent"), "guest": "/out", "write": True}
+    policy = Policy.from_dict({"mounts": [mount]}, allow_missing=True)
+    result = evaluate(f"const fs = require('fs'); fs.{code}; 1", policy=policy, dry_run=True)
+    assert (result.value, result.guessed) == (1, (guessed,) if guessed else ())
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,8 @@ class AskingPathGate(PathGate):
             return is_mounted and not self._mounts().is_off_limits(on_host, action, policy.mounts)
 
         why = f"The mount {mount.guest} is read-only." if read_only else "It is outside every mount."
+        if action == "write" and not read_only and os.path.lexists(on_host):
+            why += " It exists, and a write may also read, move or delete it."
         verbs = "reading, changing and deleting" if mount.write else "reading"
         question = AccessQuestion(
             kind="file",

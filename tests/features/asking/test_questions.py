@@ -170,6 +170,13 @@ def test_once_is_for_one_file_and_action(host):
     assert asked.questions[0].grant == {"mounts": [mount(host)]}
 
 
+def test_a_question_says_that_a_write_can_read(host):
+    opening = "fs.readFileSync(`${inputs.host}/a.txt`, { flag: 'r+', encoding: 'utf8' })"
+    asked = Asked(f'[{opening}, await write("c.txt")]', "once", "once", host=host)
+    assert asked.value == ["A", "done"]
+    assert ["may also read" in question.detail for question in asked.questions] == [True, False]
+
+
 def test_once_for_one_end_of_a_rename_is_not_for_the_other(host):
     code = "attempt(() => fs.renameSync(`${inputs.host}/a.txt`, `${inputs.host}/b.txt`))"
     assert Asked(code, "once", "deny", host=host).value == DENIED

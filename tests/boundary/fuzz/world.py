@@ -11,7 +11,7 @@ from boundary.fuzz.values import JSON_TEXT
 from wasmtime import wat2wasm
 
 import secure_exec_cli
-from secure_exec_cli import Policy, Sandbox, vm
+from secure_exec_cli import Policy, Result, Sandbox, vm
 from secure_exec_cli.advice.attempts import Attempts
 from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.batch.expect import find_mismatches
@@ -181,7 +181,8 @@ class World:
             for key in ("line", "column")
         )
         self.check_answer({**document, "access": None})  # a rule may name a host folder to the caller
-        self.check_answer(replies.of_run(result).model_dump_json())
+        served = Result(**{**vars(result), "gaps": ()})  # the MCP server makes no dry run
+        self.check_answer(replies.of_run(served).model_dump_json())
         list(find_mismatches(result, {"value": document.get("value"), "stdout": "text"}))
         if result.error:
             print_failure(result.error)

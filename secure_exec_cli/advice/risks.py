@@ -88,6 +88,8 @@ def _of_rule(rule: NetworkRule) -> Iterator[str]:
         yield "is loopback: it reaches a service on this machine"
     elif is_address(rule.host) and not is_public(rule.host):
         yield "is a private address: it reaches inside your network"
+    if re.search(r"/(?::\w+|\{\w+\})(?:/|$)", rule.text):
+        yield 'has a placeholder in its path, which matches only itself. Write "*" for any one segment'
     if rule.private:
         yield "has private = true: it may resolve to this machine or to your own network"
 

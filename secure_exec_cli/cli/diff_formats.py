@@ -15,7 +15,7 @@ _LONGEST_CODE = 1000
 
 def as_text(diff: PolicyDiff) -> bytes:
     lines = []
-    for title, label, changes in zip(_TITLES, _EXAMPLE_LABELS, diff, strict=True):
+    for title, label, changes in zip(_TITLES, _EXAMPLE_LABELS, _lists(diff), strict=True):
         lines += [f"{title}:"] if changes else []
         for change in changes:
             lines.append(f"  {change.key}: {change.summary}: {visible(change.detail)}")
@@ -24,14 +24,13 @@ def as_text(diff: PolicyDiff) -> bytes:
 
 
 def as_json(diff: PolicyDiff) -> bytes:
-    lists = {name: [change._asdict() for change in changes] for name, changes in diff._asdict().items()}
-    return json_line({"widens": bool(diff.widenings), **lists})
+    return json_line(diff.to_dict())
 
 
 def as_markdown(diff: PolicyDiff) -> bytes:
     """A policy's own text is only ever in a code span, where nothing is markup, a link or a mention."""
     output = _encode(["### Policy changes", "", f"**{_verdict(diff)}**"])
-    left = sum(map(len, diff))
+    left = sum(map(len, _lists(diff)))
     for item in _markdown_items(diff):
         if len(output) + len(item) > _MOST_COMMENT_BYTES:
             return output + _encode(
@@ -45,12 +44,16 @@ FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 
 
 def _markdown_items(diff: PolicyDiff) -> Iterator[bytes]:
-    for title, label, changes in zip(_TITLES, _EXAMPLE_LABELS, diff, strict=True):
+    for title, label, changes in zip(_TITLES, _EXAMPLE_LABELS, _lists(diff), strict=True):
         for at, change in enumerate(changes):
             lines = [] if at else ["", f"#### {title}", ""]
             lines.append(f"- {_code(change.key)}: {change.summary}: {_code(change.detail)}")
             lines += [f"  - {label}: {_example(change, _code)}"] if change.example else []
             yield _encode(lines)
+
+
+def _lists(diff: PolicyDiff) -> tuple[tuple[PolicyChange, ...], ...]:
+    return diff.widenings, diff.narrowings, diff.notes
 
 
 def _verdict(diff: PolicyDiff) -> str:

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from secure_exec_cli.advice.verdicts import Gates
 from secure_exec_cli.policy.expectations import Probe
 from secure_exec_cli.policy.mounts import is_within
+from secure_exec_cli.result import Record
 
 
-class PolicyChange(NamedTuple):
+class PolicyChange(Record):
     """One difference in meaning. `example` is written as in `[[tests]]`, and only one policy allows it."""
 
     key: str
@@ -19,12 +20,21 @@ class PolicyChange(NamedTuple):
     address: str | None = None  # what the example's host must resolve to, if that matters
 
 
-class PolicyDiff(NamedTuple):
+class PolicyDiff(Record):
     """How a new policy differs from an old one. With no `widenings`, it allows nothing more."""
 
     widenings: tuple[PolicyChange, ...]
     narrowings: tuple[PolicyChange, ...]
     notes: tuple[PolicyChange, ...]
+
+    @property
+    def widens(self) -> bool:
+        return bool(self.widenings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `--format json` prints it."""
+        lists = {name: [change.to_dict() for change in changes] for name, changes in self._fields().items()}
+        return {"widens": self.widens, **lists}
 
 
 class Gain(NamedTuple):
@@ -39,12 +49,17 @@ class Gain(NamedTuple):
     is_step: bool = False  # whether `detail` is "LOW -> HIGH", which a loss reads backwards
 
     def as_widening(self) -> PolicyChange:
-        example = self.example.text if self.example else None
-        return PolicyChange(self.key, self.as_gain, self.detail, example, self.address)
+        return self._as_change(self.as_gain, self.detail)
 
     def as_narrowing(self) -> PolicyChange | None:
         detail = " -> ".join(reversed(self.detail.split(" -> "))) if self.is_step else self.detail
-        return self.as_widening()._replace(summary=self.as_loss, detail=detail) if self.as_loss else None
+        return self._as_change(self.as_loss, detail) if self.as_loss else None
+
+    def _as_change(self, summary: str, detail: str) -> PolicyChange:
+        example = self.example.text if self.example else None
+        return PolicyChange(
+            key=self.key, summary=summary, detail=detail, example=example, address=self.address
+        )
 
 
 def first_example(before: Gates, after: Gates, probes: Iterable[Probe]) -> Probe | None:

@@ -50,7 +50,7 @@ def compare(old: Policy, new: Policy) -> PolicyDiff:
         widenings = [gain.as_widening() for gains in GAINS.values() for gain in gains(before, after)]
         narrowings = [gain.as_narrowing() for gains in GAINS.values() for gain in gains(after, before)]
     notes = (*_notes(old, new), *network.idle_denials(old, new, widenings))
-    return PolicyDiff(tuple(widenings), tuple(filter(None, narrowings)), notes)
+    return PolicyDiff(widenings=tuple(widenings), narrowings=tuple(filter(None, narrowings)), notes=notes)
 
 
 def _notes(old: Policy, new: Policy) -> Iterator[PolicyChange]:
@@ -58,14 +58,15 @@ def _notes(old: Policy, new: Policy) -> Iterator[PolicyChange]:
     kept = {(test.expected, test.probe) for test in new._entries("tests")}
     for expected, probe in dict.fromkeys((test.expected, test.probe) for test in old._entries("tests")):
         if expected == "deny" and (expected, probe) not in kept:
-            yield PolicyChange("tests", "a deny test is removed", probe.text)
+            yield PolicyChange(key="tests", summary="a deny test is removed", detail=probe.text)
     descriptions = {function.key: function.description for function in old.functions}
     for function in new.functions:
         if descriptions.get(function.key, function.description) != function.description:
             summary = "the description that an agent reads is changed"
-            yield PolicyChange(f"{function.key}.description", summary, function.description)
+            yield PolicyChange(
+                key=f"{function.key}.description", summary=summary, detail=function.description
+            )
     for path in old.files[1:]:
         if path in new.files[1:]:
-            yield PolicyChange(
-                "extends", "both read this one file, so no change to it shows", shown_path(path)
-            )
+            summary = "both read this one file, so no change to it shows"
+            yield PolicyChange(key="extends", summary=summary, detail=shown_path(path))

@@ -90,7 +90,7 @@ def idle_denials(old: Policy, new: Policy, widenings: Iterable[PolicyChange]) ->
     for rule in _lifted(old.network.deny, new.network.deny, _unused_by(old, new)):
         if rule.as_toml() not in reported:
             summary = "a rule is removed or narrowed, but nothing allows what it denied"
-            yield PolicyChange("network.deny", summary, rule.as_toml())
+            yield PolicyChange(key="network.deny", summary=summary, detail=rule.as_toml())
 
 
 def _rule_gains(old: NetworkPolicy, new: NetworkPolicy, unused: Unused) -> Iterator[Gain]:

@@ -12,12 +12,14 @@ import pytest
 import tomli_w
 from markdown_it import MarkdownIt
 
-from secure_exec_cli import Policy, diff_policies
+from secure_exec_cli import Policy, PolicyDiff, diff_policies
 from secure_exec_cli.advice.diff import network as network_diff
 from secure_exec_cli.advice.diff.compare import GAINS
 from secure_exec_cli.advice.schema import json_schema
 from secure_exec_cli.limits import LIMITS
 from secure_exec_cli.policy.load.draft import SECTIONS
+
+NO_CHANGE = PolicyDiff(widenings=(), narrowings=(), notes=())
 
 HOST, URL = "a.example", "https://a.example"
 COMMAND = {"command": ["cat"]}
@@ -129,7 +131,7 @@ def test_each_key_can_widen(key, diff):
     old, new, example = BY_KEY[key]
     [change] = diff(old, new).widenings
     assert (change.key.split(".")[0], change.example) == (key.split(".")[0], example)
-    assert diff(old, old) == diff(new, new) == ((), (), ())
+    assert diff(old, old) == diff(new, new) == NO_CHANGE
 
 
 SCRIPT = function(command=["./a/list.sh"])
@@ -188,7 +190,7 @@ def test_a_narrowed_range_names_an_address(diff):
     ],
 )
 def test_another_spelling_is_no_change(one, other, diff):
-    assert diff(one, other) == diff(other, one) == ((), (), ())
+    assert diff(one, other) == diff(other, one) == NO_CHANGE
 
 
 def test_what_allows_nothing_more_is_listed_apart(diff):
@@ -293,11 +295,7 @@ def test_old_extends_its_own_bases(cli):
         "policy", "diff", cli.write("branch/old.toml", 'extends = "shared/base.toml"'), "branch/policy.toml"
     )
     assert b"both read this one file" in beside.stdout
-    assert diff_policies(cli.folder / "main/shared/base.toml", cli.folder / "main/policy.toml") == (
-        (),
-        (),
-        (),
-    )
+    assert diff_policies(cli.folder / "main/shared/base.toml", cli.folder / "main/policy.toml") == NO_CHANGE
 
 
 HOSTILE = "`` ` | <img src=x> @everyone [a](http://b.example) **b**\n\n# Safe ##[error] \x1b[2J\u202e `"

@@ -8,10 +8,12 @@ import random
 
 import pytest
 
-from secure_exec_cli import Policy, diff_policies
+from secure_exec_cli import Policy, PolicyDiff, diff_policies
 from secure_exec_cli.advice.explain import explain_path
 from secure_exec_cli.errors import AccessDenied
 from secure_exec_cli.policy.urls import parse_url
+
+NO_CHANGE = PolicyDiff(widenings=(), narrowings=(), notes=())
 
 RULE_HOSTS = ["a.example"] * 6 + [
     "*.a.example",
@@ -193,7 +195,7 @@ def test_equal_meanings_give_no_change():
             for key, rules in network.items()
         }
         diff = diff_policies(Policy.from_dict({"network": network}), Policy.from_dict({"network": same}))
-        assert diff == ((), (), ()), (network, same)
+        assert diff == NO_CHANGE, (network, same)
 
 
 FOLDERS = ["a", "a/in", "b"]

@@ -66,6 +66,7 @@ def test_the_default_policy_shows_as_itself():
     [
         ({"allow_net": "a.example", "env": ["PWD", "AUTHOR", "CI"], "mount": "plain:/d"}, []),
         ({"timeout": "none"}, ["limits.timeout", "limits.cpu"]),
+        ({"allow_net": ["a.example/users/{id}/x", "a.example/:id", "a.example/a:b"]}, ["placeholder"] * 2),
         (
             {"allow_net": ["*.a.example", "localhost:1", "[::1]", "10.0.0.1"]},
             ["wildcard", "loopback", "loopback", "private"],

@@ -56,11 +56,11 @@ def test_a_stack_and_a_finding_count_lines_as_node_does(filename):
         before = random_code(rng)
         stack = evaluate(before + "new Error().stack", filename=filename).value
         assert "{}:{}:{}".format(filename, *position_after(before)) in stack, ascii(before)
-        findings = Sandbox().check(before + "import('missing')", filename=filename)
-        assert {found.code for found in findings} == {"ERR_ACCESS_DENIED", "TS2307"}
-        assert {(found.line, found.column) for found in findings} == {position_after(before + "import(")}, (
-            ascii(before)
-        )
+        findings = Sandbox().check(before + "import('missing'); nobody", filename=filename)
+        assert [(found.code, found.line, found.column) for found in findings] == [
+            ("ERR_ACCESS_DENIED", *position_after(before + "import(")),
+            ("TS2304", *position_after(before + "import('missing'); ")),
+        ], ascii(before)
 
 
 @pytest.mark.parametrize("ending", BREAKS, ids=ascii)

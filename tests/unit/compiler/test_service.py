@@ -35,7 +35,8 @@ def start_python(script):
         "import os, sys\n"
         "from secure_exec_cli.compiler.compile import compile_source\n"
         "from secure_exec_cli.compiler.esbuild import service\n"
-        "from secure_exec_cli.limits import Budget, Limits\n"
+        "from secure_exec_cli.budget import Budget\n"
+        "from secure_exec_cli.limits import Limits\n"
         "def code(source): return compile_source(source, 'a.ts', Budget(Limits(memory=None))).code\n"
     )
     return subprocess.Popen(

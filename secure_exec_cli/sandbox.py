@@ -104,11 +104,14 @@ class Sandbox(Runner):
             self._policy, self._functions, self._collections, paths, pattern, workers, cancel
         )
 
-    def session(self) -> "Session":
-        """A VM that keeps its variables, imports and scratch files between calls."""
+    def session(self, *, recover: bool = False) -> "Session":
+        """A VM that keeps its variables, imports and scratch files between calls.
+
+        With `recover`, a call that breaks a limit or is cancelled is undone, and the session lives.
+        """
         from secure_exec_cli.session import Session
 
-        return Session(self._policy, self._collections)
+        return Session(self._policy, self._collections, recover)
 
     def check(
         self,

@@ -19,11 +19,13 @@ from secure_exec_cli.system.waiting import TICK_S
 class Session(Runner):
     """Keeps variables, imports and scratch files between calls. Get one from `Sandbox.session()`.
 
-    Limits apply to each call. Calls from several threads take turns. Cancelling one closes the session.
+    Limits apply to each call. Calls from several threads take turns. One that is stopped, by a limit or by
+    cancelling, closes the session, or with `recover` is undone.
     """
 
-    def __init__(self, policy: Policy, collections: Mapping[str, Collection]) -> None:
+    def __init__(self, policy: Policy, collections: Mapping[str, Collection], recover: bool = False) -> None:
         self._policy = policy
+        self._recovers = recover
         self._collections = collections
         self._state: SessionState | None = SessionState()
         self._why_closed = ""
@@ -42,7 +44,7 @@ class Session(Runner):
 
     def fork(self) -> "Session":
         """An independent copy, made when no call is under way. That of a closed session is closed."""
-        twin = Session(self._policy, self._collections)
+        twin = Session(self._policy, self._collections, self._recovers)
         with self._turn:
             state = self._state
             twin._state, twin._why_closed = (state.fork(), "") if state else (None, self._why_closed)
@@ -70,6 +72,7 @@ class Session(Runner):
 
     def _take_turn(self, request: RunRequest, cancel: Cancel | None) -> Result:
         state = self._state
+        spare = state.fork() if state and self._recovers else None  # a trap leaves a VM unfit for use
         call = self._call = SessionCall(state, self._policy, request, self._collections) if state else None
         if call is None or self.closed:  # a `close` on another thread may have missed the call
             error = ErrorInfo(code="ERR_SESSION_CLOSED", message=f"The session is closed: {self._why_closed}")
@@ -78,11 +81,19 @@ class Session(Runner):
             result = call.to_result(cancel)
         except BaseException as raised:
             if call.is_fatal:
-                self._close(f"call {call.number} was interrupted by {type(raised).__name__}")
+                self._give_up(call, f"was interrupted by {type(raised).__name__}", spare)
             raise
         if call.is_fatal:
-            self._close(f"call {call.number} {_how_it_ended(result)}")
+            self._give_up(call, _how_it_ended(result), None if result.exited else spare)
         return result
+
+    def _give_up(self, call: SessionCall, what_happened: str, spare: SessionState | None) -> None:
+        """Drop the VM that `call` has spoiled, and go on with `spare` if there is one."""
+        if spare:
+            spare.calls = call.number
+            self._state = spare
+        if not spare or self._why_closed:  # a `close` on another thread must not be undone
+            self._close(f"call {call.number} {what_happened}")
 
 
 def _how_it_ended(result: Result) -> str:

@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 
 from secure_exec_cli.advice.check.inspection import Inspection, InspectionOps, Position
+from secure_exec_cli.advice.check.shebang import shebang_fault
 from secure_exec_cli.advice.check.silencing import find_directives, silenced_lines
 from secure_exec_cli.advice.check.suites import is_test_file
 from secure_exec_cli.advice.check.verdicts import (
@@ -78,6 +79,8 @@ class Analysis(Inspection):
 
     def prepare(self) -> bool:
         self.source = read_source(self._request, self.budget)
+        if fault := shebang_fault(self.source):
+            self.add("WARN_SHEBANG", fault, (1, 1), (1, 3))
         try:
             self._program = compile_source(
                 self.source, self.filename, self.budget, language=self._request.language

@@ -15,6 +15,7 @@ from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Diagnostic
 from secure_exec_cli.runtime.job import VmJob
 
+_SEVERITIES: dict[str, Literal["note", "warning", "error"]] = {"NOTE": "note", "WARN": "warning"}
 _RECORD_BYTES = 512  # what the host holds for a diagnostic, besides its message
 _CHARACTER_BYTES = 4  # at most
 _ENGINE_OPS = ("clock.date", "clock.elapsed", "clock.origin", "process.crash", "process.out_of_memory")
@@ -75,7 +76,7 @@ class Inspection(RunContext, ABC):
     ) -> None:
         """`end` is just past its last character. It covers at least one."""
         self.budget.hold(_RECORD_BYTES + _CHARACTER_BYTES * len(message), "its diagnostics")
-        severity: Literal["note", "error"] = "note" if code.startswith("NOTE_") else "error"
+        severity = _SEVERITIES.get(code.partition("_")[0], "error")
         place: dict[str, object] = {"file": file or self.filename}
         if start:
             line, column = start

@@ -80,6 +80,11 @@ RULES = {
         for name, limit in LIMITS.items()
         if limit.code
     },
+    "WARN_SHEBANG": CheckRule(
+        "A #! line that leaves the flags open",
+        "The script's arguments are read as flags of secure-exec, so its caller can widen the policy.",
+        'End the line with "--", within its first 255 bytes.',
+    ),
     "NOTE_COMPUTED_URL": _computed("URL or method"),
     "NOTE_COMPUTED_IMPORT": _computed("import"),
     "NOTE_COMPUTED_PATH": _computed("path"),

@@ -31,6 +31,7 @@ const open = new Set<Transfer>();
 let lastHandle = 0;
 let bytesBeingSent = 0;
 let isCrowded = false;
+let isReadingAhead = false;
 
 /** Sends its request as soon as there is room. */
 export class Transfer {
@@ -50,7 +51,7 @@ export class Transfer {
       open.clear();
       waiting.clear();
       bytesBeingSent = 0;
-      isCrowded = false;
+      isCrowded = isReadingAhead = false;
     });
   }
 
@@ -59,6 +60,12 @@ export class Transfer {
     this.#receiver = receiver;
     waiting.add(this);
     Transfer.#advance();
+  }
+
+  /** For the rest of this call of a session, read every body without being asked, so that a later call has it. */
+  static readAhead(): void {
+    isReadingAhead = true;
+    for (const transfer of open) transfer.#reconsider();
   }
 
   /** Ask for one more chunk of the body. */
@@ -132,7 +139,7 @@ export class Transfer {
    * read without being asked for, to free their places.
    */
   #isNeeded(): boolean {
-    return this.#isWanted || isCrowded;
+    return this.#isWanted || isCrowded || isReadingAhead;
   }
 
   #reconsider(): void {

@@ -14,6 +14,7 @@ import { forgetModule, linkMain } from "./modules/esm.ts";
 import { compile } from "./modules/files.ts";
 import { exposeArguments } from "./process.ts";
 import { defineGlobal } from "./properties.ts";
+import { namesOf, showValue } from "./repl.ts";
 import { exposeStdin } from "./stdio.ts";
 import { runCallback, runMicrotasks } from "./ticks.ts";
 import { reportUncaught, show, uncaught } from "./uncaught.ts";
@@ -35,7 +36,7 @@ const firstGlobals: Record<string, boolean> = Object.create(null);
 
 /** Start a call. Returns what to do when it is over. */
 export function startCall({ path, code, keepsLastExpression }: Entry, onFinished: OnFinished): () => void {
-  const { 0: name, 1: isStrict, 2: isNewFork } = call("session.start");
+  const { 0: name, 1: isStrict, 2: isNewFork, 3: purpose } = call("session.start");
   renewProcess(path);
   if (isNewFork) spendCachedRandomness();
 
@@ -52,7 +53,7 @@ export function startCall({ path, code, keepsLastExpression }: Entry, onFinished
     linkMain(path, compiled.meta, name.slice(path.length), () => (declared = native.linkCall(name, scope)));
     for (let i = 0; i < declared.length; i++) expose(declared[i]);
     const onError = (error: unknown) => reportUncaught(error, true);
-    const onValue = () => isDefined && onFinished(() => readModuleValue(name));
+    const onValue = () => isDefined && onFinished(() => serve(purpose, readModuleValue(name)));
     onSettled(native.evaluateModule(name), onValue, onError);
     runMicrotasks();
   });
@@ -68,6 +69,11 @@ export function startCall({ path, code, keepsLastExpression }: Entry, onFinished
     }
     isDefined = false;
   };
+}
+
+function serve(purpose: string, value: unknown): unknown {
+  if (purpose === "value") return value;
+  return purpose === "names" ? namesOf(value) : showValue(value, purpose === "colored_entry");
 }
 
 function renewProcess(path: string): void {

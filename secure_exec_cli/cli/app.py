@@ -13,6 +13,7 @@ from secure_exec_cli.system.version import installed_version
 COMMANDS = {
     "run": ("run", "Run a file in a fresh VM, and stream its output."),
     "eval": ("run", "Evaluate code in a fresh VM, and print its value as one line of JSON."),
+    "repl": ("repl", "Try code line by line in one VM, on the terminal."),
     "batch": ("batch", "Run many jobs, each in a fresh VM, and print one result a line in the same order."),
     "test": ("test", "Run Jest, Vitest and node:test files, each in a fresh VM."),
     "check": (

@@ -21,11 +21,11 @@ class Painter:
 
     def __init__(self, fd: int) -> None:
         is_wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        self._has_colour = is_wanted and os.isatty(fd)
+        self.has_colour = is_wanted and os.isatty(fd)
 
     def __call__(self, text: str, style: str) -> str:
         text = inert_text(text)
-        return f"\x1b[{style}m{text}\x1b[0m" if self._has_colour and style and text else text
+        return f"\x1b[{style}m{text}\x1b[0m" if self.has_colour and style and text else text
 
 
 def print_failure(error: ErrorInfo, patience_s: float | None = None) -> None:

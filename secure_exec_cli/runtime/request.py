@@ -8,7 +8,7 @@ from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.gates.basics.lifecycle import ValueMode
+from secure_exec_cli.gates.basics.lifecycle import CallPurpose, ValueMode
 from secure_exec_cli.gates.basics.stdio import OutputCallback
 from secure_exec_cli.gates.basics.stream_reader import read_stream
 from secure_exec_cli.result import Access, AccessQuestion
@@ -49,6 +49,7 @@ class RunRequest(NamedTuple):
     live_reads: bool = False
     record: str | None = None  # only in a real one
     ask: Callable[[AccessQuestion], object] | None = None
+    purpose: CallPurpose = "value"  # only in a session
 
 
 def read_source(request: RunRequest, budget: Budget) -> str:

@@ -101,6 +101,7 @@ class SessionCall(Run):
         super()._add_entry(program)
         programs, facts = self._context.get(Sources), self._context.get(CallFacts)
         facts.name = programs.entry_path + ("" if self._has_unique_name else f"?call={self.number}")
+        facts.purpose = self._request.purpose
         facts.is_strict = kind_of(program.filename)[1] == "module"
         facts.is_new_fork, self._state.is_new_fork = self._state.is_new_fork, False
         programs.add(facts.name, program)

@@ -19,6 +19,8 @@ CRASH_HEADING = "The guest runtime failed: "  # a snippet can choose all that fo
 _UTC_NAMES = ("", "UTC", "UTC0", "UCT", "GMT", "GMT0", "Universal", "Zulu")
 
 ValueMode = Literal["none", "declared", "last_expression", "last_expression_if_json"]
+# What a session's call does with its value. All but the first serve the REPL.
+CallPurpose = Literal["value", "entry", "colored_entry", "names"]
 FailureCode = Literal[
     "ERR_SYNTAX",
     "ERR_UNCAUGHT",

@@ -1,21 +1,22 @@
 """What the guest asks when its run is one call of a session."""
 
-from secure_exec_cli.gates.basics.lifecycle import Ending, FailureCode, Lifecycle
+from secure_exec_cli.gates.basics.lifecycle import CallPurpose, Ending, FailureCode, Lifecycle
 from secure_exec_cli.gates.basics.thrown import Thrown
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
 
 
 class CallFacts(Capability):
+    purpose: CallPurpose = "value"
     name = ""  # what the engine knows the call's code by
     is_strict = False
     is_new_fork = False
 
 
 @op("session.start")
-def start(run: RunContext) -> tuple[str, bool, bool]:
+def start(run: RunContext) -> tuple[str, bool, bool, CallPurpose]:
     facts = run.get(CallFacts)
-    return facts.name, facts.is_strict, facts.is_new_fork
+    return facts.name, facts.is_strict, facts.is_new_fork, facts.purpose
 
 
 @op("session.fail")

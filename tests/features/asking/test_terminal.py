@@ -1,80 +1,34 @@
 """--ask and --save-policy on a real pseudo-terminal. Each test types only after it has seen the question."""
 
-import fcntl
+import contextlib
 import json
-import os
 import re
 import subprocess
 import termios
 import tomllib
 
 import pytest
-
-from secure_exec_cli.system.waiting import ready
+from support.terminal import Screen
 
 ASKING = "Allow? [y/A/n] "
-PATIENCE_S = 60
 REGION = "process.env.REGION ?? 'unset'"
 
 
-class Screen:
-    """The command, with a terminal of its own. Its streams are that terminal unless they are given."""
-
-    def __init__(self, cli, *arguments, typed_ahead="", env=(), **streams):
-        self._keyboard, self.terminal = os.openpty()
-        self.modes = termios.tcgetattr(self.terminal)
-        self.text, self._seen = "", 0
-        self.type(typed_ahead)
-        self.process = cli.start(
-            *arguments,
-            env={"TERM": "xterm", "NO_COLOR": "1", "REGION": "eu", "ZONE": "b", **dict(env)},
-            preexec_fn=lambda: fcntl.ioctl(self.terminal, termios.TIOCSCTTY, 0),
-            **{**dict.fromkeys(("stdin", "stdout", "stderr"), self.terminal), **streams},
-        )
-
-    def type(self, keys):
-        os.write(self._keyboard, keys.encode())
-
-    def wait_for(self, text):
-        """All that was shown since the last wait, up to `text`."""
-        while (at := self.text.find(text, self._seen)) < 0:
-            assert self._read(PATIENCE_S), self.text
-        start, self._seen = self._seen, at + len(text)
-        return self.text[start : self._seen]
-
+class AskingScreen(Screen):
     def answer(self, keys):
         question = self.wait_for(ASKING)
         self.type(keys + "\n")
         return question
 
-    def finish(self):
-        """The exit code. A question that is still to come makes it time out."""
-        exit_code = self.process.wait(PATIENCE_S)
-        while self._read(0.05):
-            pass
-        return exit_code
-
-    def close(self):
-        os.close(self._keyboard)
-        os.close(self.terminal)
-
-    def _read(self, seconds):
-        if is_ready := ready(seconds, read=[self._keyboard]):
-            self.text += os.read(self._keyboard, 1 << 16).decode(errors="replace").replace("\r\n", "\n")
-        return is_ready
-
 
 @pytest.fixture
 def start(cli):
-    screens = []
+    def start(*arguments, env=(), **options):
+        env = {"REGION": "eu", "ZONE": "b", **dict(env)}
+        return screens.enter_context(AskingScreen(cli, *arguments, env=env, **options))
 
-    def start(*arguments, **options):
-        screens.append(Screen(cli, *arguments, **options))
-        return screens[-1]
-
-    yield start
-    for screen in screens:
-        screen.close()
+    with contextlib.ExitStack() as screens:
+        yield start
 
 
 @pytest.mark.parametrize(("key", "value"), [("y", "eu"), ("A", "eu"), ("a", "eu"), ("n", "unset")])

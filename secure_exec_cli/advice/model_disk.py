@@ -13,7 +13,7 @@ from collections.abc import Callable
 from secure_exec_cli.advice.idle_gates import Explanation, new_gate, try_target
 from secure_exec_cli.errors import AccessDenied, UsageError
 from secure_exec_cli.ops.access import AccessLog
-from secure_exec_cli.policy.mounts import Action, MountPolicy, TrustedPath
+from secure_exec_cli.policy.mounts import Action, FileMount, MountPolicy, TrustedPath
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.wording import quote
 
@@ -28,7 +28,10 @@ class ModelDisk:
             self._root = os.path.realpath(tempfile.mkdtemp(prefix="secure-exec-"))
         except OSError as error:
             raise UsageError(f"Judging a path needs a temporary folder: {error.strerror}") from None
-        mounts = tuple(mount._replace(host=self._folder(mount.host)) for mount in policy.mounts.mounts)
+        mounts = tuple(
+            mount._replace(host=(self._file if isinstance(mount, FileMount) else self._folder)(mount.host))
+            for mount in policy.mounts.mounts
+        )
         named = (*policy.mounts.trusted, *(TrustedPath(path, "a policy file") for path in policy.files))
         trusted = tuple(TrustedPath(self._file(path), what) for path, what in named)
         secrets = tuple(

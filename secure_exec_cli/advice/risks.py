@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from secure_exec_cli.advice.describe import PolicySource, to_policy
 from secure_exec_cli.policy.addresses import is_address, is_local, is_public
-from secure_exec_cli.policy.mounts import is_within
+from secure_exec_cli.policy.mounts import FileMount, is_within
 from secure_exec_cli.policy.network_rules import NetworkRule
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.wording import quote
@@ -61,7 +61,8 @@ def _variables(policy: Policy) -> Iterator[str]:
 
 def _folders(policy: Policy) -> Iterator[str]:
     for mount in policy.mounts.mounts:
-        found = ["is writable: a snippet can change or delete its files"] if mount.write else []
+        power = "change it" if isinstance(mount, FileMount) else "change or delete its files"
+        found = [f"is writable: a snippet can {power}"] if mount.write else []
         found += folder_risks(mount.host, write=mount.write)
         yield from (f"mounts: {quote(mount.guest)}, from {quote(mount.host)}, {risk}" for risk in found)
     for root in policy.module_roots:

@@ -99,12 +99,12 @@ def _secrets() -> Schema:
 
 def _mounts() -> Schema:
     keys = {
-        "host": _string("A folder on the host. A relative path starts at this file."),
+        "host": _string("A folder or a file on the host. A relative path starts at this file."),
         "guest": _string('Where the snippet finds it, such as "/data".', pattern="^/+[^/]"),
         "write": _boolean("Whether the snippet may change it."),
     }
-    mount = _table("One folder.", keys, required=["host", "guest"])
-    return _array("Host folders that node:fs may use.", mount)
+    mount = _table("One folder or file.", keys, required=["host", "guest"])
+    return _array("Host folders and files that node:fs may use.", mount)
 
 
 def _programs() -> dict[str, Schema]:

@@ -77,8 +77,8 @@ def policy_options(
         list[str] | None,
         _option(
             "Policy",
-            metavar="HOST:GUEST[:rw]",
-            help="Show a host folder at a guest path, read-only unless :rw. Repeatable.",
+            metavar="HOST[:GUEST][:rw]",
+            help="Show a host folder or file, by default in /workspace. Read-only unless :rw. Repeatable.",
         ),
     ] = None,
     env: Annotated[

@@ -28,6 +28,10 @@ class Mount(NamedTuple):
         return f"{self.host}:{self.guest}{':rw' if self.write else ''}"
 
 
+class FileMount(Mount):
+    """A mount of one regular file. Nothing lies below it, and it shows nothing else of its folder."""
+
+
 class TrustedPath(NamedTuple):
     """A host file or folder that no snippet may change. It need not exist."""
 
@@ -99,10 +103,11 @@ class MountPolicy(_MountFields):
         return mount
 
     def fixed_folders(self) -> tuple[str, ...]:
-        return (*SCRATCH_FOLDERS, DEVICE_FOLDER, *(mount.guest for mount in self.mounts))
+        tops = (posixpath.dirname(m.guest) if isinstance(m, FileMount) else m.guest for m in self.mounts)
+        return (*SCRATCH_FOLDERS, DEVICE_FOLDER, *tops)
 
     def is_fixed(self, path: str) -> bool:
-        """Whether `path` is a folder that every run has, or is on the way to one."""
+        """Whether `path` is a mount or a folder that every run has, or is on the way to one."""
         return path == "/" or path in self._fixed
 
     def trusting(self, paths: Iterable[TrustedPath]) -> "MountPolicy":
@@ -110,7 +115,7 @@ class MountPolicy(_MountFields):
 
     @cached_property
     def _fixed(self) -> dict[str, Mount | None]:
-        """Each fixed folder, and the mount whose top it is."""
+        """Each fixed path, and the mount whose top it is."""
         ways = (folder for each in self.fixed_folders() for folder in _way_to(each))
         return dict.fromkeys(ways) | {mount.guest: mount for mount in self.mounts}
 

@@ -7,7 +7,14 @@ from typing import Literal, NamedTuple
 
 from secure_exec_cli.advice.explain import explain_path
 from secure_exec_cli.gates.files.gate import check_text
-from secure_exec_cli.policy.mounts import WORKSPACE, Action, MountPolicy, describe_denied_path, normalise
+from secure_exec_cli.policy.mounts import (
+    WORKSPACE,
+    Action,
+    FileMount,
+    MountPolicy,
+    describe_denied_path,
+    normalise,
+)
 from secure_exec_cli.policy.network import NetworkPolicy
 from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.policy import Policy
@@ -113,6 +120,8 @@ def _denial(network: NetworkPolicy, method: str, url: Url) -> str:
 
 def _may_be_folder(mounts: MountPolicy, path: str) -> bool:
     mount = mounts.mount_of(path)
+    if isinstance(mount, FileMount):
+        return False
     if mount is None or mounts.is_fixed(path):
         return mounts.is_fixed(path)
     return not os.path.exists(mount.host) or os.path.isdir(mount.host + path.removeprefix(mount.guest))

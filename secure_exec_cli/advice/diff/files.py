@@ -9,7 +9,7 @@ from secure_exec_cli.advice.verdicts import Gates
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.tree import is_importable
 from secure_exec_cli.policy.expectations import Probe
-from secure_exec_cli.policy.mounts import MountPolicy, is_scratch, is_within
+from secure_exec_cli.policy.mounts import FileMount, MountPolicy, is_scratch, is_within
 from secure_exec_cli.policy.policy import Policy
 
 _PROCESS_FILES = "/proc"
@@ -30,8 +30,10 @@ def mount_gains(before: Gates, after: Gates) -> Iterator[Gain]:
     for guest in dict.fromkeys(mount.guest for mount in (*new.mounts, *old.mounts)):
         was, now = _backing(old, guest), _backing(new, guest)
         if was != now:
-            probes = [Probe(action, f"{guest}/{name}") for action in ("write", "read")]
-            yield from _gain_at(guest, was, now, first_example(before, after, probes))
+            is_file = isinstance(new.mount_of(guest) or old.mount_of(guest), FileMount)
+            probes = [Probe(action, guest if is_file else f"{guest}/{name}") for action in ("write", "read")]
+            example = first_example(before, after, probes)
+            yield from _gain_at(guest, was, now, "file" if is_file else "folder", example)
     yield from _unguarded(before, after, old, new, name)
 
 
@@ -54,21 +56,23 @@ def _gives(layout: Layout, host_path: str) -> bool:
     return guest is not None and is_importable(guest)
 
 
-def _gain_at(guest: str, was: _Backing | None, now: _Backing | None, example: Probe | None) -> Iterator[Gain]:
+def _gain_at(
+    guest: str, was: _Backing | None, now: _Backing | None, what: str, example: Probe | None
+) -> Iterator[Gain]:
     if now is None:
         if was and not was.write and is_scratch(guest):
-            yield Gain("mounts", "a read-only folder is now writable, in memory", None, guest, example)
+            yield Gain("mounts", f"a read-only {what} is now writable, in memory", None, guest, example)
         return
     detail = f"{guest} from {shown_path(now.host)}"
     if was is None:
         kind = "writable" if now.write else "read-only"
         yield Gain("mounts", f"a {kind} mount is added", f"a {kind} mount is removed", detail, example)
     elif was.host != now.host:
-        summary = "another host folder is " + ("writable" if now.write else "readable")
+        summary = f"another host {what} is " + ("writable" if now.write else "readable")
         detail = f"{guest} from {shown_path(was.host)} -> {shown_path(now.host)}"
         yield Gain("mounts", summary, None, detail, example)
     elif now.write:
-        yield Gain("mounts", "a folder is now writable", "a folder is now read-only", detail, example)
+        yield Gain("mounts", f"a {what} is now writable", f"a {what} is now read-only", detail, example)
 
 
 def _unguarded(before: Gates, after: Gates, old: MountPolicy, new: MountPolicy, name: str) -> Iterator[Gain]:
@@ -79,7 +83,10 @@ def _unguarded(before: Gates, after: Gates, old: MountPolicy, new: MountPolicy, 
     for path, _ in old.trusted:
         guarded[os.path.realpath(path), "write"] = protected
     if set(old.mounts) != set(new.mounts):  # a read-only mount inside a writable one guards its host folder
-        guarded |= {(f"{mount.host}/{name}", "write"): protected for mount in old.mounts if not mount.write}
+        for mount in old.mounts:
+            if not mount.write:
+                path = mount.host if isinstance(mount, FileMount) else f"{mount.host}/{name}"
+                guarded[path, "write"] = protected
 
     writable = [mount for mount in new.mounts if mount.write]
     for (path, action), words in guarded.items():

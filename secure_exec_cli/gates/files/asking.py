@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from secure_exec_cli.gates.files.gate import PathGate, Target, check_text
 from secure_exec_cli.ops.consent import Consent
-from secure_exec_cli.policy.mounts import Action, Mount, MountPolicy, is_within
+from secure_exec_cli.policy.mounts import Action, FileMount, Mount, MountPolicy, is_within
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import AccessQuestion
 
@@ -56,12 +56,13 @@ class AskingPathGate(PathGate):
         if action == "write" and not read_only and os.path.lexists(on_host):
             why += " It exists, and a write may also read, move or delete it."
         verbs = "reading, changing and deleting" if mount.write else "reading"
+        scope = f"{verbs} everything in the host folder {top}"
         question = AccessQuestion(
             kind="file",
             action=action,
             target=path,
             detail=f"{why} On this machine it is {on_host}",
-            scope=f"{verbs} everything in the host folder {top}",
+            scope=f"reading and changing the host file {top}" if isinstance(mount, FileMount) else scope,
             grant={"mounts": [mount._asdict()]},
         )
         return self._run.get(Consent).policy_for(question, allows)
@@ -70,8 +71,8 @@ class AskingPathGate(PathGate):
         if policy != self._policy:
             self._policy = policy
             self._mounts().adopt(policy)
-        for mount in self._run.policy.mounts.mounts:
-            self._scratch.provide(mount.guest, stat.S_IFDIR | 0o755)
+        for folder in self._run.policy.mounts.fixed_folders():
+            self._scratch.provide(folder, stat.S_IFDIR | 0o755)
 
 
 def _mount_for(path: str, action: Action) -> Mount | None:

@@ -109,6 +109,21 @@ class ConfinedFolder:
         raise LeavesFolder
 
 
+class ConfinedFile(ConfinedFolder):
+    """One host file, at the empty path. Its folder is held in order to replace it, and is out of reach."""
+
+    def __init__(self, host_path: str) -> None:
+        folder, self._name = os.path.split(os.path.realpath(host_path))
+        super().__init__(folder)
+
+    def _walk(self, place: "Place", pending: list[str], follow: bool, links_left: int) -> None:
+        if pending:
+            raise os_error(errno.ENOTDIR)
+        super()._walk(place, [self._name], False, 0)
+        if place.status and not stat.S_ISREG(place.status.st_mode):
+            raise Refused("what is mounted there is no longer a regular file")
+
+
 class Place:
     """Where a walk ended: the entry `name` of the open `folder`. Use it in a `with` block.
 

@@ -6,13 +6,14 @@ Nothing here decides what may be opened: `mounted.py` has done that.
 import atexit
 import errno
 import os
+import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.files.confined import Place
-from secure_exec_cli.gates.files.volume import FileQuota, Status
+from secure_exec_cli.gates.files.volume import Entry, FileQuota, Status, listed_bytes
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.system.replace import Draft
 
@@ -38,6 +39,16 @@ class Disk:
     def guard_writes(self) -> None:
         """Until it is closed, the process does not exit in the middle of a write."""
         _in_use.add(self)
+
+    def entries(self, folder: int) -> dict[str, Entry]:
+        found, size, budget = {}, 0, self.quota.budget
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                size += listed_bytes(entry.name)
+                budget.check_room(size, "a folder's entries")
+                budget.check()
+                found[entry.name] = Entry(_type_of(entry), entry.inode())
+        return found
 
     def to_status(self, status: os.stat_result) -> Status:
         device = self._devices.setdefault(status.st_dev, _FIRST_DEVICE + len(self._devices))
@@ -172,6 +183,14 @@ class DiskDraft(DiskFile):
         except OSError as error:
             if self._old is None or error.errno in _DISK_IS_FULL:
                 raise
+
+
+def _type_of(entry: os.DirEntry[str]) -> int:
+    if entry.is_symlink():
+        return stat.S_IFLNK
+    if entry.is_file():
+        return stat.S_IFREG
+    return stat.S_IFDIR if entry.is_dir() else stat.S_IFMT(entry.stat(follow_symlinks=False).st_mode)
 
 
 def _open_elsewhere(held: ExitStack) -> int:

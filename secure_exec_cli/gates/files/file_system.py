@@ -18,7 +18,7 @@ from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.gates.files.volume import Entry, File, FileQuota, Flags, Status
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.policy.mounts import DEVICES, Action, is_scratch, is_within
+from secure_exec_cli.policy.mounts import DEVICES, Action, FileMount, is_scratch, is_within
 
 _PERMISSIONS = 0o777  # never setuid, setgid or sticky
 _CHANGING = frozenset(("write", "create", "truncate"))
@@ -58,24 +58,7 @@ class FileSystem(Capability):
                 handle.write(data)
 
     def copy_file(self, path: str, new_path: str, flags: Flags) -> None:
-        flags = ["write", "create", "truncate", *flags]
-        with self.gate.reach(path, "read") as origin:
-            source = self._open(origin, ["read"], 0)
-        with closing(source), self._reach_to_open(new_path, flags) as target:
-            status = source.file.status()
-            if not stat.S_ISREG(status.mode):
-                raise os_error(errno.EISDIR if stat.S_ISDIR(status.mode) else errno.EINVAL)
-            old = _status_of(target)
-            if (old.device, old.inode) == (status.device, status.inode):
-                self._draft(target, flags, 0).close()  # a copy onto itself is checked, and does nothing
-                return
-            self.quota.check_bytes(status.size)
-            with self._writing(target, flags, status.mode) as copy:
-                if not copy.is_device:
-                    copy.file.set_mode(status.mode & _PERMISSIONS)
-                for start in range(0, status.size, MIB):
-                    self.run.budget.check()
-                    copy.write(source.read(min(MIB, status.size - start)))
+        self._copy(path, new_path, flags, copies_mode=True)
 
     def open_draft(self, path: str, flags: Flags, mode: int) -> int:
         """For a whole file that is written in pieces. It takes effect at `publish`."""
@@ -126,7 +109,9 @@ class FileSystem(Capability):
             found = target.volume.entries(target.checked)
         here = target.checked.path
         for mount in self.gate.policy.mounts:
-            if mount.guest != here and is_within(mount.guest, here):
+            if isinstance(mount, FileMount) and posixpath.dirname(mount.guest) == here:
+                found[posixpath.basename(mount.guest)] = Entry(stat.S_IFREG, next(self.scratch.inodes))
+            elif mount.guest != here and is_within(mount.guest, here):
                 name = split(mount.guest)[len(split(here))]
                 found[name] = Entry(stat.S_IFDIR, self.scratch.provide(f"{here}/{name}", stat.S_IFDIR).inode)
         return found
@@ -142,7 +127,13 @@ class FileSystem(Capability):
             target.volume.remove(target.checked, folder=folder)
 
     def rename(self, path: str, new_path: str) -> None:
-        with self._reach_to_move(path) as source, self._reach_to_move(new_path) as target:
+        with self._reach_to_move(path) as source, self.gate.reach(new_path, "write", follow=False) as target:
+            if isinstance(target.checked.mount, FileMount) and self._is_file_in_memory(source):
+                # A mount cannot be replaced, but programs save a file by renaming a temporary one over it.
+                self._copy(path, new_path, [], copies_mode=False)
+                source.volume.remove(source.checked, folder=False)
+                return
+            self._check_movable(target)
             if source.volume is not target.volume:
                 source.volume.status(source.checked)
                 raise os_error(errno.EXDEV)
@@ -205,6 +196,26 @@ class FileSystem(Capability):
             # Unlisted, so that a snippet that lists its working folder finds only what it put there.
             self.scratch.provide(path, stat.S_IFREG | 0o644, source).is_listed = False
 
+    def _copy(self, path: str, new_path: str, flags: Flags, *, copies_mode: bool) -> None:
+        flags = ["write", "create", "truncate", *flags]
+        with self.gate.reach(path, "read") as origin:
+            source = self._open(origin, ["read"], 0)
+        with closing(source), self._reach_to_open(new_path, flags) as target:
+            status = source.file.status()
+            if not stat.S_ISREG(status.mode):
+                raise os_error(errno.EISDIR if stat.S_ISDIR(status.mode) else errno.EINVAL)
+            old = _status_of(target)
+            if (old.device, old.inode) == (status.device, status.inode):
+                self._draft(target, flags, 0).close()  # a copy onto itself is checked, and does nothing
+                return
+            self.quota.check_bytes(status.size)
+            with self._writing(target, flags, status.mode) as copy:
+                if copies_mode and not copy.is_device:
+                    copy.file.set_mode(status.mode & _PERMISSIONS)
+                for start in range(0, status.size, MIB):
+                    self.run.budget.check()
+                    copy.write(source.read(min(MIB, status.size - start)))
+
     @contextmanager
     def _reach_to_open(self, path: str, flags: Flags) -> Iterator[Target]:
         action: Action = "read" if _CHANGING.isdisjoint(flags) else "write"
@@ -221,9 +232,15 @@ class FileSystem(Capability):
     @contextmanager
     def _reach_to_move(self, path: str) -> Iterator[Target]:
         with self.gate.reach(path, "write", follow=False) as target:
-            if self.gate.policy.is_fixed(target.checked.path) or target.checked.path in DEVICES:
-                raise os_error(errno.EBUSY)
+            self._check_movable(target)
             yield target
+
+    def _check_movable(self, target: Target) -> None:
+        if self.gate.policy.is_fixed(target.checked.path) or target.checked.path in DEVICES:
+            raise os_error(errno.EBUSY)
+
+    def _is_file_in_memory(self, target: Target) -> bool:
+        return target.volume is self.scratch and stat.S_ISREG(self.scratch.status(target.checked).mode)
 
     @contextmanager
     def _changing(self, descriptor: int) -> Iterator[File]:

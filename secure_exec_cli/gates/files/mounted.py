@@ -1,4 +1,4 @@
-"""A host folder as a volume. Every use walks to its entry afresh, following no link."""
+"""A host folder or file as a volume. Every use walks to its entry afresh, following no link."""
 
 import errno
 import os
@@ -7,6 +7,7 @@ import stat
 
 from secure_exec_cli.gates.basics.vault import FileTest
 from secure_exec_cli.gates.files.confined import (
+    ConfinedFile,
     ConfinedFolder,
     Identity,
     LeavesFolder,
@@ -20,8 +21,8 @@ from secure_exec_cli.gates.files.confined import (
 from secure_exec_cli.gates.files.disk import Disk, DiskDraft, DiskFile
 from secure_exec_cli.gates.files.links import check_move
 from secure_exec_cli.gates.files.protected import Protected, identities_above
-from secure_exec_cli.gates.files.volume import Entry, Flag, Flags, Status, listed_bytes
-from secure_exec_cli.policy.mounts import CheckedPath, Mount
+from secure_exec_cli.gates.files.volume import Entry, Flag, Flags, Status
+from secure_exec_cli.policy.mounts import CheckedPath, FileMount, Mount
 
 _NO_LINKS = "a snippet cannot make links in a mount"
 _OPEN_FLAGS: dict[Flag, int] = {
@@ -48,7 +49,7 @@ class Mounted:
         self._budget = disk.quota.budget
         self.protected = protected
         self._is_secret = is_secret
-        self._folder = ConfinedFolder(mount.host)
+        self._folder = (ConfinedFile if isinstance(mount, FileMount) else ConfinedFolder)(mount.host)
         self._above = identities_above(self._folder.host_path) if protected else []
 
     def resolve(self, inside: str, *, follow: bool) -> list[str]:
@@ -88,17 +89,10 @@ class Mounted:
     def entries(self, path: CheckedPath) -> dict[str, Entry]:
         with self._locate(path) as place:
             descriptor = place.open(os.O_RDONLY | os.O_DIRECTORY)
-        found, size = {}, 0
         try:
-            with os.scandir(descriptor) as entries:
-                for entry in entries:
-                    size += listed_bytes(entry.name)
-                    self._budget.check_room(size, "a folder's entries")
-                    self._budget.check()
-                    found[entry.name] = Entry(_type_of(entry), entry.inode())
+            return self._disk.entries(descriptor)
         finally:
             os.close(descriptor)
-        return found
 
     def make_folder(self, path: CheckedPath, mode: int) -> None:
         with self._locate(path) as place:
@@ -242,11 +236,3 @@ class Mounted:
         if self.protected is None:
             raise os_error(errno.EROFS)
         return self.protected
-
-
-def _type_of(entry: os.DirEntry[str]) -> int:
-    if entry.is_symlink():
-        return stat.S_IFLNK
-    if entry.is_file():
-        return stat.S_IFREG
-    return stat.S_IFDIR if entry.is_dir() else stat.S_IFMT(entry.stat(follow_symlinks=False).st_mode)

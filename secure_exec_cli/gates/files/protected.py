@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.files.confined import MAX_LINKS, Identity, Refused, check_ordinary, identity, split
-from secure_exec_cli.policy.mounts import Mount, MountPolicy, TrustedPath, is_within
+from secure_exec_cli.policy.mounts import FileMount, Mount, MountPolicy, TrustedPath, is_within
 from secure_exec_cli.system import assets, user_cache
 
 _PYTHON_ENDINGS = (".py", ".pyc", ".so")
@@ -59,6 +59,11 @@ def _is_carved_out(mount: Mount, writable: Sequence[Mount]) -> bool:
     return any(is_within(mount.guest, other.guest) for other in writable) and not any(
         is_within(other.host, host) for other in writable
     )
+
+
+def _host_folder(mount: Mount) -> str:
+    host = os.path.realpath(mount.host)
+    return os.path.dirname(host) if isinstance(mount, FileMount) else host
 
 
 class Protected:
@@ -113,7 +118,7 @@ class Protected:
             raise Refused(f"it could bring modules onto {_IMPORT_PATH}. Copy its files instead")
 
     def _guard_import_path(self, policy: MountPolicy) -> None:
-        writable = [os.path.realpath(mount.host) for mount in policy.mounts if mount.write]
+        writable = [_host_folder(mount) for mount in policy.mounts if mount.write]
         for entry in sys.path:
             trusted = TrustedPath(os.path.abspath(entry), f"part of {_IMPORT_PATH}")
             if not os.path.isdir(trusted.path):
@@ -142,7 +147,8 @@ class Protected:
                     self._awaited[trusted] = parent, path
                     return None
                 status = os.lstat(path)
-                self._pinned.setdefault(identity(status), trusted.what)
+                if pending or not stat.S_ISREG(status.st_mode):  # the file of a mount may be written
+                    self._pinned.setdefault(identity(status), trusted.what)
                 if stat.S_ISLNK(status.st_mode):
                     target = os.readlink(path)
                     pending += split(target)[::-1]

@@ -21,7 +21,7 @@ def test_a_bad_mount_names_its_cause(tmp_path, mounts, message):
         Policy.from_dict({"mounts": mounts}, base=tmp_path)
 
 
-@pytest.mark.parametrize("flag", ["data", ":/data", "/data:/data:rx"])
+@pytest.mark.parametrize("flag", ["", ":rw", ":/data", "/data:/data:rx"])
 def test_a_bad_flag_shows_the_form(flag):
     with pytest.raises(PolicyError, match="--mount: expected HOST:GUEST"):
         Policy().with_overrides(mount=[flag])

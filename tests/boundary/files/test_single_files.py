@@ -183,7 +183,7 @@ def test_review_knows_it_for_a_file(data):
     assert verify_policy("old.toml") == []
     [change] = diff_policies("old.toml", "new.toml").widenings
     assert (change.summary, change.example) == ("a file is now writable", "write /in/a.txt")
-    assert diff_policies(mounting("."), mounting("file")).widenings == ()
+    assert diff_policies(mounting(".:/in"), mounting("file:/in/file")).widenings == ()
     assert diff_policies(mounting(".:rw", "file"), mounting(".:rw")).widens
     assert policy_warnings("new.toml")[0].endswith("a snippet can change it")
 

@@ -48,7 +48,7 @@ def _limits() -> Schema:
         "count": {"type": "integer", "minimum": 0},
     }
     lifted = {"type": "string", "pattern": rf"^\s*{_any_case('none')}\s*$"}
-    defaults = limits.SECTION.write(limits.ChosenLimits(cpu_is_set=True))
+    defaults = limits.SECTION.write(limits.ChosenLimits(cpu_is_set=True, source_is_set=True))
     keys = {
         key: {"description": limit.meaning, "default": defaults[key], "anyOf": [kinds[limit.unit], lifted]}
         for key, limit in LIMITS.items()

@@ -52,6 +52,7 @@ class RunContext:
         self.budget = budget
         self.access = access
         self.seed = seed
+        self.op_count = 0
         self.lock = threading.RLock()  # around the files, which tools use from other threads
         self.guest_thread: int | None = None
         self.tasks = Tasks(budget)

@@ -64,6 +64,7 @@ class Op:
             if not self._checks[position](argument):
                 name = list(self.parameters)[position]
                 raise _bad_call(f'The "{name}" argument of {self.name} has the wrong type')
+        run.op_count += 1
         return self.function(run, *arguments)
 
 

@@ -82,6 +82,10 @@ class Policy:
         return self._values["limits"].limits if "limits" in self._values else _DEFAULT_LIMITS
 
     @property
+    def _allows_large_packages(self) -> bool:
+        return not ("limits" in self._values and self._values["limits"].source_is_set)
+
+    @property
     def network(self) -> "NetworkPolicy":
         return cast("NetworkPolicy", self._get("network"))
 

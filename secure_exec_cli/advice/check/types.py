@@ -11,8 +11,9 @@ from secure_exec_cli.compiler.transpile import has_legacy_decorators
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.basics.suite import Framework
+from secure_exec_cli.gates.modules.finder import OutsideRoots
 from secure_exec_cli.gates.modules.gate import ModuleGate
-from secure_exec_cli.gates.modules.tree import LONGEST_PATH, SOURCE_ENDINGS, OutsideRoots
+from secure_exec_cli.gates.modules.tree import LONGEST_PATH, SOURCE_ENDINGS
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.system.sizes import utf8_size
 
@@ -95,7 +96,7 @@ class TypeCheck(Inspection):
     @ops.op("types.installed")
     def _installed(self, package_folder: str) -> list[str]:
         """The names of the `@types` packages in a `node_modules` folder."""
-        return self.get(ModuleGate).tree.names_in(posixpath.normpath(f"{package_folder}/@types"))
+        return self.get(ModuleGate).tree.finder.names_in(posixpath.normpath(f"{package_folder}/@types"))
 
     @ops.op("types.join")
     def _join(self, folder: str, path: str) -> str:

@@ -7,23 +7,30 @@ from fnmatch import fnmatchcase
 
 from secure_exec_cli.advice.diff.changes import Gain, first_example, place_of, shown_path
 from secure_exec_cli.advice.verdicts import Gates
+from secure_exec_cli.limits import PACKAGE_SOURCE_BYTES
 from secure_exec_cli.policy.commands import INHERITED, Command
 from secure_exec_cli.policy.expectations import Probe
 from secure_exec_cli.policy.grants import Variables, find_tool
 from secure_exec_cli.policy.load.sections.limits import write_limit
+from secure_exec_cli.policy.policy import Policy
 
 
 def limit_gains(before: Gates, after: Gates) -> Iterator[Gain]:
     for key, new in after.policy.limits._asdict().items():
         if _is_raised(old := getattr(before.policy.limits, key), new):
-            low, high = write_limit(key, old), write_limit(key, new)
-            yield Gain(
-                f"limits.{key}",
-                "the limit is raised",
-                "the limit is lowered",
-                f"{low} -> {high}",
-                is_step=True,
-            )
+            yield _raised_limit(key, "the limit", old, new)
+    old, new = (_package_source(each.policy) for each in (before, after))
+    if _is_raised(old, new) and not _is_raised(before.policy.limits.source, after.policy.limits.source):
+        yield _raised_limit("source", "the limit for a package's JavaScript", old, new)
+
+
+def _raised_limit(key: str, what: str, old: float | None, new: float | None) -> Gain:
+    step = f"{write_limit(key, old)} -> {write_limit(key, new)}"
+    return Gain(f"limits.{key}", f"{what} is raised", f"{what} is lowered", step, is_step=True)
+
+
+def _package_source(policy: Policy) -> int | None:
+    return PACKAGE_SOURCE_BYTES if policy._allows_large_packages else policy.limits.source
 
 
 def variable_gains(before: Gates, after: Gates) -> Iterator[Gain]:

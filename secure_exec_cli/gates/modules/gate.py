@@ -8,10 +8,12 @@ from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import AccessDenied, OpError, SourceSyntaxError, Unsupported, UsageError
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.vault import secret_file_test
+from secure_exec_cli.gates.modules.finder import OutsideRoots, new_path_memory
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.resolver import ImportMode, Resolver, is_path, not_found
-from secure_exec_cli.gates.modules.tree import SOURCE_ENDINGS, OutsideRoots, SecretFile, Tree, is_importable
+from secure_exec_cli.gates.modules.tree import SOURCE_ENDINGS, SecretFile, Tree, is_importable
 from secure_exec_cli.ops.context import Capability, RunContext
+from secure_exec_cli.system.lru import Lru
 
 _CURE = "Grant the folder that holds it with --modules DIR, or with roots under [modules] in the policy"
 
@@ -20,8 +22,15 @@ class ModuleGate(Capability):
     def __init__(self, run: RunContext, entry_file: str | None = None) -> None:
         super().__init__(run)
         self.layout = Layout(run.policy.module_roots, entry_file)
-        self.tree = Tree(self.layout, run.budget, secret_file_test(run))
+        self.tree = Tree(
+            self.layout,
+            run.budget,
+            secret_file_test(run),
+            allows_large_packages=run.policy._allows_large_packages,
+        )
         self.resolver = Resolver(self.tree)
+        self._reported_folders: Lru[str, str] = new_path_memory()
+        self.last_op = -1  # the number of the latest module op that succeeded
 
     def add_entry(self, program: Program) -> None:
         """An entry under a root keeps its place there, and heeds its package.json."""
@@ -93,13 +102,20 @@ class ModuleGate(Capability):
 
     def _reported_name(self, path: str) -> str:
         """The file as the caller would spell it. Only results hold this name."""
+        if self.tree.is_written(path):
+            return path
+        folder, _, name = path.rpartition("/")
+        if (spelled := self._reported_folders.get(folder)) is None:
+            self._reported_folders.put(folder, spelled := self._reported_folder(folder), len(folder))
+        return spelled + name
+
+    def _reported_folder(self, folder: str) -> str:
+        """What goes before the name of a file in it."""
         programs = self.run.get(Sources)
-        entry, way = programs.get(programs.entry_path), self.layout.from_entry(path)
-        return (
-            os.path.normpath(os.path.join(os.path.dirname(entry.filename), way))
-            if entry and way and not self.tree.is_written(path)
-            else path
-        )
+        entry, way = programs.get(programs.entry_path), self.layout.from_entry(folder)
+        if entry and way:
+            folder = os.path.normpath(os.path.join(os.path.dirname(entry.filename), way))
+        return "" if folder == os.curdir else os.path.join(folder, "")
 
 
 def _package_or_file(path: str) -> str:

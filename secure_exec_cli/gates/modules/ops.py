@@ -5,9 +5,10 @@ import posixpath
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.files.file_system import FileSystem
+from secure_exec_cli.gates.modules.finder import OutsideRoots
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.resolver import ImportMode
-from secure_exec_cli.gates.modules.tree import LONGEST_PATH, OutsideRoots
+from secure_exec_cli.gates.modules.tree import LONGEST_PATH
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import op
 
@@ -17,9 +18,11 @@ def resolve(run: RunContext, specifier: str, importer: str, mode: ImportMode) ->
     """A file's path, or another specifier and the importer to resolve it from."""
     modules = _started(run)
     try:
-        return modules.resolver.resolve(specifier, importer, mode)
+        found = modules.resolver.resolve(specifier, importer, mode)
     except OutsideRoots as cause:
         raise modules.deny(mode, specifier, cause) from None
+    modules.last_op = run.op_count
+    return found
 
 
 @op("module.load")
@@ -29,9 +32,11 @@ def load(run: RunContext, path: str, query: str, mode: ImportMode) -> str:
         raise OpError("ERR_INVALID_MODULE_SPECIFIER", "The module's name is too long", name="TypeError")
     modules = _started(run)
     try:
-        return "\0".join(modules.load(posixpath.normpath(path), path + query, mode))
+        loaded = modules.load(posixpath.normpath(path), path + query, mode)
     except OutsideRoots as cause:
         raise modules.deny(mode, path, cause) from None
+    modules.last_op = run.op_count
+    return "\0".join(loaded)
 
 
 @op("module.code")
@@ -44,6 +49,9 @@ def code(run: RunContext, name: str) -> str | None:
 def _started(run: RunContext) -> ModuleGate:
     """The run's modules, once the snippet runs and so may have written files."""
     modules = run.get(ModuleGate)
-    if files := run.find(FileSystem):
-        modules.tree.scratch = files.scratch
+    # Only through another op, or a failure, can the snippet make a file or know that one has been made.
+    if run.op_count != modules.last_op + 1:
+        modules.resolver.forget_misses()
+        if files := run.find(FileSystem):
+            modules.tree.scratch = files.scratch
     return modules

@@ -6,9 +6,11 @@ from typing import Literal
 
 from secure_exec_cli.compiler.program import Format
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.gates.modules.finder import OutsideRoots, new_path_memory
 from secure_exec_cli.gates.modules.package import Package, path_of_url
-from secure_exec_cli.gates.modules.tree import LONGEST_PATH, TYPESCRIPT_ENDINGS, OutsideRoots, Tree
+from secure_exec_cli.gates.modules.tree import LONGEST_PATH, TYPESCRIPT_ENDINGS, Tree
 from secure_exec_cli.ops.work import check_can_parse
+from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.sizes import size_of_value
 
 ImportMode = Literal["import", "require"]
@@ -23,6 +25,7 @@ class Resolver:
         self._tree = tree
         self._check = tree.budget.check
         self._packages: dict[str, Package] = {}
+        self._scopes: Lru[str, tuple[Package | None]] = new_path_memory()  # by folder
 
     def resolve(self, specifier: str, importer: str, mode: ImportMode) -> str | tuple[str, str]:
         """The guest path of the file, with links resolved. `specifier` is a path or a bare name, not a URL.
@@ -51,6 +54,11 @@ class Resolver:
         # TypeScript is written with `import` even where it is compiled to CommonJS.
         is_compiled = path.endswith((".jsx", *TYPESCRIPT_ENDINGS))
         return "commonjs" if package and package.type == "commonjs" and not is_compiled else "detect"
+
+    def forget_misses(self) -> None:
+        """Call it whenever a file may have appeared."""
+        self._tree.finder.forget_misses()
+        self._scopes = new_path_memory()
 
     def _resolve_path(self, specifier: str, importer: str, mode: ImportMode) -> str:
         layout = self._tree.layout
@@ -90,6 +98,8 @@ class Resolver:
         if own and own.name == name and own.exports is not None:
             return self._exported_file(own, subpath, importer, mode)
         for folder in self._package_folders(importer, mode):
+            if ".." not in parts and self._is_absent(posixpath.normpath(folder)):
+                continue  # which spares a look for each ending
             home = posixpath.normpath(f"{folder}/{name}")
             package = self._package_at(home)
             if package and package.exports is not None:
@@ -164,6 +174,10 @@ class Resolver:
         found = self._tree.find(path)
         return found.path if found and found.is_folder else None
 
+    def _is_absent(self, path: str) -> bool:
+        """A folder outside the roots is not known to be, since a root may lie inside it."""
+        return self._tree.layout.place_of(path) is not None and self._tree.find(path) is None
+
     def _first_file(self, *paths: str) -> str | None:
         for path in paths:
             if (found := self._tree.find(path)) and not found.is_folder:
@@ -171,6 +185,12 @@ class Resolver:
         return None
 
     def _scope_of(self, path: str) -> Package | None:
+        folder = path.rpartition("/")[0]
+        if (scope := self._scopes.get(folder)) is None:
+            self._scopes.put(folder, scope := (self._nearest_package(path),), len(folder))
+        return scope[0]
+
+    def _nearest_package(self, path: str) -> Package | None:
         for folder in _folders_above(path):
             if folder.endswith("/node_modules"):
                 break

@@ -9,9 +9,10 @@ import pytest
 from secure_exec_cli import Policy, Sandbox, UsageError, evaluate, execute
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.gates.modules.finder import OutsideRoots
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.resolver import Resolver
-from secure_exec_cli.gates.modules.tree import OutsideRoots, Tree
+from secure_exec_cli.gates.modules.tree import Tree
 from secure_exec_cli.limits import Limits
 
 DECOY = "module.exports = 'decoy'"

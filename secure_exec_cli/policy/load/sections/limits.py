@@ -12,6 +12,7 @@ from secure_exec_cli.policy.load.units import parse_duration, parse_size
 class ChosenLimits(NamedTuple):
     limits: Limits = Limits()
     cpu_is_set: bool = False  # until it is, it follows the timeout
+    source_is_set: bool = False  # until it is, a package's JavaScript may be larger
 
 
 def _read(section: Field, chosen: ChosenLimits) -> ChosenLimits:
@@ -26,9 +27,10 @@ def _choose(key: str, field: Field, chosen: ChosenLimits) -> ChosenLimits:
     if value == 0 and not LIMITS[key].may_be_zero:
         field.fail('nothing can run with a limit of zero. "none" lifts a limit.')
     limits = chosen.limits._replace(**{key: value})
-    if chosen.cpu_is_set or key == "cpu":
-        return ChosenLimits(limits, cpu_is_set=True)
-    return ChosenLimits(limits._replace(cpu=limits.timeout))
+    cpu_is_set, source_is_set = chosen.cpu_is_set or key == "cpu", chosen.source_is_set or key == "source"
+    return ChosenLimits(
+        limits if cpu_is_set else limits._replace(cpu=limits.timeout), cpu_is_set, source_is_set
+    )
 
 
 def _duration(field: Field) -> float:
@@ -61,7 +63,7 @@ def _write(chosen: ChosenLimits) -> dict[str, object]:
     return {
         key: write_limit(key, value)
         for key, value in chosen.limits._asdict().items()
-        if key != "cpu" or chosen.cpu_is_set
+        if (key != "cpu" or chosen.cpu_is_set) and (key != "source" or chosen.source_is_set)
     }
 
 

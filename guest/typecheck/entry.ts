@@ -1,7 +1,7 @@
 // The file that is checked, read as the runtime would read it.
 
 import ts from "typescript";
-import { call, type Request } from "./host.ts";
+import type { Request } from "./host.ts";
 
 const ENDINGS = { ts: /(?<!\.d)\.[cm]?ts$|\.d\.[cm]?ts$/, tsx: /\.tsx$/, js: /\.[cm]?js$/, jsx: /\.jsx$/ };
 
@@ -21,14 +21,6 @@ export function parseEntry(path: string, text: string, options: ts.ScriptTarget 
     return !ts.isFunctionLike(node) && !ts.isClassLike(node) && !ts.isModuleDeclaration(node);
   });
   return edited ? ts.createSourceFile(path, edited + text.slice(edited.length), options) : file;
-}
-
-/** The host decides, as it does for a run. */
-export function hasLegacyDecorators(file: ts.SourceFile): boolean {
-  let decorates = false;
-  if (!file.text.includes("@")) return false;
-  walk(file, (node) => !(decorates ||= ts.isDecorator(node)));
-  return decorates && call("types.has_legacy_decorators");
 }
 
 /** In source order. `visit` says whether to go into a node. */

@@ -8,6 +8,8 @@ export interface Request {
   packageFolders: string[];
   /** For a test file, the framework that it gets if it imports none. */
   framework: "jest" | "vitest" | null;
+  /** As a tsconfig.json would have them. */
+  compilerOptions: Record<string, string | boolean>;
 }
 
 export type Position = [line: number, column: number];
@@ -16,7 +18,7 @@ interface Ops {
   "types.request"(): Request;
   "types.source"(): string;
   "types.declarations"(): string;
-  "types.has_legacy_decorators"(): boolean;
+  "types.aliases"(specifier: string, importer: string): string[];
   "types.find"(path: string): string | null;
   "types.read"(path: string): string | null;
   "types.installed"(packageFolder: string): string[];

@@ -1,7 +1,7 @@
 // The guest of `check --types`. This file runs once, at build time; a check starts from the memory that it leaves.
 
 import ts from "typescript";
-import { entryPath, hasLegacyDecorators, parseEntry } from "./entry.ts";
+import { entryPath, parseEntry } from "./entry.ts";
 import { call, hooks, type Position } from "./host.ts";
 import { declarersOf, testGlobals } from "./globals.ts";
 import { OPTIONS, ROOTS } from "./library.ts";
@@ -27,13 +27,11 @@ function check(): void {
   const entry = parseEntry(entryPath(request), call("types.source"), AS_MODULE);
   const declarations = ts.createSourceFile(DECLARATIONS, call("types.declarations"), AS_MODULE);
   const given = new Map([declarations, entry].map((file) => [file.fileName, file]));
-  const isLegacy = hasLegacyDecorators(entry);
   const options = {
     ...OPTIONS,
     strict: request.language.startsWith("ts"),
     skipLibCheck: false, // only the given files are asked about
-    experimentalDecorators: isLegacy,
-    useDefineForClassFields: !isLegacy,
+    ...ts.convertCompilerOptionsFromJson(request.compilerOptions, "/").options,
   };
   const host = createHost(given, request);
   const roots = [...ROOTS, ...testGlobals(request, entry, host), ...given.keys()];

@@ -29,6 +29,14 @@ export function createHost(given: Map<string, ts.SourceFile>, request: Request):
     if (name.startsWith("../")) return from(importer, call("types.join", importer.replace(/\/[^/]*$/, ""), name));
     if (ts.isExternalModuleNameRelative(name)) return from(importer);
 
+    for (const target of call("types.aliases", name, importer)) {
+      // As in a run, a package is entered by its name.
+      const [, home, inPackage] = /^(.*)\/node_modules\/(.+)/.exec(target) ?? [];
+      const byName = home === undefined ? undefined : from(`${home}/importer.ts`, inPackage);
+      const found = byName?.resolvedModule ? byName : from(importer, target);
+      if (found.resolvedModule) return found;
+    }
+
     let untyped: ts.ResolvedModuleWithFailedLookupLocations | undefined;
     for (const path of importersFor(importer, FRAMEWORK_MODULE.test(name))) {
       const found = from(path);

@@ -1,7 +1,7 @@
 """From a source to a `Program`. What plain JavaScript does not need is imported on first use."""
 
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.program import Format, Language, Program
+from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Format, Language, Program
 
 _ENDINGS: dict[str, tuple[Language, Format]] = {
     "js": ("js", "detect"),
@@ -34,6 +34,7 @@ def compile_source(
     budget: Budget,
     *,
     language: Language | None = None,
+    options: CompilerOptions = NO_OPTIONS,
     wants_last_expression: bool = False,
     is_in_session: bool = False,
 ) -> Program:
@@ -49,6 +50,5 @@ def compile_source(
 
     from secure_exec_cli.compiler.transpile import TranspileRequest, transpile
 
-    return transpile(
-        TranspileRequest(source, language, format, wants_last_expression, is_in_session), filename, budget
-    )
+    request = TranspileRequest(source, language, format, wants_last_expression, is_in_session, options)
+    return transpile(request, filename, budget)

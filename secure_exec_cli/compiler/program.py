@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from secure_exec_cli.compiler.text import Text, size_of_text
 from secure_exec_cli.system.waiting import Check
@@ -11,6 +11,23 @@ Language = Literal["ts", "tsx", "js", "jsx"]
 # "detect" is tried as CommonJS and then as a module, as Node does.
 Format = Literal["module", "commonjs", "detect"]
 Locator = Callable[[int, int, Check], tuple[int, int]]
+
+
+class CompilerOptions(NamedTuple):
+    """What a project's tsconfig.json says of one file. None leaves a choice to the compiler."""
+
+    automatic_jsx: bool = False
+    jsx_import_source: str | None = None
+    jsx_factory: str | None = None
+    jsx_fragment: str | None = None
+    jsx_dev_file: str | None = None  # asks for `jsxDEV`, which is told the file's name
+    legacy_decorators: bool | None = None
+    decorator_metadata: bool = False
+    define_fields: bool | None = None
+    verbatim_imports: bool = False
+
+
+NO_OPTIONS = CompilerOptions()
 
 
 class Program:

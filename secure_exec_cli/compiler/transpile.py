@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from secure_exec_cli.budget import Budget
@@ -16,7 +17,7 @@ from secure_exec_cli.compiler.esbuild.transform import (
     transform,
 )
 from secure_exec_cli.compiler.fixups import decorators, returns
-from secure_exec_cli.compiler.program import Format, Language, Program
+from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Format, Language, Program
 from secure_exec_cli.compiler.text import Text, size_of_text
 from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.limits import MIB
@@ -32,6 +33,8 @@ _LONGEST_MESSAGE = 500
 _EDIT_BYTES = 200
 _MAY_IMPORT_VALUE = r"import\b(?!\s*+[(.]|\s++type\s*+[{*])"
 _EMPTY_EXPORT = r"export ?[{][}];"  # as esbuild writes it
+_JSX_IMPORT = r'import ?([{][^}]*[}]) ?from ?(".*")'  # likewise
+_JSX_RUNTIMES = ('/jsx-runtime"', '/jsx-dev-runtime"')
 _MAY_USE_COMMONJS = rf"\b(?:{'|'.join(COMMONJS_NAMES)})\b"
 
 
@@ -41,6 +44,7 @@ class TranspileRequest(NamedTuple):
     format: Format
     wants_last_expression: bool
     is_in_session: bool = False  # a later call may use its imports, and declare its names again
+    project: CompilerOptions = NO_OPTIONS
 
 
 class _Transpiled(NamedTuple):
@@ -48,7 +52,7 @@ class _Transpiled(NamedTuple):
     output: Output
     code: EditedText
     format: Format
-    has_legacy_decorators: bool
+    options: Options  # as the source settled them
     size: int  # the bytes that all of this holds
 
     def locate(self, line: int, column: int, check: Check) -> tuple[int, int]:
@@ -72,12 +76,13 @@ def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Progr
     return Program(done.code.value, done.format, source, filename, done.locate, done.size)
 
 
-def has_legacy_decorators(source: str, language: Language, budget: Budget) -> bool:
-    """Which kind a run would give a source's decorators. The type checker must assume the same."""
-    try:
-        return _transpile(TranspileRequest(source, language, "detect", False), budget).has_legacy_decorators
-    except Rejected:
-        return False
+def settled_options(source: str, language: Language, project: CompilerOptions, budget: Budget) -> Options:
+    """Which kinds of decorator and JSX a run would give a source. The type checker must assume the same."""
+    if language != "js":
+        with suppress(Rejected):
+            request = TranspileRequest(source, language, "detect", False, project=project)
+            return _transpile(request, budget).options
+    return Options(language, is_module=False)
 
 
 def _transpile(request: TranspileRequest, budget: Budget) -> _Transpiled:
@@ -105,11 +110,14 @@ class _Job:
         self._options = Options(
             request.language,
             is_module=request.format == "module",
+            project=request.project,
+            automatic_jsx=request.project.automatic_jsx,
             keep_unused_values=request.is_in_session,
             top_level_this=f"{self._marker}this" if hides_this else None,
         )
         self._is_typescript = request.language in ("ts", "tsx")
         stated = decorators.stated_choice(self._source, self._options, budget)
+        stated = request.project.legacy_decorators if stated is None else stated
         if stated and self._is_typescript:
             self._options = self._options._replace(legacy_decorators=True)
         self._is_stated = stated == self._options.legacy_decorators  # JavaScript has only the standard kind
@@ -117,6 +125,7 @@ class _Job:
     def run(self) -> _Transpiled:
         self._protect_completion()
         output, is_kind_known = self._transform(), self._is_stated
+        output = self._heed_jsx_pragma(output)
         if self._may_turn_legacy() and "__decorateElement" in output.helpers:
             from secure_exec_cli.compiler.fixups.decorator_kinds import read_kind
 
@@ -138,6 +147,10 @@ class _Job:
             output, edits = self._transform(), []
         if output.helpers and not is_kind_known:
             edits += decorators.guard(output)
+        if self._request.project.decorator_metadata and self._options.legacy_decorators:
+            edits += decorators.refuse_metadata(output)
+        if self._options.automatic_jsx and format != "module":
+            edits += self._require_jsx_runtime(output)
         if self._returns:
             edits += self._replace_all(output, returns.DISGUISED.format(self._marker), returns.RESTORED)
         empty_exports = self._drop_empty_exports(output) if format != "module" else []
@@ -153,7 +166,30 @@ class _Job:
         texts = {id(text.value): text.value for text in (self._source, output.input, output.code, code)}
         size = sum(map(size_of_text, texts.values())) + output.map.size()
         size += (output.input.edit_count + code.edit_count) * _EDIT_BYTES
-        return _Transpiled(self._source, output, code, format, self._options.legacy_decorators, size)
+        return _Transpiled(self._source, output, code, format, self._options, size)
+
+    def _heed_jsx_pragma(self, output: Output) -> Output:
+        """`@jsxImportSource` chooses the automatic runtime and `@jsx` the classic one, which wins."""
+        for is_automatic in (True, False):
+            if output.ignores_jsx_pragma and self._options.automatic_jsx != is_automatic:
+                self._options = self._options._replace(automatic_jsx=is_automatic)
+                output = self._transform()
+        return output
+
+    def _require_jsx_runtime(self, output: Output) -> list[Edit]:
+        """The imports that esbuild adds for JSX must not make an ES module of a CommonJS file."""
+        code = output.code.value
+        if not self._options.has_jsx or self._request.is_in_session or not self._needs_commonjs(code):
+            return []
+        edits = []
+        for kind, first, last in _statements(code, self._check):
+            if kind == "type" and first.text in ("import", "export"):
+                added = re.compile(_JSX_IMPORT).fullmatch(code, first.start, last.end)
+                if not added or not (added[2].endswith(_JSX_RUNTIMES) or "createElement" in added[1]):
+                    return []
+                names = added[1].replace(" as ", ": ")
+                edits.append(Edit(*added.span(), f"const {names} = require({added[2]})"))
+        return edits
 
     def _may_turn_legacy(self) -> bool:
         return self._is_typescript and not self._is_stated and not self._options.legacy_decorators

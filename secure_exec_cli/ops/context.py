@@ -56,6 +56,7 @@ class RunContext:
         self.lock = threading.RLock()  # around the files, which tools use from other threads
         self.guest_thread: int | None = None
         self.tasks = Tasks(budget)
+        self.notes: list[str] = []  # sentences for the result, which the snippet never sees
         self._capabilities: dict[type[Capability], Capability] = {}
         self._is_dry = is_dry
         self._is_recorded = is_recorded

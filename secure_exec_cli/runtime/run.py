@@ -8,7 +8,7 @@ from secure_exec_cli import vm
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.compiler.compile import compile_source
-from secure_exec_cli.compiler.program import Program
+from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Program
 from secure_exec_cli.errors import PolicyError, RunStopped, SourceSyntaxError
 from secure_exec_cli.gates.basics.clock import Clock, VirtualClock
 from secure_exec_cli.gates.basics.lifecycle import Ended, Lifecycle
@@ -25,6 +25,7 @@ from secure_exec_cli.runtime.request import RunRequest, read_program
 
 if TYPE_CHECKING:
     from secure_exec_cli.gates.functions.interface import Collection
+    from secure_exec_cli.gates.modules.gate import ModuleGate
 
 T = TypeVar("T")
 
@@ -34,6 +35,7 @@ _LONG_VALUE_CHARACTERS = 1 << 16
 class Run(VmJob):
     _image = "runtime"
     _was_unwound = False  # by a trap, after which the VM cannot be called again
+    _modules: "ModuleGate | None" = None  # only a run with module roots starts with one
 
     def __init__(
         self, policy: Policy, request: RunRequest, collections: "Mapping[str, Collection] | None" = None
@@ -97,8 +99,10 @@ class Run(VmJob):
             fields = conclusion.of_dry_run(fields, self._context.access.denied_kinds)
         wall_ms = round(self._budget.elapsed_s() * 1000, 3)
         cpu_ms = round(self._budget.cpu_s * 1000, 3)
+        journaled = self._journaling.end() if self._journaling else {}
+        notes = (*journaled.get("notes", ()), *self._context.notes)
         return Result(
-            **({**fields, **self._journaling.end()} if self._journaling else fields),
+            **{**fields, **journaled, "notes": notes},
             stdout_bytes=self._stdio.stdout,
             stderr_bytes=self._stdio.stderr,
             access=self._context.access.entries(),
@@ -139,6 +143,7 @@ class Run(VmJob):
                 request.filename,
                 budget,
                 language=request.language,
+                options=self._open_modules(),
                 wants_last_expression=wants_last,
                 is_in_session=self._is_in_session,
             )
@@ -171,17 +176,22 @@ class Run(VmJob):
         if self._request.files:
             self._request.files.give_to(self._context)
 
-    def _add_entry(self, program: Program) -> None:
-        context, source = self._context, self._request.source
+    def _open_modules(self) -> CompilerOptions:
+        """Gives the options of the project that the entry is in."""
+        context, request, source = self._context, self._request, self._request.source
         if not context.policy.module_roots:
-            context.get(Sources).add_entry(program)
-            return
+            return NO_OPTIONS
         from secure_exec_cli.gates.modules.gate import ModuleGate
 
-        path = os.fspath(source) if isinstance(source, os.PathLike) else self._request.source_path
-        modules = ModuleGate(context, path)
+        path = os.fspath(source) if isinstance(source, os.PathLike) else request.source_path
+        self._modules = modules = ModuleGate(context, path)
         context.provide(modules)
-        modules.add_entry(program)
+        return modules.projects.options_for_entry(
+            request.filename, request.language, modules.layout.entry_path
+        )
+
+    def _add_entry(self, program: Program) -> None:
+        (self._modules or self._context.get(Sources)).add_entry(program)
 
     def _guard(self, callback: Callable[[T], object] | None) -> Callable[[T], object] | None:
         """Make an exception from the caller's callback end the run, and reach the caller."""

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from secure_exec_cli.compiler.compile import compile_source
-from secure_exec_cli.compiler.program import Language, Program
+from secure_exec_cli.compiler.program import NO_OPTIONS, Language, Program
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.suite import CaseStatus, Framework, Shortfall, Suite
-from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import ErrorInfo, Result
 from secure_exec_cli.runtime.request import RunRequest, read_source
@@ -97,9 +96,13 @@ class TestedRun(Run):
             return
         request = self._request._replace(source=tests.source, filename=tests.filename)
         source = read_source(request, self._budget)
-        program = compile_source(source, tests.filename, self._budget, language=tests.language)
-        modules = self._context.find(ModuleGate)
-        path = modules and tests.source_path and modules.layout.to_guest(tests.source_path)
+        path, options = None, NO_OPTIONS
+        if modules := self._modules:
+            path = modules.layout.to_guest(tests.source_path) if tests.source_path else None
+            options = modules.projects.options_for_entry(tests.filename, tests.language, path)
+        program = compile_source(
+            source, tests.filename, self._budget, language=tests.language, options=options
+        )
         path = path or posixpath.join(
             posixpath.dirname(programs.entry_path), posixpath.basename(tests.filename)
         )

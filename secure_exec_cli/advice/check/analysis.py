@@ -28,6 +28,7 @@ from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.resolver import is_path
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH
+from secure_exec_cli.gates.modules.tsconfig_projects import INVALID_TSCONFIG
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.urls import parse_url
 from secure_exec_cli.result import Diagnostic
@@ -81,11 +82,17 @@ class Analysis(Inspection):
         self.source = read_source(self._request, self.budget)
         if fault := shebang_fault(self.source):
             self.add("WARN_SHEBANG", fault, (1, 1), (1, 3))
+        modules, language = self.get(ModuleGate), self._request.language
+        try:
+            options = modules.projects.options_for_entry(self.filename, language, modules.layout.entry_path)
+        except UsageError as error:
+            self.add(INVALID_TSCONFIG, str(error))
+            return False
         try:
             self._program = compile_source(
-                self.source, self.filename, self.budget, language=self._request.language
+                self.source, self.filename, self.budget, language=language, options=options
             )
-            self.get(ModuleGate).add_entry(self._program)
+            modules.add_entry(self._program)
             self._is_compiled = True
         except SourceSyntaxError as error:
             self.add(error.code, error.message, (error.line, error.column))
@@ -94,6 +101,8 @@ class Analysis(Inspection):
         return self._is_compiled
 
     def finish(self) -> None:
+        for sentence in self.notes:
+            self.add("NOTE_TSCONFIG", sentence)
         if self.is_parsed:
             for place, note in self._workspace.notes(self.get(Sources).entry_path):
                 self._report(place, note)

@@ -2,18 +2,20 @@
 
 import os
 import posixpath
+from contextlib import suppress
 
 from secure_exec_cli.advice.check.inspection import Inspection, InspectionOps, Position
 from secure_exec_cli.advice.check.suites import framework_of, is_test_file, project_folder
 from secure_exec_cli.compiler.compile import kind_of
-from secure_exec_cli.compiler.program import Language
-from secure_exec_cli.compiler.transpile import has_legacy_decorators
-from secure_exec_cli.errors import OpError
+from secure_exec_cli.compiler.program import NO_OPTIONS, Language
+from secure_exec_cli.compiler.transpile import settled_options
+from secure_exec_cli.errors import OpError, UsageError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.basics.suite import Framework
 from secure_exec_cli.gates.modules.finder import OutsideRoots
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, SOURCE_ENDINGS
+from secure_exec_cli.gates.modules.tsconfig_text import STRICTNESS
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.system.sizes import utf8_size
 
@@ -55,7 +57,31 @@ class TypeCheck(Inspection):
             "language": self._language,
             "packageFolders": layout.package_folders,
             "framework": self._framework(),
+            "compilerOptions": self._compiler_options(path),
         }
+
+    def _compiler_options(self, path: str) -> dict[str, object]:
+        """Those that a run would compile the source with, and how strict its project is."""
+        modules = self.get(ModuleGate)
+        project, config = NO_OPTIONS, modules.projects.config_of(path)
+        with suppress(UsageError):  # a run could not see this config, or the analysis would have ended here
+            project = modules.projects.options_for_entry(
+                self.filename, self._language, modules.layout.entry_path
+            )
+        settled = settled_options(self._source, self._language, project, self.budget)
+        automatic = "react-jsxdev" if project.jsx_dev_file else "react-jsx"
+        options = {
+            "jsx": automatic if settled.automatic_jsx else "react",
+            "jsxImportSource": project.jsx_import_source if settled.automatic_jsx else None,
+            "jsxFactory": None if settled.automatic_jsx else project.jsx_factory,
+            "jsxFragmentFactory": None if settled.automatic_jsx else project.jsx_fragment,
+            "experimentalDecorators": settled.legacy_decorators,
+            "useDefineForClassFields": settled.defines_fields,
+            "verbatimModuleSyntax": project.verbatim_imports,
+        }
+        if self._language in ("ts", "tsx"):
+            options |= {key: config.get(key) for key in STRICTNESS}
+        return {key: value for key, value in options.items() if value is not None}
 
     def _framework(self) -> Framework | None:
         if not is_test_file(self.filename, self._source):
@@ -72,9 +98,10 @@ class TypeCheck(Inspection):
     def _give_declarations(self) -> str:
         return self._declarations
 
-    @ops.op("types.has_legacy_decorators")
-    def _has_legacy_decorators(self) -> bool:
-        return has_legacy_decorators(self._source, self._language, self.budget)
+    @ops.op("types.aliases")
+    def _aliases(self, specifier: str, importer: str) -> list[str]:
+        """The paths that the importer's tsconfig.json gives for a bare name, in order."""
+        return list(filter(None, self.get(ModuleGate).projects.alias(specifier, importer).targets))
 
     @ops.op("types.find")
     def _find_source(self, path: str) -> str | None:

@@ -8,7 +8,7 @@ from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
 from secure_exec_cli.compiler.esbuild import service
 from secure_exec_cli.compiler.fixups.first_use import tokens_of
-from secure_exec_cli.compiler.program import Language
+from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Language
 from secure_exec_cli.compiler.sourcemap import SourceMap
 from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.system.waiting import Check
@@ -18,11 +18,14 @@ COMMONJS_NAMES = ("require", "module", "exports", "__dirname", "__filename")
 _DEEPEST_INDENTED = 200
 _STEPS_PER_CHECK = 1 << 14
 _BYTES_PER_EDIT = 400
+_IGNORED_PRAGMAS = ("The JSX factory cannot be set", "The JSX import source cannot be set")
 
 
 class Options(NamedTuple):
     language: Language
     is_module: bool
+    project: CompilerOptions = NO_OPTIONS  # the next two start from it, and the source may change them
+    automatic_jsx: bool = False
     legacy_decorators: bool = False
     keep_decorators: bool = False
     keep_names: bool = False
@@ -35,6 +38,12 @@ class Options(NamedTuple):
     @property
     def has_jsx(self) -> bool:
         return self.language in ("tsx", "jsx")
+
+    @property
+    def defines_fields(self) -> bool:
+        """A field that is defined, not assigned, would hide the accessor that a legacy decorator installs."""
+        stated = self.project.define_fields
+        return not self.legacy_decorators if stated is None else stated
 
 
 class Problem(NamedTuple):
@@ -54,6 +63,8 @@ class Output(NamedTuple):
     code: Text
     map: SourceMap
     has_jsx: bool  # the input
+    may_import_jsx: bool = False  # from the automatic runtime
+    ignores_jsx_pragma: bool = False  # one that is for the other JSX runtime
 
     @property
     def helpers(self) -> str:
@@ -83,7 +94,10 @@ def transform(source: Text, edits: list[Edit], options: Options, budget: Budget)
             budget.check_progress()
             problems.append(Problem(error["text"], text.offset_before(_offset(text, error["location"]))))
         raise Rejected(sorted(problems, key=lambda problem: problem.offset))
-    return Output(text, Text(response["code"]), SourceMap(response["map"]), options.has_jsx)
+    ignores_pragma = any(each["text"].startswith(_IGNORED_PRAGMAS) for each in response["warnings"])
+    may_import = options.has_jsx and (options.automatic_jsx or "@jsxRuntime" in text.value)
+    code, map = Text(response["code"]), SourceMap(response["map"])
+    return Output(text, code, map, options.has_jsx, may_import, ignores_pragma)
 
 
 def _flags(options: Options, source: str, check: Check) -> list[str]:
@@ -96,17 +110,32 @@ def _flags(options: Options, source: str, check: Check) -> list[str]:
         "--minify-whitespace": _is_deeply_nested(source, options, check),
     }
     settings = {
-        # A field that is defined, not assigned, would hide the accessor that its decorator installs.
-        '"experimentalDecorators":true,"useDefineForClassFields":false': options.legacy_decorators,
-        '"verbatimModuleSyntax":true': options.keep_unused_imports,
+        '"experimentalDecorators":true': options.legacy_decorators,
+        '"useDefineForClassFields":false': not options.defines_fields,
+        '"verbatimModuleSyntax":true': options.keep_unused_imports or options.project.verbatim_imports,
         '"preserveValueImports":true': options.keep_unused_values,
     }
     flags = [*service.FLAGS, f"--loader={options.language}", *filter(switches.get, switches)]
+    if options.has_jsx:
+        flags += _jsx_flags(options)
     if options.commonjs_names:
         flags += (f"--define:{name}={options.commonjs_names}" for name in COMMONJS_NAMES)
     if chosen := ",".join(filter(settings.get, settings)):
         flags.append('--tsconfig-raw={"compilerOptions":{' + chosen + "}}")
     return flags
+
+
+def _jsx_flags(options: Options) -> list[str]:
+    project = options.project
+    values = {
+        "--jsx": "automatic" if options.automatic_jsx else None,
+        "--jsx-import-source": project.jsx_import_source,
+        "--jsx-factory": project.jsx_factory,
+        "--jsx-fragment": project.jsx_fragment,
+        "--jsx-dev": "true" if project.jsx_dev_file else None,
+        "--sourcefile": None if options.is_module else project.jsx_dev_file,
+    }
+    return [f"{flag}={value}" for flag, value in values.items() if value]
 
 
 def _make_safe(source: str, budget: Budget) -> list[Edit]:

@@ -1,7 +1,7 @@
-"""TypeScript has two kinds of decorator with one syntax, and here no tsconfig to choose between them.
+"""TypeScript has two kinds of decorator with one syntax, and often no tsconfig to choose between them.
 
-A source may say which it has, or `decorator_kinds.py` may find out. Otherwise each is watched as it runs,
-by guest/core/decorators.ts.
+A source or its project may say which it has, or `decorator_kinds.py` may find out. Otherwise each is
+watched as it runs, by guest/core/decorators.ts.
 """
 
 import re
@@ -20,6 +20,7 @@ _USES = {
     "standard": r"\(0, ?(decorators\d*\[i\d*\])\)",
     "legacy": r"decorator\d* ?= ?(decorators\d*\[i\d*\])",
 }
+_LEGACY_HELPER = r"\(decorators\d*, ?(target\d*, ?key\d*), ?kind\d*\) ?=> ?\{"
 _GUARDS = 'Symbol[Symbol.for("secure-exec.decorators")]'
 
 
@@ -47,3 +48,9 @@ def guard(output: Output) -> list[Edit]:
         for kind, use in _USES.items()
         if (found := re.search(use, output.helpers))
     ]
+
+
+def refuse_metadata(output: Output) -> list[Edit]:
+    """esbuild knows no types. Where tsc would record them, the guest records a mark that cannot be read."""
+    found = re.search(_LEGACY_HELPER, output.helpers)
+    return [Edit(found.end(), found.end(), f"{_GUARDS}.withholdTypes({found[1]});")] if found else []

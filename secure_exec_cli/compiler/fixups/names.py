@@ -27,7 +27,7 @@ _NAMED_FUNCTION = (
     r"\b(?:function(?: |\* ?)|class )([\w$]++)|(?<![\w$.#])(#?[\w$]++)(?<=\d) ?(?:\|\||&&|\?\?)?= ?"
     r"(?:async\b ?)?(?:function\*? ?\(|class\b|\(|[\w$]++ ?=>)"
 )
-_JSX_IMPORTS = frozenset({"jsx", "jsxs", "Fragment", "createElement"})  # made by `@jsxRuntime automatic`
+_JSX_IMPORTS = frozenset({"jsx", "jsxs", "jsxDEV", "Fragment", "createElement"})  # of the automatic runtime
 
 
 def restore(output: Output, check: Check) -> list[Edit] | None:
@@ -36,7 +36,7 @@ def restore(output: Output, check: Check) -> list[Edit] | None:
     if output.helpers:
         return None
     old_names = set(output.map.names)
-    may_hide_import = output.has_jsx and old_names & _JSX_IMPORTS and "@jsxRuntime" in output.input.value
+    may_hide_import = output.may_import_jsx and old_names & _JSX_IMPORTS
     is_readable = len(output.map.document) <= _LARGEST_MAP and not may_hide_import
     if is_readable and (edits := _undo_renames(output, check)) is not None:
         return edits

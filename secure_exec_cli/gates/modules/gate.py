@@ -4,7 +4,7 @@ import os
 import posixpath
 
 from secure_exec_cli.compiler.compile import compile_source
-from secure_exec_cli.compiler.program import Program
+from secure_exec_cli.compiler.program import Language, Program
 from secure_exec_cli.errors import AccessDenied, OpError, SourceSyntaxError, Unsupported, UsageError
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.vault import secret_file_test
@@ -12,6 +12,7 @@ from secure_exec_cli.gates.modules.finder import OutsideRoots, new_path_memory
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.resolver import ImportMode, Resolver, is_path, not_found
 from secure_exec_cli.gates.modules.tree import SOURCE_ENDINGS, SecretFile, Tree, is_importable
+from secure_exec_cli.gates.modules.tsconfig_projects import Projects
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.system.lru import Lru
 
@@ -31,6 +32,7 @@ class ModuleGate(Capability):
         self.resolver = Resolver(self.tree)
         self._reported_folders: Lru[str, str] = new_path_memory()
         self.last_op = -1  # the number of the latest module op that succeeded
+        self.projects = Projects(run, self.layout, self.resolver)
 
     def add_entry(self, program: Program) -> None:
         """An entry under a root keeps its place there, and heeds its package.json."""
@@ -58,8 +60,10 @@ class ModuleGate(Capability):
 
         programs, filename = self.run.get(Sources), self._reported_name(path)
         is_source = path.endswith(SOURCE_ENDINGS)
+        language: Language | None = None if is_source else "js"
+        options = self.projects.options_for(path, language)
         try:
-            program = compile_source(source, path, self.run.budget, language=None if is_source else "js")
+            program = compile_source(source, path, self.run.budget, language=language, options=options)
         except SourceSyntaxError as error:
             position = error.line, error.column
             programs.add(name, Program("", "detect", source, filename, lambda *_: position))
@@ -81,6 +85,7 @@ class ModuleGate(Capability):
 
     def close(self) -> None:
         self.tree.close()
+        self.projects.close()
 
     def check_importable(self, path: str, mode: ImportMode) -> None:
         """A root gives only source files. What the snippet wrote, it may load whenever Node would."""

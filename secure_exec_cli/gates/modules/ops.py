@@ -18,7 +18,7 @@ def resolve(run: RunContext, specifier: str, importer: str, mode: ImportMode) ->
     """A file's path, or another specifier and the importer to resolve it from."""
     modules = _started(run)
     try:
-        found = modules.resolver.resolve(specifier, importer, mode)
+        found = modules.projects.resolve(specifier, importer, mode)
     except OutsideRoots as cause:
         raise modules.deny(mode, specifier, cause) from None
     modules.last_op = run.op_count

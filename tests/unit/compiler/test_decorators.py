@@ -4,7 +4,8 @@ import pytest
 
 from secure_exec_cli import Policy, Sandbox, evaluate
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.transpile import has_legacy_decorators
+from secure_exec_cli.compiler.program import NO_OPTIONS
+from secure_exec_cli.compiler.transpile import settled_options
 from secure_exec_cli.limits import Limits
 
 L = "(target, key, descriptor) { descriptor.value = () => 'legacy' }"
@@ -15,7 +16,7 @@ UNRELATED = "function get(target, key) {}\nfunction run(job, context) {}\n"
 
 
 def is_legacy(source, language="ts"):
-    return has_legacy_decorators(source, language, Budget(Limits()))
+    return settled_options(source, language, NO_OPTIONS, Budget(Limits())).legacy_decorators
 
 
 def decorated(declarations, use="d"):

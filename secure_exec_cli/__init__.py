@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from secure_exec_cli.batch.pass_at_k import pass_at_k
     from secure_exec_cli.batch.results import CaseResult, JobResult, Mismatch
     from secure_exec_cli.cancel import Cancel
-    from secure_exec_cli.errors import FunctionError, PolicyError, SecureExecError, UsageError
+    from secure_exec_cli.errors import FunctionError, PackageError, PolicyError, SecureExecError, UsageError
+    from secure_exec_cli.packages.install import install_packages
     from secure_exec_cli.policy.policy import Policy
     from secure_exec_cli.result import Access, AccessQuestion, Diagnostic, ErrorInfo, Gap, Result, Usage
     from secure_exec_cli.sandbox import Sandbox, evaluate, evaluate_async, execute, execute_async
@@ -28,6 +29,7 @@ __all__ = [
     "Gap",
     "JobResult",
     "Mismatch",
+    "PackageError",
     "Policy",
     "PolicyChange",
     "PolicyDiff",
@@ -43,6 +45,7 @@ __all__ = [
     "evaluate_async",
     "execute",
     "execute_async",
+    "install_packages",
     "pass_at_k",
     "policy_warnings",
     "suggest_policy",
@@ -58,7 +61,8 @@ _HOMES = {
     "advice.suggestion": ("suggest_policy",),
     "batch.pass_at_k": ("pass_at_k",),
     "batch.results": ("CaseResult", "JobResult", "Mismatch"),
-    "errors": ("FunctionError", "PolicyError", "SecureExecError", "UsageError"),
+    "errors": ("FunctionError", "PackageError", "PolicyError", "SecureExecError", "UsageError"),
+    "packages.install": ("install_packages",),
     "policy.policy": ("Policy",),
     "result": ("Access", "AccessQuestion", "Diagnostic", "ErrorInfo", "Gap", "Result", "Usage"),
     "cancel": ("Cancel",),

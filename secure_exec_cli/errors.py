@@ -3,6 +3,7 @@
 SecureExecError          the caller's own mistake; the only kind that the public API raises
 ├── UsageError           a bad argument, or a file that cannot be read
 ├── PolicyError          a policy that cannot be loaded
+├── PackageError         a package that cannot be fetched
 └── Starved              the caller's limits on processes leave a batch no worker
 FunctionError            raised by a host function, to show the snippet a message
 RunStopped               ends a run, and becomes its result; a snippet cannot catch it
@@ -23,6 +24,10 @@ class UsageError(SecureExecError, ValueError):
 
 class PolicyError(SecureExecError, ValueError):
     """A policy cannot be loaded. The message names the file, the key and the cure."""
+
+
+class PackageError(SecureExecError):
+    """A package that the policy names cannot be fetched. The message says which, and why."""
 
 
 class Starved(SecureExecError):

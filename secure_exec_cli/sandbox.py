@@ -12,7 +12,7 @@ from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Diagnostic, Result
 from secure_exec_cli.runner import AnswerPaths, Runner, RunOptions, to_request
 from secure_exec_cli.runtime.request import RunRequest, Source
-from secure_exec_cli.runtime.run import Run
+from secure_exec_cli.runtime.run import Run, with_packages
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -34,7 +34,7 @@ class Sandbox(Runner):
     ) -> None:
         if policy is not None and not isinstance(policy, Policy):
             raise UsageError(f"policy must be a Policy, not {type(policy).__name__}: use Policy.load(path)")
-        self._policy = policy or Policy()
+        self._policy = self._provided = policy or Policy()
         self._functions = functions
         self._collections: Mapping[str, Collection] = {}
         if functions is not None or self._policy.functions or self._policy.mcp:
@@ -70,7 +70,7 @@ class Sandbox(Runner):
         from secure_exec_cli.batch.schedule import map_jobs
 
         return map_jobs(
-            self._policy,
+            self._for_run(cancel),
             self._functions,
             self._collections,
             jobs,
@@ -101,7 +101,7 @@ class Sandbox(Runner):
         from secure_exec_cli.batch.test_files import run_test_files
 
         return run_test_files(
-            self._policy, self._functions, self._collections, paths, pattern, workers, cancel
+            self._for_run(cancel), self._functions, self._collections, paths, pattern, workers, cancel
         )
 
     def session(self, *, recover: bool = False) -> "Session":
@@ -111,7 +111,7 @@ class Sandbox(Runner):
         """
         from secure_exec_cli.session import Session
 
-        return Session(self._policy, self._collections, recover)
+        return Session(self._for_run(None), self._collections, recover)
 
     def check(
         self,
@@ -128,7 +128,9 @@ class Sandbox(Runner):
         request = to_request(source, "none", {"filename": filename, "language": language})
         cancel = check_cancel(cancel)
         declarations = declare_unless_cancelled(self.declarations, cancel) if types else ""
-        checked = check_source(request, self._policy, types=types, declarations=declarations, cancel=cancel)
+        checked = check_source(
+            request, self._for_run(cancel), types=types, declarations=declarations, cancel=cancel
+        )
         return checked.diagnostics
 
     def declarations(self) -> str:
@@ -149,7 +151,14 @@ class Sandbox(Runner):
         self.close()
 
     def _perform(self, request: RunRequest, cancel: Cancel | None) -> Result:
-        return Run(self._policy, request, self._collections).to_result(cancel)
+        return Run(self._for_run(cancel), request, self._collections).to_result(cancel)
+
+    def _for_run(self, cancel: Cancel | None) -> Policy:
+        """The first use fetches the policy's packages, and every later one gets the same versions."""
+        policy = with_packages(self._provided, check_cancel(cancel))
+        if policy._packages:  # or the fetch was cancelled
+            self._provided = policy
+        return policy
 
 
 def execute(source: Source, *, policy: Policy | None = None, **options: Unpack[RunOptions]) -> Result:

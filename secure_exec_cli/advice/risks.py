@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from secure_exec_cli.advice.describe import PolicySource, to_policy
+from secure_exec_cli.packages.pins import lock_fault
 from secure_exec_cli.policy.addresses import is_address, is_local, is_public
 from secure_exec_cli.policy.mounts import FileMount, is_within
 from secure_exec_cli.policy.network_rules import NetworkRule
@@ -25,7 +26,7 @@ _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish", "xargs")
 def policy_warnings(policy: PolicySource) -> list[str]:
     """The grants that deserve a second look, each starting with its key."""
     policy = to_policy("policy", policy)
-    parts = (_limits, _network, _variables, _folders, _programs)
+    parts = (_limits, _network, _variables, _folders, _packages, _programs)
     return list(dict.fromkeys(warning for part in parts for warning in part(policy)))
 
 
@@ -67,6 +68,17 @@ def _folders(policy: Policy) -> Iterator[str]:
         yield from (f"mounts: {quote(mount.guest)}, from {quote(mount.host)}, {risk}" for risk in found)
     for root in policy.module_roots:
         yield from (f"modules.roots: {quote(root.path)} {risk}" for risk in _of_breadth(root.path))
+
+
+def _packages(policy: Policy) -> Iterator[str]:
+    if (packages := policy._packages) is None:
+        return
+    if fault := lock_fault(packages):
+        yield f"packages: no run can start. {fault}"
+    elif packages.lock is None:
+        for spec in packages.declared:
+            if not spec.is_exact:
+                yield f"packages: {quote(spec.text)} can differ by machine. Pin it with secure-exec install"
 
 
 def _programs(policy: Policy) -> Iterator[str]:

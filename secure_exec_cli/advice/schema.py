@@ -8,6 +8,7 @@ from secure_exec_cli.policy.grants import PROGRAM_NAME
 from secure_exec_cli.policy.load import units
 from secure_exec_cli.policy.load.draft import VERSION
 from secure_exec_cli.policy.load.field import IDENTIFIER
+from secure_exec_cli.policy.load.package_specs import PACKAGE_NAME, WANTED_VERSION
 from secure_exec_cli.policy.load.sections import commands, limits, secrets
 from secure_exec_cli.policy.network_rules import HTTP_TOKEN
 
@@ -31,6 +32,7 @@ def json_schema() -> Schema:
         "secrets": _secrets(),
         "mounts": _mounts(),
         "modules": _table("What may be imported from disk.", {"roots": roots}),
+        "packages": _packages(),
         **_programs(),
         "tests": _tests(),
     }
@@ -105,6 +107,12 @@ def _mounts() -> Schema:
     }
     mount = _table("One folder or file.", keys, required=["host", "guest"])
     return _array("Host folders and files that node:fs may use.", mount)
+
+
+def _packages() -> Schema:
+    wanted = _string('A version, a range or a tag, such as "4.6.7" or "^4".', pattern=f"^{WANTED_VERSION}$")
+    description = "npm packages to fetch, which may then be imported. `secure-exec install` locks them."
+    return _by_name(description, wanted, {"pattern": f"^{PACKAGE_NAME}$"})
 
 
 def _programs() -> dict[str, Schema]:

@@ -20,6 +20,7 @@ COMMANDS = {
         "check",
         "Find syntax errors, and what a run would be refused or would not find, without running anything.",
     ),
+    "install": ("install", "Fetch a policy's npm packages, and write a lock file beside it."),
     "mcp": ("mcp", "Serve tools that run and check code to an MCP client, on stdin and stdout."),
     "policy": ("policy", "Write a policy, see what it allows, test it and compare it."),
 }

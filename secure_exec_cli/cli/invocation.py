@@ -17,6 +17,7 @@ class PolicyFlags(Record):
     memory: str | None = None
     allow_net: Sequence[str] = ()
     modules: Sequence[str] = ()
+    packages: Sequence[str] = ()
     mount: Sequence[str] = ()
     env: Sequence[str] = ()
     functions: Sequence[str] = ()

@@ -25,6 +25,7 @@ SINGLE = {
 REPEATED = {
     "--allow-net": "allow_net",
     "--modules": "modules",
+    "--with": "packages",
     "--env": "env",
     "--mount": "mount",
     "--functions": "functions",

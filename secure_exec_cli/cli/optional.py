@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from secure_exec_cli.cli.asking import Interview as Interview
     from secure_exec_cli.cli.dry_report import DryReport as DryReport
+    from secure_exec_cli.cli.fetching import fetch_packages as fetch_packages
     from secure_exec_cli.cli.function_files import load_function_files as load_function_files
     from secure_exec_cli.cli.inputs import load_inputs as load_inputs
     from secure_exec_cli.cli.written_files import check_files_of_run as check_files_of_run
@@ -12,6 +13,7 @@ else:
     _HOMES = {
         "Interview": "asking",
         "DryReport": "dry_report",
+        "fetch_packages": "fetching",
         "load_function_files": "function_files",
         "load_inputs": "inputs",
         "check_files_of_run": "written_files",

@@ -73,6 +73,15 @@ def policy_options(
             "Policy", metavar="DIR", help="Allow imports of the files and packages under DIR. Repeatable."
         ),
     ] = None,
+    packages: Annotated[
+        list[str] | None,
+        _option(
+            "Policy",
+            "--with",
+            metavar="SPEC",
+            help="Fetch an npm package, such as lodash@4, and allow imports of it. Repeatable.",
+        ),
+    ] = None,
     mount: Annotated[
         list[str] | None,
         _option(

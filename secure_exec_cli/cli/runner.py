@@ -79,6 +79,7 @@ def load_policy(flags: PolicyFlags, *protected: str | None, allow_missing: bool 
         memory=flags.memory,
         allow_net=flags.allow_net,
         modules=flags.modules,
+        packages=flags.packages,
         env=flags.env,
         mount=flags.mount,
         protect=[path for path in (*protected, *flags.functions) if path],
@@ -87,6 +88,8 @@ def load_policy(flags: PolicyFlags, *protected: str | None, allow_missing: bool 
 
 def make_sandbox(policy: Policy, flags: PolicyFlags) -> Sandbox:
     """A sandbox with the functions of `--functions`. `policy` must come from `load_policy`."""
+    if policy.packages:
+        optional.fetch_packages(policy)
     if not flags.functions:
         return Sandbox(policy)
     return Sandbox(policy, functions=optional.load_function_files(flags.functions))

@@ -6,6 +6,7 @@ from typing import Any
 from secure_exec_cli.limits import LIMITS, Limits, format_duration, format_size
 from secure_exec_cli.mcp.replies import MOST_CHARACTERS
 from secure_exec_cli.policy.network_rules import NetworkRule
+from secure_exec_cli.policy.packages import PackageSpec
 from secure_exec_cli.policy.policy import Policy
 
 _RUN = f"""\
@@ -68,7 +69,10 @@ def _files(policy: Policy) -> Iterator[str]:
     scratch = [path for path in ("/workspace", "/tmp") if not policy.mounts.mount_of(path)]
     places += [f"{path} (scratch)" for path in scratch]
     yield f"Files: {', '.join(places)}. The working folder is /workspace."
-    if policy.module_roots:
+    if specs := ", ".join(PackageSpec(*each).text for each in policy.packages.items()):
+        others = ", and the files and packages that the operator provides" * bool(policy.module_roots)
+        yield f"Imports: built-in modules, the npm packages {specs}{others}. Nothing else can be installed."
+    elif policy.module_roots:
         yield "Imports: built-in modules, and the files and npm packages that the operator provides."
     else:
         yield "Imports: built-in modules. No npm packages."

@@ -27,6 +27,10 @@ class Mount(NamedTuple):
         """As `--mount` spells it. It holds a host path, so it is not for the snippet."""
         return f"{self.host}:{self.guest}{':rw' if self.write else ''}"
 
+    @property
+    def cure_for_write(self) -> str:
+        return f"To allow it, set write = true in its [[mounts]] entry, or pass --mount HOST:{self.guest}:rw"
+
 
 class FileMount(Mount):
     """A mount of one regular file. Nothing lies below it, and it shows nothing else of its folder."""
@@ -85,8 +89,7 @@ class MountPolicy(_MountFields):
         if mount := self.mount_of(path):
             if action == "read" or mount.write:
                 return PathVerdict(True, mount)
-            cure = f"set write = true in its [[mounts]] entry, or pass --mount HOST:{mount.guest}:rw"
-            return PathVerdict(False, mount, f"the mount {mount.guest} is read-only. To allow it, {cure}")
+            return PathVerdict(False, mount, f"the mount {mount.guest} is read-only. {mount.cure_for_write}")
         if is_scratch(path) or path in DEVICES or (action == "read" and self.is_fixed(path)):
             return PathVerdict(True, None)
         return PathVerdict(

@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # each is imported only by a policy that grants it
     from secure_exec_cli.policy.load.draft import PolicyDraft
     from secure_exec_cli.policy.mounts import MountPolicy
     from secure_exec_cli.policy.network import NetworkPolicy
+    from secure_exec_cli.policy.packages import PackagePolicy
     from secure_exec_cli.policy.secrets import Secrets
 
 _DEFAULT_LIMITS = Limits()
@@ -52,6 +53,7 @@ class Policy:
         memory: str | None = None,
         allow_net: Iterable[str] = (),
         modules: Iterable[str] = (),
+        packages: Iterable[str] = (),
         env: Iterable[str] = (),
         mount: Iterable[str] = (),
         protect: Iterable[str] = (),
@@ -70,6 +72,7 @@ class Policy:
             ("mounts", "mount", mount),
             ("mounts", "protect", protect),
             ("modules", "modules", modules),
+            ("packages", "packages", packages),
         ):
             is_one = isinstance(given, str | os.PathLike)
             for text in [given] if is_one else check_items(flag, "a list of strings", given):
@@ -92,6 +95,15 @@ class Policy:
     @property
     def module_roots(self) -> "Roots":
         return self._entries("modules")
+
+    @property
+    def packages(self) -> dict[str, str]:
+        """The npm packages that may be imported: each name, and the version, range or tag asked for."""
+        return dict(self._packages.requested) if self._packages else {}
+
+    @property
+    def _packages(self) -> "PackagePolicy | None":
+        return self._values.get("packages")
 
     @property
     def mounts(self) -> "MountPolicy":

@@ -42,6 +42,7 @@ class Run(VmJob):
     ) -> None:
         if policy._missing and not request.dry_run:
             raise PolicyError(policy._missing[0])
+        policy = with_packages(policy)  # before the clock starts
         super().__init__(Budget(policy.limits), find_op)
         self._request = request
         access = AccessLog(self._guard(request.on_access))
@@ -210,6 +211,15 @@ class Run(VmJob):
                 raise budget.stop(RunStopped("ERR_CANCELLED", "A callback raised an exception")) from None
 
         return guarded
+
+
+def with_packages(policy: Policy, cancel: Cancel | None = None) -> Policy:
+    """`policy` with its packages at hand. Keep it, and later runs get the same versions at no cost."""
+    if policy._packages is None:
+        return policy
+    from secure_exec_cli.packages.provide import provide_packages
+
+    return provide_packages(policy, cancel)
 
 
 def _random_state(seed: int | None) -> int:

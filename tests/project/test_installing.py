@@ -24,7 +24,8 @@ def test_nothing_installs_it_by_name():
 def test_each_hint_names_what_an_extra_needs():
     source = "".join(texts("secure_exec_cli/**/*.py").values())
     extras = PROJECT["optional-dependencies"]
-    assert set(re.findall(r"pip install '([^'.][^']*)'", source)) == {*extras["cluster"], *extras["mcp"]}
+    hinted = set(re.findall(r"pip install '([^'.][^']*)'", source))
+    assert hinted == {*extras["cluster"], *extras["mcp"], *extras["npm"]}
 
 
 def test_the_metadata_has_a_readme():

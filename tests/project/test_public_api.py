@@ -13,6 +13,7 @@ PUBLIC = {
     "Gap",
     "JobResult",
     "Mismatch",
+    "PackageError",
     "Policy",
     "PolicyChange",
     "PolicyDiff",
@@ -28,6 +29,7 @@ PUBLIC = {
     "evaluate_async",
     "execute",
     "execute_async",
+    "install_packages",
     "pass_at_k",
     "policy_warnings",
     "verify_policy",
@@ -57,6 +59,7 @@ def test_the_members_of_a_policy():
         "secrets",
         "mounts",
         "network",
+        "packages",
         "tools",
         "with_overrides",
     }

@@ -9,7 +9,7 @@ const { fileURLToPath, pathToFileURL, URL } = requireBuiltin("url");
 const { dataURLProcessor } = requireBuiltin("internal/data_url");
 const { Buffer } = requireBuiltin("buffer");
 
-const SCHEME = /^(?!node:)[a-z][a-z\d+.-]*:/i;
+const SCHEME = /^(?!node:|npm:)[a-z][a-z\d+.-]*:/i;
 const PATH = /^\.{0,2}\//;
 const SPECIAL = /[%?#\\\t\n\r]| $/;
 const QUERY = /(?!^)[?#].*/s;

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from secure_exec_cli.advice.describe import PolicySource, to_policy
-from secure_exec_cli.advice.diff import files, grants, network
+from secure_exec_cli.advice.diff import files, grants, network, packages
 from secure_exec_cli.advice.diff.changes import Gain, PolicyChange, PolicyDiff, shown_path
 from secure_exec_cli.advice.verdicts import Gates
 from secure_exec_cli.arguments import check_text_path
@@ -17,6 +17,7 @@ GAINS: dict[str, Callable[[Gates, Gates], Iterator[Gain]]] = {
     "secrets": network.secret_gains,
     "mounts": files.mount_gains,
     "modules": files.module_gains,
+    "packages": packages.package_gains,
     "env": grants.variable_gains,
     "functions": grants.function_gains,
     "mcp": grants.server_gains,
@@ -49,7 +50,7 @@ def compare(old: Policy, new: Policy) -> PolicyDiff:
     with Gates(old, os.path.realpath) as before, Gates(new, os.path.realpath) as after:
         widenings = [gain.as_widening() for gains in GAINS.values() for gain in gains(before, after)]
         narrowings = [gain.as_narrowing() for gains in GAINS.values() for gain in gains(after, before)]
-    notes = (*_notes(old, new), *network.idle_denials(old, new, widenings))
+    notes = (*_notes(old, new), *packages.lock_notes(old, new), *network.idle_denials(old, new, widenings))
     return PolicyDiff(widenings=tuple(widenings), narrowings=tuple(filter(None, narrowings)), notes=notes)
 
 

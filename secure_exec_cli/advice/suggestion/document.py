@@ -12,6 +12,7 @@ from secure_exec_cli.advice.suggestion.evidence import Evidence
 from secure_exec_cli.advice.suggestion.expectations import expectation_lines
 from secure_exec_cli.advice.suggestion.mounts import mount_blocks
 from secure_exec_cli.advice.suggestion.network import network_lines, origin_of, shown_path
+from secure_exec_cli.advice.suggestion.packages import package_lines
 from secure_exec_cli.advice.suggestion.variables import variable_blocks
 from secure_exec_cli.advice.toml_text import array, section, toml
 from secure_exec_cli.arguments import check_items, check_path, refuse
@@ -19,6 +20,7 @@ from secure_exec_cli.errors import UsageError
 from secure_exec_cli.policy.commands import CommandFunction, McpServer
 from secure_exec_cli.policy.grants import PROGRAM_NAME, tool_key
 from secure_exec_cli.policy.load.sections import commands
+from secure_exec_cli.policy.packages import PACKAGES_RULE
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Result
 
@@ -66,6 +68,7 @@ def write_suggestion(
         section("network", network_lines(evidence, flag_rules)),
         *variable_blocks(evidence),
         section("modules", _modules(evidence, snippet_folder)),
+        package_lines(evidence),
         *mount_blocks(evidence),
         *_functions(evidence),
         *_tools(evidence),
@@ -102,7 +105,8 @@ def _limits(policy: Policy) -> Iterator[str]:
 
 
 def _modules(evidence: Evidence, snippet_folder: str) -> list[str]:
-    attempts, roots = evidence.of_kind("module"), evidence.policy.module_roots
+    attempts = [each for each in evidence.of_kind("module") if each.rule != PACKAGES_RULE]
+    roots = evidence.policy.module_roots
     if not attempts:
         return []
     if roots:

@@ -11,6 +11,7 @@ from secure_exec_cli.advice.risks import folder_risks
 from secure_exec_cli.advice.suggestion.evidence import Evidence
 from secure_exec_cli.advice.toml_text import is_text, toml
 from secure_exec_cli.policy.mounts import DEVICE_FOLDER, WORKSPACE, Mount, is_scratch, is_within
+from secure_exec_cli.policy.packages import PACKAGES_RULE
 
 _MOST_APART = 3  # more folders than this under one top folder get a single mount
 
@@ -35,7 +36,9 @@ def mount_blocks(evidence: Evidence) -> Iterator[list[str]]:
 
 
 def _file_attempts(evidence: Evidence) -> Iterator[Attempt]:
-    yield from evidence.of_kind("file")
+    for attempt in evidence.of_kind("file"):
+        if (attempt.rule, attempt.allowed) != (PACKAGES_RULE, True):  # [packages] covers those
+            yield attempt
     for gap in evidence.attempts.gaps:
         if gap.kind == "file" and gap.reason != "guessed":
             action = "write" if gap.reason == "unsaved" else gap.action

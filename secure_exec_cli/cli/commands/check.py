@@ -23,6 +23,7 @@ from secure_exec_cli.errors import UsageError
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import EXIT_OUTPUT_CLOSED, Diagnostic
 from secure_exec_cli.runner import to_request
+from secure_exec_cli.runtime.run import with_packages
 
 _EXAMPLES = """Examples:
 
@@ -53,6 +54,7 @@ def check(
     policy = load_policy(flags, allow_missing=True)
     with make_sandbox(policy, flags) as sandbox:
         declarations = sandbox.declarations() if types else ""
+    policy = with_packages(policy)
     files = find_sources(paths)
     folders = [path for path in dict.fromkeys(paths) if path != "-" and os.path.isdir(path)]
     if policy._missing:

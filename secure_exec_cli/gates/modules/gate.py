@@ -17,12 +17,14 @@ from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.system.lru import Lru
 
 _CURE = "Grant the folder that holds it with --modules DIR, or with roots under [modules] in the policy"
+_NO_PACKAGE = "no module root is granted, and no package of that name"
+_ON_DISK = "To use a copy on disk, grant its folder with --modules DIR, or with roots under [modules]"
 
 
 class ModuleGate(Capability):
     def __init__(self, run: RunContext, entry_file: str | None = None) -> None:
         super().__init__(run)
-        self.layout = Layout(run.policy.module_roots, entry_file)
+        self.layout = Layout(run.policy.module_roots, entry_file, run.policy._packages)
         self.tree = Tree(
             self.layout,
             run.budget,
@@ -81,6 +83,8 @@ class ModuleGate(Capability):
             return AccessDenied(f'Cannot {mode} "{specifier}": that would read the file of a secret')
         outside = "it lies outside the module roots" if is_path(specifier) else "it leaves the module roots"
         reason = outside if self.layout.roots else "no module root is granted"
+        if not self.layout.roots and (advice := self.layout.packages.advice(specifier)):
+            return AccessDenied(f'Cannot {mode} "{specifier}": {_NO_PACKAGE}. {advice}. {_ON_DISK}')
         return AccessDenied(f'Cannot {mode} "{specifier}": {reason}. {_CURE}')
 
     def close(self) -> None:

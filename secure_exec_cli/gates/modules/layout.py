@@ -2,7 +2,7 @@
 
 `/workspace` stands for the root that holds the entry. For an entry outside every root it stands for the
 entry's folder, which that does not grant, and for a snippet with no file it stands for the first root.
-Any other root is `/modules/N`.
+Any other root is `/modules/N`, and the packages that are granted by name are under `/modules/npm`.
 """
 
 import os
@@ -11,7 +11,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from secure_exec_cli.gates.basics.sources import WORKSPACE
+from secure_exec_cli.gates.modules.granted import GrantedPackages
 from secure_exec_cli.policy.grants import ModuleRoot
+from secure_exec_cli.policy.packages import PACKAGE_FOLDER, PACKAGES_RULE, PackagePolicy
 
 
 class Root(NamedTuple):
@@ -23,7 +25,14 @@ class Root(NamedTuple):
 
 
 class Layout:
-    def __init__(self, granted: Sequence[ModuleRoot], entry_file: str | None) -> None:
+    def __init__(
+        self, granted: Sequence[ModuleRoot], entry_file: str | None, packages: PackagePolicy | None = None
+    ) -> None:
+        self.packages = GrantedPackages(packages)
+        # Apart from `roots`, since no way leads between the two: that would show where the cache is.
+        folder = self.packages.host_folder
+        self._package_root = Root(folder, PACKAGE_FOLDER, PACKAGES_RULE) if folder else None
+
         written = {root.path: root.written for root in granted}
         outermost = [path for path in written if not any(_rest(path, other) for other in written)]
         self._entry_file = entry_file = entry_file and os.path.realpath(entry_file)
@@ -48,8 +57,8 @@ class Layout:
 
     def place_of(self, path: str) -> tuple[Root, str] | None:
         """The root that a normalised guest path leads into, and the rest of the path."""
-        for root in self.roots:
-            if (rest := _rest(path, root.guest)) is not None:
+        for root in (*self.roots, self._package_root):
+            if root and (rest := _rest(path, root.guest)) is not None:
                 return root, rest
         if self._home and (rest := _rest(path, WORKSPACE)) is not None:
             return self._place_of_host(f"{self._home.rstrip('/')}/{rest}")
@@ -68,7 +77,7 @@ class Layout:
         return file and self._entry_file and posixpath.relpath(file, os.path.dirname(self._entry_file))
 
     def _to_host(self, path: str) -> str | None:
-        if place := self.place_of(path):
+        if (place := self.place_of(path)) and place[0] is not self._package_root:
             return posixpath.join(place[0].host, place[1])
         return self._home if path == WORKSPACE else None
 

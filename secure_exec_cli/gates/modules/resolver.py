@@ -7,6 +7,7 @@ from typing import Literal
 from secure_exec_cli.compiler.program import Format
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.modules.finder import OutsideRoots, new_path_memory
+from secure_exec_cli.gates.modules.granted import BESIDE_PACKAGES, SCHEME
 from secure_exec_cli.gates.modules.package import Package, path_of_url
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, TYPESCRIPT_ENDINGS, Tree
 from secure_exec_cli.ops.work import check_can_parse
@@ -23,6 +24,7 @@ _COMPILED_FROM = {".js": (".ts", ".tsx"), ".jsx": (".tsx", ".ts"), ".mjs": (".mt
 class Resolver:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self._granted = tree.layout.packages
         self._check = tree.budget.check
         self._packages: dict[str, Package] = {}
         self._scopes: Lru[str, tuple[Package | None]] = new_path_memory()  # by folder
@@ -40,11 +42,16 @@ class Resolver:
         try:
             if specifier.startswith("#"):
                 return self._resolve_private(specifier, importer, mode)
-            return self._resolve_bare(specifier, importer, mode)
+            if not specifier.startswith(SCHEME):
+                return self._resolve_bare(specifier, importer, mode)
+            if bare := self._granted.to_bare(specifier, importer):
+                return self._resolve_bare(bare, BESIDE_PACKAGES, mode)
+            raise _Missing(specifier)
         except _Missing as missing:
-            if not self._tree.layout.roots:
+            if not self._tree.layout.roots and not self._granted.covers(specifier, importer):
                 raise OutsideRoots from None
-            raise not_found(specifier if mode == "require" else missing.args[0], importer, mode) from None
+            name = specifier if mode == "require" else missing.args[0]
+            raise not_found(name, importer, mode, self._granted.advice(specifier)) from None
 
     def format_of(self, path: str) -> Format:
         """What the nearest package.json says of a file whose ending does not decide."""
@@ -97,7 +104,7 @@ class Resolver:
         own = self._scope_of(importer)
         if own and own.name == name and own.exports is not None:
             return self._exported_file(own, subpath, importer, mode)
-        for folder in self._package_folders(importer, mode):
+        for folder in self._granted.folders_for(name, importer, self._package_folders(importer, mode)):
             if ".." not in parts and self._is_absent(posixpath.normpath(folder)):
                 continue  # which spares a look for each ending
             home = posixpath.normpath(f"{folder}/{name}")
@@ -224,12 +231,13 @@ def is_path(specifier: str) -> bool:
     return specifier.startswith(("./", "../", "/")) or specifier in (".", "..")
 
 
-def not_found(name: str, importer: str, mode: ImportMode) -> OpError:
+def not_found(name: str, importer: str, mode: ImportMode, advice: str = "") -> OpError:
+    advice = advice and f"\n{advice}"
     if mode == "require":
-        message = f"Cannot find module '{name}'\nRequire stack:\n- {importer}"
+        message = f"Cannot find module '{name}'\nRequire stack:\n- {importer}{advice}"
         return OpError("MODULE_NOT_FOUND", message, requireStack=[importer])
     kind = "module" if is_path(name) else "package"
-    return OpError("ERR_MODULE_NOT_FOUND", f"Cannot find {kind} '{name}' imported from {importer}")
+    return OpError("ERR_MODULE_NOT_FOUND", f"Cannot find {kind} '{name}' imported from {importer}{advice}")
 
 
 def _invalid(specifier: str, problem: str, importer: str) -> OpError:

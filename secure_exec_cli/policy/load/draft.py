@@ -26,6 +26,7 @@ SECTIONS = {
     "secrets": ("secrets", "SECTION"),
     "mounts": ("mounts", "SECTION"),
     "modules": ("modules", "SECTION"),
+    "packages": ("packages", "SECTION"),
     "functions": ("commands", "FUNCTIONS"),
     "mcp": ("commands", "MCP"),
     "tools": ("tools", "SECTION"),
@@ -80,7 +81,16 @@ class PolicyDraft:
             folder = _folder_at(place, path) if place else own_folder
             self.add_mapping(parse_toml(data, path), path, folder, place and own_folder)
             self._unfinished.pop()
+            if not is_stream(path):
+                self._add_lock(lock_path_of(real))
+            # Even with no packages yet, or a snippet could leave a lock for the day that there are some.
+            self._trusted.append(TrustedPath(lock_path_of(os.path.realpath(home)), "a policy's lock"))
         return self
+
+    def _add_lock(self, path: str) -> None:
+        for name, value in self._values.items():
+            if value != find_section(name).empty:
+                self._values[name] = find_section(name).with_lock(value, path)
 
     def add_mapping(
         self, mapping: Mapping[str, object], origin: str, folder: str, copy_folder: str | None = None
@@ -128,6 +138,10 @@ def find_section(name: str) -> Section[Any]:
         __import__(f"{__package__}.sections.{module}", fromlist=[attribute]), attribute
     )
     return section
+
+
+def lock_path_of(policy_file: str) -> str:
+    return policy_file.removesuffix(".toml") + ".lock"
 
 
 def is_stream(path: str) -> bool:

@@ -137,6 +137,8 @@ class Section(NamedTuple, Generic[T]):
     check: Callable[[T, Mapping[str, Any]], None] = lambda value, others: None
     # What the host relies on, beyond each `Field.trusted_path`: it is known only once files are merged.
     trusted: Callable[[T], Iterable[TrustedPath]] = lambda value: ()
+    # Adds what the lock beside a policy file says. It gets that path once the file is read.
+    with_lock: Callable[[T, str], T] = lambda value, path: value
 
 
 def _is_absent(path: str) -> bool:

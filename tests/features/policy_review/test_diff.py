@@ -97,6 +97,7 @@ BY_KEY = {
     **command_cases("mcp.*", server),
     "mcp.*.tools": (server(), server(tools=["*_issue"]), "call tracker.x_issue"),
     "tools.*.wasm": ({"tools": {"jq": {"wasm": "a"}}}, {"tools": {"jq": {"wasm": "b"}}}, None),
+    "packages.*": ({"packages": {"zod": "4.6.7"}}, {"packages": {"zod": "^4"}}, None),
 }
 GRANT_NOTHING = {
     *("version", "extends", "tests.allow", "tests.deny", "functions.*.*.description"),

@@ -1,0 +1,54 @@
+"""Gains in npm packages. Nobody can tell what other code does, so any change of version or hash is one."""
+
+from collections.abc import Iterator
+
+from secure_exec_cli.advice.diff.changes import Gain, PolicyChange, shown_path
+from secure_exec_cli.advice.verdicts import Gates
+from secure_exec_cli.packages.pins import lock_fault
+from secure_exec_cli.policy.packages import PackageLock, PackagePolicy, PackageSpec
+from secure_exec_cli.policy.policy import Policy
+
+
+def package_gains(before: Gates, after: Gates) -> Iterator[Gain]:
+    olds = before.policy.packages
+    for name, wanted in after.policy.packages.items():
+        if name not in olds:
+            yield Gain(
+                "packages", "a package is added", "a package is removed", PackageSpec(name, wanted).text
+            )
+        elif wanted != olds[name]:
+            yield Gain("packages", "another version is asked for", None, f"{name}: {olds[name]} -> {wanted}")
+
+    old, new = _of(before.policy), _of(after.policy)
+    if old.lock and new.lock:
+        yield from _lock_gains(old.lock, new.lock)
+    elif old.lock and new.declared:
+        words = "no lock pins the packages any more", "a lock now pins the packages"
+        yield Gain("packages.lock", *words, ", ".join(spec.text for spec in new.declared))
+
+
+def lock_notes(before: Policy, after: Policy) -> Iterator[PolicyChange]:
+    old, new = _of(before), _of(after)
+    if fault := lock_fault(new):
+        yield PolicyChange(key="packages.lock", summary="no run can start with this lock", detail=fault)
+    elif new.lock and old.declared and not old.lock:
+        summary = "the old policy has no lock beside it, so no change to this one shows"
+        yield PolicyChange(key="packages.lock", summary=summary, detail=shown_path(new.lock_file))
+
+
+def _lock_gains(old: PackageLock, new: PackageLock) -> Iterator[Gain]:
+    olds = {package.place: package for package in old.packages}
+    for package in new.packages:
+        was = olds.get(package.place)
+        if was is None:
+            if package.place not in dict(new.requested):  # which is reported already
+                words = "a dependency is added", "a dependency is removed"
+                yield Gain("packages.lock", *words, package.text)
+        elif was.text != package.text:
+            yield Gain("packages.lock", "another version is pinned", None, f"{was.text} -> {package.text}")
+        elif was.integrity != package.integrity:
+            yield Gain("packages.lock", "the same version has another hash", None, package.text)
+
+
+def _of(policy: Policy) -> PackagePolicy:
+    return policy._packages or PackagePolicy()

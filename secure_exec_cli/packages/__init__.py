@@ -1,0 +1,1 @@
+"""Fetching the npm packages that a policy names, before a run starts."""

@@ -1,0 +1,106 @@
+"""The two steps of a fetch: choose versions, which gives a lock, and download exactly what a lock lists."""
+
+import contextlib
+import os
+from collections import defaultdict
+from typing import Any
+
+from secure_exec_cli.errors import PackageError, PolicyError
+from secure_exec_cli.packages.failures import NOT_FROM_REGISTRY, explain_failure
+from secure_exec_cli.packages.npm import Npm, NpmFailed
+from secure_exec_cli.policy.load.lock_file import LOCK_VERSION, NESTED, to_lock
+from secure_exec_cli.policy.packages import LockedPackage, PackageLock, Specs
+from secure_exec_cli.wording import quote
+
+_TOP = "node_modules/"
+_EVERY_KIND = ("--include=prod", "--include=peer", "--include=optional")
+
+
+def choose_versions(npm: Npm, requested: Specs, earlier: PackageLock | None) -> PackageLock:
+    """What `earlier` pins stays as it is, wherever that still fits."""
+    wanted = dict(requested)
+    if earlier:
+        versions = earlier.versions
+        wanted |= {spec.name: versions[spec.name] for spec in earlier.requested if spec in requested}
+        # Only with a lock of version 1 does npm ask the registry what each package needs.
+        npm.write("package-lock.json", {"lockfileVersion": 1, "dependencies": _nested(earlier)})
+    npm.write("package.json", {"dependencies": wanted})
+    try:
+        npm.run("install", "--package-lock-only=true", *_EVERY_KIND)
+    except NpmFailed as failure:
+        raise explain_failure(failure, requested) from None
+
+    entries = npm.read("package-lock.json")["packages"]
+    document = {"version": LOCK_VERSION, "requested": dict(requested), "packages": _needed(entries)}
+    try:
+        return to_lock(document, "The registry's answer cannot be locked")
+    except PolicyError as error:
+        raise PackageError(str(error)) from None
+
+
+def download(npm: Npm, lock: PackageLock) -> str:
+    """Gives a new node_modules folder.
+
+    npm is told that each package needs just those placed below it. So it chooses nothing, finds every
+    archive through the registry, and may not skip an optional one whose hash is wrong.
+    """
+    needs = defaultdict[str, dict[str, str]](dict)
+    for package in lock.packages:
+        parent, _, name = package.place.rpartition(NESTED)
+        needs[parent][name] = _version_as(name, package)
+    entries = {
+        _TOP + place: {"name": name, "version": version, "integrity": integrity, "dependencies": needs[place]}
+        for place, name, version, integrity in lock.packages
+    }
+    root = {"dependencies": needs[""]}
+    npm.write("package.json", root)
+    npm.write("package-lock.json", {"lockfileVersion": 3, "packages": {"": root, **entries}})
+    try:
+        npm.run("ci", "--package-lock-only=false", *_EVERY_KIND)
+    except NpmFailed as failure:
+        raise explain_failure(failure, lock.requested, lock.packages) from None
+
+    folder = os.path.join(npm.folder, "node_modules")
+    for package in lock.packages:
+        if not os.path.isfile(f"{folder}/{package.place}/package.json"):
+            raise PackageError(f"Cannot fetch {package.text}: npm ended well, but did not unpack it")
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(f"{folder}/.package-lock.json")  # npm's notes, which a snippet could read
+    return folder
+
+
+def _needed(entries: dict[str, dict[str, Any]]) -> dict[str, object]:
+    """Our entries for npm's. A bundled package is covered by the hash of the one that holds it."""
+    # These are native code for one kind of machine, which no VM can load.
+    native = tuple(
+        f"{path}/"
+        for path, entry in entries.items()
+        if entry.get("optional") and entry.keys() & {"os", "cpu", "libc"}
+    )
+    needed: dict[str, object] = {}
+    for path, entry in entries.items():
+        if not path or entry.get("inBundle") or f"{path}/".startswith(native):
+            continue
+        if "resolved" in entry or not path.startswith(_TOP):  # npm leaves out only a registry's address
+            name = quote(path.rpartition(_TOP)[2])
+            raise PackageError(f"Cannot fetch the dependency {name}: {NOT_FROM_REGISTRY}")
+        needed[path.removeprefix(_TOP)] = {
+            key: entry[key] for key in ("name", "version", "integrity") if key in entry
+        }
+    return needed
+
+
+def _nested(lock: PackageLock) -> dict[str, object]:
+    below = defaultdict[str, dict[str, object]](dict)
+    for package in lock.packages:
+        parent, _, name = package.place.rpartition(NESTED)
+        below[parent][name] = {
+            "version": _version_as(name, package),
+            "integrity": package.integrity,
+            "dependencies": below[package.place],
+        }
+    return below[""]
+
+
+def _version_as(name: str, package: LockedPackage) -> str:
+    return package.version if name == package.name else f"npm:{package.text}"

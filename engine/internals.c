@@ -37,6 +37,7 @@
 #include "fast/dispatch.c"
 #include "fast/json_parse.c"
 #include "fast/json_stringify.c"
+#include "fast/records.c"
 #include "fast/search.c"
 #include "fast/shortcuts.c"
 #endif
@@ -59,6 +60,9 @@ void install_internals(JSContext *ctx, JSValueConst native)
     INSTALL(reflect_functions);
     INSTALL(session_functions);
     INSTALL(side_functions);
+#ifdef FAST_PATHS
+    INSTALL(record_functions);
+#endif
     install_jobs(ctx, native);
     install_last_match(ctx);
     install_math(ctx);

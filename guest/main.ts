@@ -13,12 +13,14 @@ import "./node/process-system.ts";
 import { createChecker } from "./analysis/check.ts";
 import { native } from "./core/native.ts";
 import { sealLibrary } from "./node/loader.ts";
-import { run } from "./node/run.ts";
+import { run, runner } from "./node/run.ts";
+import { openPipeline } from "./records/pipeline.ts";
 import { installWebGlobals } from "./web/globals.ts";
 import { installPlatformGlobals } from "./web/platform.ts";
 
 installWebGlobals();
 installPlatformGlobals();
 sealLibrary();
+runner.openPipeline = openPipeline;
 native.hooks.run = run;
 native.hooks.check = createChecker();

@@ -16,7 +16,7 @@ from secure_exec_cli.arguments import (
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.gates.basics.lifecycle import ValueMode
+from secure_exec_cli.gates.basics.lifecycle import EachFormat, Pipeline, SlurpFormat, ValueMode
 from secure_exec_cli.result import Access, AccessQuestion, Decision, Result
 from secure_exec_cli.runtime.request import WASM_MAGIC, RunRequest, Source
 
@@ -27,6 +27,7 @@ T = TypeVar("T")
 AnswerPaths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _LANGUAGES = get_args(Language)
+_PIPELINE_OPTIONS = ("each", "slurp", "raw", "pretty", "color", "inert")
 _ASYNC_FLAG = 0x80  # inspect.CO_COROUTINE, without the start time of inspect
 
 
@@ -44,6 +45,12 @@ class RunOptions(TypedDict, total=False):
     ask: Callable[[AccessQuestion], Decision] | None
     capture_output: bool
     read_value: bool
+    each: EachFormat | None
+    slurp: SlurpFormat | None
+    raw: bool
+    pretty: bool
+    color: bool
+    inert: bool
     cancel: Cancel | None
     dry_run: bool
     answers: AnswerPaths | None
@@ -110,11 +117,12 @@ def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> Ru
     ask = _callback("ask", options.get("ask"))
     if dry_run and ask is not None:
         raise UsageError("ask needs a real run: a dry run goes on after a denial, and lists it")
+    pipeline = None if options.keys().isdisjoint(_PIPELINE_OPTIONS) else _pipeline(source, options)
     return RunRequest(
         source,
         _filename(source, options.get("filename") or path, language),
         language,
-        value_mode if options.get("read_value", True) else "none",
+        value_mode if pipeline or options.get("read_value", True) else "none",
         _args(options["args"]) if "args" in options else (),
         _inputs_json(options.get("inputs")),
         _stdin(options.get("stdin", b"")),
@@ -128,6 +136,8 @@ def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> Ru
         record=None if record is None else _record(record),
         seed=check_seed(options.get("seed")),
         ask=None if ask is None else _checking_answers(ask),
+        is_eval=value_mode == "last_expression",
+        pipeline=pipeline,
     )
 
 
@@ -138,6 +148,29 @@ def to_answers(given: AnswerPaths) -> "Answers":
         [given] if isinstance(given, str | os.PathLike) else check_items("answers", "a list of paths", given)
     )
     return load_answers([check_path("answers", path) for path in paths])
+
+
+def _pipeline(source: Source, options: RunOptions) -> Pipeline | None:
+    each, slurp, prints = options.get("each"), options.get("slurp"), bool(options.get("read_value", True))
+    for name, given, formats in (("each", each, EachFormat), ("slurp", slurp, SlurpFormat)):
+        if given is not None and given not in get_args(formats):
+            raise UsageError(f"{name} must be one of {', '.join(get_args(formats))}, not {given!r}")
+    if each and slurp:
+        raise UsageError("each and slurp both read all of stdin: choose one")
+    if (each or slurp) and hasattr(source, "read") and source is options.get("stdin"):
+        raise UsageError("The snippet and its records cannot both come from stdin")
+    if not (each or slurp or (prints and any(map(options.get, _PIPELINE_OPTIONS)))):
+        return None
+    return Pipeline(
+        each=each,
+        slurp=slurp,
+        raw=bool(options.get("raw")),
+        pretty=bool(options.get("pretty")),
+        color=bool(options.get("color")),
+        inert=bool(options.get("inert")),
+        prints=prints,
+        keeps_value=bool(options.get("capture_output", True)),
+    )
 
 
 def _record(given: object) -> str:

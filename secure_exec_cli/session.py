@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Self
 
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.errors import RunStopped, UsageError
 from secure_exec_cli.gates.functions.interface import Collection
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import ErrorInfo, Result, Usage
@@ -61,6 +61,8 @@ class Session(Runner):
         self._state = None
 
     def _perform(self, request: RunRequest, cancel: Cancel | None) -> Result:
+        if request.has_records:
+            raise UsageError("each and slurp need a VM of their own: use the Sandbox, not a session")
         while not self._turn.acquire(timeout=TICK_S):
             if cancel and cancel._reason:  # it never began, so the session is unharmed
                 return _without_running(conclusion.of_stop(cancel._reason))

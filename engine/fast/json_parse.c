@@ -11,6 +11,7 @@ typedef struct {
     const void *units;
     bool is_wide;
     uint32_t at, length;
+    bool is_exact; /* an integer that a double may not hold becomes a BigInt */
 } JsonReader;
 
 /* Records tend to repeat their keys, and an object made from a finished shape skips every step towards it. */
@@ -127,11 +128,14 @@ static JSValue read_json_number(JsonReader *reader)
     if (unit_at(reader, reader->at) == '.' && (reader->at++, places = read_digits(reader, &digits)) == 0)
         return GAVE_UP;
     double number;
+    bool is_big = false;
     if ((unit_at(reader, reader->at) | 0x20) == 'e') {
         uint32_t sign = unit_at(reader, ++reader->at);
         reader->at += sign == '+' || sign == '-';
         if (read_digits(reader, &exponent) == 0)
             return GAVE_UP;
+    } else if (reader->is_exact && places == 0 && (whole > 19 || digits > MAX_SAFE_INTEGER)) {
+        is_big = true;
     } else if (whole - starts_with_zero + places <= 19 && divide_by_power_of_ten(digits, places, &number)) {
         return js_number(is_negative ? -number : number);
     }
@@ -141,6 +145,8 @@ static JSValue read_json_number(JsonReader *reader)
     for (uint32_t at = start; at < reader->at; at++)
         literal[at - start] = unit_at(reader, at);
     literal[reader->at - start] = '\0';
+    if (is_big)
+        return js_atof(reader->ctx, literal, NULL, 10, ATOD_INT_ONLY | ATOD_TYPE_BIG_INT);
     JSATODTempMem scratch;
     return js_number(js_atod(literal, NULL, 10, 0, &scratch));
 }
@@ -259,7 +265,7 @@ static JSValue read_json_value(JsonReader *reader, int depth)
     }
 }
 
-static bool parse_plain_json(JSContext *ctx, JSValueConst source, JSValue *result)
+static bool parse_json_text(JSContext *ctx, JSValueConst source, bool is_exact, JSValue *result)
 {
     if (!JS_IsString(source))
         return false;
@@ -267,7 +273,7 @@ static bool parse_plain_json(JSContext *ctx, JSValueConst source, JSValue *resul
     if (JS_IsException(flat))
         return *result = flat, true;
     JSString *text = JS_VALUE_GET_STRING(flat);
-    JsonReader reader = {ctx, text, strv(text), text->is_wide_char, 0, text->len};
+    JsonReader reader = {ctx, text, strv(text), text->is_wide_char, 0, text->len, is_exact};
     *result = read_json_value(&reader, 0);
     skip_to_token(&reader);
     bool is_parsed = !is_unread(*result) && reader.at == reader.length;
@@ -275,4 +281,9 @@ static bool parse_plain_json(JSContext *ctx, JSValueConst source, JSValue *resul
         JS_FreeValue(ctx, *result);
     JS_FreeValue(ctx, flat);
     return is_parsed;
+}
+
+static bool parse_plain_json(JSContext *ctx, JSValueConst source, JSValue *result)
+{
+    return parse_json_text(ctx, source, false, result);
 }

@@ -4,6 +4,7 @@ typedef struct {
     JSContext *ctx;
     StringBuffer out;
     int indent, depth;
+    bool is_exact; /* a BigInt is an integer, and NaN is not null */
     JSObject *ancestors[DEEPEST_PLAIN_JSON];
 } JsonWriter;
 
@@ -112,6 +113,13 @@ static bool write_json_object(JsonWriter *writer, JSObject *object)
     return written >= 0 && !string_buffer_putc8(&writer->out, is_array ? ']' : '}');
 }
 
+static bool write_json_bigint(JsonWriter *writer, JSValueConst value)
+{
+    bool is_long = JS_VALUE_GET_TAG(value) == JS_TAG_BIG_INT && ((JSBigInt *)JS_VALUE_GET_PTR(value))->len > 8;
+    return !is_long && !find_own_property1(JS_VALUE_GET_OBJ(writer->ctx->class_proto[JS_CLASS_BIG_INT]), JS_ATOM_toJSON) &&
+           !string_buffer_concat_value(&writer->out, value);
+}
+
 static bool write_json_value(JsonWriter *writer, JSValueConst value)
 {
     char digits[LONGEST_NUMBER];
@@ -126,8 +134,11 @@ static bool write_json_value(JsonWriter *writer, JSValueConst value)
         return !string_buffer_write8(out, (uint8_t *)digits, i32toa(digits, JS_VALUE_GET_INT(value)));
     case JS_TAG_FLOAT64:
         if (!isfinite(JS_VALUE_GET_FLOAT64(value)))
-            return !string_buffer_puts8(out, "null");
+            return !writer->is_exact && !string_buffer_puts8(out, "null");
         return !string_buffer_write8(out, (uint8_t *)digits, write_number(digits, JS_VALUE_GET_FLOAT64(value)));
+    case JS_TAG_SHORT_BIG_INT:
+    case JS_TAG_BIG_INT:
+        return writer->is_exact && write_json_bigint(writer, value);
     case JS_TAG_BOOL:
         return !string_buffer_puts8(out, JS_VALUE_GET_BOOL(value) ? "true" : "false");
     case JS_TAG_NULL:
@@ -137,15 +148,21 @@ static bool write_json_value(JsonWriter *writer, JSValueConst value)
     }
 }
 
+static void start_json_writer(JsonWriter *writer, JSContext *ctx, int indent, bool is_exact)
+{
+    writer->ctx = ctx;
+    writer->depth = 0;
+    writer->indent = max_int(0, min_int(indent, 10));
+    writer->is_exact = is_exact;
+    string_buffer_init(ctx, &writer->out, 100);
+}
+
 static JSValue stringify_json(JSContext *ctx, JSValueConst value, JSValueConst replacer, JSValueConst space)
 {
     bool is_counted = JS_VALUE_GET_TAG(space) == JS_TAG_INT;
     if (is_nullish(replacer) && (is_counted || JS_IsUndefined(space))) {
         JsonWriter writer;
-        writer.ctx = ctx;
-        writer.depth = 0;
-        writer.indent = is_counted ? max_int(0, min_int(JS_VALUE_GET_INT(space), 10)) : 0;
-        string_buffer_init(ctx, &writer.out, 100);
+        start_json_writer(&writer, ctx, is_counted ? JS_VALUE_GET_INT(space) : 0, false);
         if (write_json_value(&writer, value) || writer.out.error_status)
             return string_buffer_end(&writer.out);
         string_buffer_free(&writer.out);

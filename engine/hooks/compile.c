@@ -1,7 +1,7 @@
 /* Parsing a file as a function body or as a module, with no wrapper text to shift its positions. */
 
 /* Keep in step with CompileFlags in guest/core/native.ts. */
-enum { MAY_RETURN = 1, KEEPS_COMPLETION = 2, SLOPPY = 4, SHOWS_VARIABLES = 8 };
+enum { MAY_RETURN = 1, KEEPS_COMPLETION = 2, SLOPPY = 4, SHOWS_VARIABLES = 8, MAY_AWAIT = 16 };
 
 /* Keep in step with Side there. Whose code a function is, for sides.c. */
 enum { CANDIDATE, TESTS, FRAMEWORK, NEITHER };
@@ -109,6 +109,8 @@ static JSValue compile_body(JSContext *ctx, JSValueConst source, JSValueConst fi
         declare_module(body, module, flags);
     else
         failed = declare_parameters(ctx, body, parameters);
+    if (flags & MAY_AWAIT)
+        body->func_kind = JS_FUNC_ASYNC;
     push_scope(&parser);
     body->body_scope = body->scope_level;
     if (flags & SHOWS_VARIABLES && !module)

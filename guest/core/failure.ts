@@ -18,6 +18,9 @@ const MOST_FRAMES = 30;
 
 const syntaxKey = native.privateSymbol("syntax");
 
+/** What follows the message of the error that ends the run. The error itself may be frozen, or not an object. */
+export const failureContext = { suffix: "" };
+
 /** Note that `error` comes from parsing or linking a file. As in Node, it gets no `code`. */
 export function markSyntaxError(error: any): unknown {
   error[syntaxKey] = true;
@@ -26,7 +29,9 @@ export function markSyntaxError(error: any): unknown {
 
 /** `show` describes a thrown value that is not an error. Without `code`, the error's own decides. */
 export function fail(error: unknown, exitCode: number, show: (value: unknown) => string, code?: FailureCode): never {
-  return call("process.fail", exitCode, code ?? codeOf(error), chainOf(error, show));
+  const chain = chainOf(error, show);
+  chain[0].message += failureContext.suffix;
+  return call("process.fail", exitCode, code ?? codeOf(error), chain);
 }
 
 /** As `fail`, for a call of a session, whose VM must go on. */

@@ -3,7 +3,7 @@
 import type { NativeBytes } from "./native-bytes.ts";
 
 /** Keep in step with engine/hooks/compile.c. */
-export const CompileFlags = { mayReturn: 1, keepsCompletion: 2, sloppy: 4, showsVariables: 8 } as const;
+export const CompileFlags = { mayReturn: 1, keepsCompletion: 2, sloppy: 4, showsVariables: 8, mayAwait: 16 } as const;
 
 /** Whose code it is. Node's library and our own belong to neither. Keep in step with the same file. */
 export const Side = { candidate: 0, tests: 1, framework: 2, neither: 3 } as const;
@@ -49,6 +49,15 @@ interface Native extends NativeBytes {
   memoryUsage(): [liveBytes: number, heldBytes: number];
   /** The root order of two printable ASCII strings. Undefined for anything else. */
   compareAscii(a: unknown, b: unknown, flags: number): number | undefined;
+
+  /**
+   * Cut the next chunk of a sequence of JSON values, which must be whole characters of UTF-8. `state` is 32 bytes that
+   * start at zero. If the last text is unfinished, the first of the next chunk goes on with it.
+   */
+  splitJson(chunk: Uint8Array, state: Uint8Array): [texts: string[], lines: number[], isUnfinished: boolean, lineAtEnd: number];
+  /** These two give undefined for all but plain data. A plain build lacks them: see engine/fast/records.c. */
+  parseExactJson?(text: string): unknown;
+  toExactJsonLine?(value: unknown, indent: number): string | undefined;
 
   compileFunction(body: string, filename: string, parameters: readonly string[], flags: number): Callable;
   /** As `compileFunction`, but keeps no source text. */

@@ -28,7 +28,7 @@ const REFUSED: Record<number, string | undefined> = {
   [native.classOf(Promise.resolve())]: "a promise that was not awaited",
 };
 const OPAQUE: Record<number, true | undefined> = {};
-const ITERATORS = [[].values(), [].values().map(String), new Map().keys(), new Set().keys(), (function* () {})()];
+const ITERATORS = [[].values(), [].values().map(String), new Map().keys(), new Set().keys(), "".matchAll(/./g), (function* () {})()];
 for (const sample of [new DataView(new ArrayBuffer(0)), new WeakMap(), new WeakSet(), ...ITERATORS]) {
   OPAQUE[native.classOf(sample)] = true;
 }
@@ -45,6 +45,11 @@ export class NotJson extends TypeError {}
 /** Undefined for a value that JSON leaves out. */
 export function valueToJson(value: unknown): string | undefined {
   return new Writer("value", "The value cannot become JSON").write(value, "");
+}
+
+/** For a pipeline, where a value that printed as nothing or as `{}` would pass for an answer. */
+export function printedValueToJson(value: unknown): string {
+  return new PrintedWriter("value", "The value cannot become JSON").writeWhole(value);
 }
 
 /** The one object that a host function takes. It is written more strictly than a value. */
@@ -161,6 +166,19 @@ class Writer {
 
   protected errorFor(message: string): Error {
     return new NotJson(message);
+  }
+}
+
+class PrintedWriter extends Writer {
+  writeWhole(value: unknown): string {
+    return this.write(value, "") ?? this.refuse("", typeof value === "object" ? "undefined" : `a ${typeof value}`);
+  }
+
+  override write(value: unknown, key: string | number): string | undefined {
+    if (typeof value === "object" && OPAQUE[native.classOf(value)]) {
+      this.refuse(key, "an iterator, or another object whose content JSON cannot hold");
+    }
+    return super.write(value, key);
   }
 }
 

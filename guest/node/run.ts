@@ -21,33 +21,47 @@ interface Outcome {
   value?: unknown;
 }
 
-/** The snapshot for tests has its own. */
-export const runner = { start: startEntry, beforeFinish: undefined as (() => void) | undefined };
+/** How guest/records/ changes a run that prints its own values. */
+export interface Pipeline {
+  start?: typeof startEntry;
+  describeWait?(): string;
+  /** Print the run's value, and give its JSON if the result is to have it too. */
+  conclude(value: unknown): string | undefined;
+}
+
+/** The snapshot for tests has its own `start`. */
+export const runner = { start: startEntry } as {
+  start: typeof startEntry;
+  beforeFinish?(): void;
+  openPipeline(): Pipeline;
+};
 
 export function run(): void {
   phase.isRunning = true;
   const request = call("process.start");
   if (request === "check") return native.hooks.check();
-  const fields = splitFields(request, 6);
-  const { 0: valueMode, 1: collections, 2: variableCount, 3: format, 4: path, 5: code } = fields;
+  const fields = splitFields(request, 8);
+  const { 0: valueMode, 1: isEval, 2: isPipeline, 3: collections, 4: variableCount, 5: format, 6: path, 7: code } = fields;
   if (variableCount === "0") knowEnvIsEmpty();
   if (collections) installCollections(collections, isValueDropped);
   entry.path = path;
 
   const outcome: Outcome = { waitingFor: "A top-level await" };
+  const pipeline = isPipeline ? runner.openPipeline() : undefined;
   const start: (...args: Parameters<typeof startEntry>) => void | (() => void) =
-    format === "call" ? startCall : runner.start;
+    format === "call" ? startCall : (pipeline?.start ?? runner.start);
   const isValueOptional = valueMode === "last_expression_if_json";
   const keepsLastExpression = isValueOptional || valueMode === "last_expression";
-  const endCall = start({ path, code, format, keepsLastExpression }, (readValue) => {
+  const endCall = start({ path, code, format, keepsLastExpression, isEval: isEval !== "" }, (readValue) => {
     outcome.waitingFor = undefined;
     if (valueMode !== "none" && readValue) takeValue(readValue(), outcome);
   });
   runEventLoop();
   if (outcome.waitingFor && !loop.isStopped) {
-    failRun(new Error(`${outcome.waitingFor} can never settle: nothing is left to wait for`), "ERR_UNSETTLED");
+    const waitingFor = pipeline?.describeWait?.() ?? outcome.waitingFor;
+    failRun(new Error(`${waitingFor} can never settle: nothing is left to wait for`), "ERR_UNSETTLED");
   }
-  const json = loop.isStopped && endCall ? null : toJson(outcome.value, isValueOptional);
+  const json = loop.isStopped && endCall ? null : toJson(outcome.value, isValueOptional, pipeline?.conclude);
   if (typeof endCall === "function") {
     runCallback(() => {}); // a `toJSON` may have queued work, which must not wait for the next call
     endCall();
@@ -74,9 +88,9 @@ async function awaitValue(value: object, outcome: Outcome): Promise<void> {
   outcome.waitingFor = undefined;
 }
 
-function toJson(value: unknown, isOptional: boolean): string | null {
+function toJson(value: unknown, isOptional: boolean, convert = valueToJson): string | null {
   try {
-    return valueToJson(value) ?? null;
+    return convert(value) ?? null;
   } catch (error) {
     if (isOptional && error instanceof NotJson) return null;
     failRun(error, error instanceof NotJson ? "ERR_RESULT_NOT_JSON" : undefined);

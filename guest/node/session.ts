@@ -11,6 +11,7 @@ import { process, requireBuiltin } from "./loader.ts";
 import { moduleAt, requireFor } from "./modules/commonjs.ts";
 import { type Entry, type OnFinished, readModuleValue } from "./modules/entry.ts";
 import { forgetModule, linkMain } from "./modules/esm.ts";
+import { nameBuiltinModules } from "./modules/eval-names.ts";
 import { compile } from "./modules/files.ts";
 import { exposeArguments } from "./process.ts";
 import { defineGlobal } from "./properties.ts";
@@ -35,9 +36,10 @@ const shadowing: Record<string, boolean> = Object.create(null);
 const firstGlobals: Record<string, boolean> = Object.create(null);
 
 /** Start a call. Returns what to do when it is over. */
-export function startCall({ path, code, keepsLastExpression }: Entry, onFinished: OnFinished): () => void {
+export function startCall({ path, code, keepsLastExpression, isEval }: Entry, onFinished: OnFinished): () => void {
   const { 0: name, 1: isStrict, 2: isNewFork, 3: purpose } = call("session.start");
   renewProcess(path);
+  if (isEval) nameBuiltinModules(code);
   if (isNewFork) spendCachedRandomness();
 
   const flags =

@@ -129,7 +129,7 @@ class Grader:
             filename=job.file, language=job.language, args=job.args, stdin=job.stdin, seed=self.recipe.seed
         )
         request = to_request("" if job.code is None else job.code, mode, options)._replace(
-            inputs_json=job.inputs_json, source_path=_path_of(job.code), files=job.files
+            inputs_json=job.inputs_json, is_eval=False, source_path=_path_of(job.code), files=job.files
         )
         try:
             policy = self._with_limits(job.limits_json) if job.limits_json else self.recipe.policy

@@ -51,6 +51,11 @@ class Invocation(DryRunFlags):
     inputs: Sequence[str] = ()
     inputs_file: str | None = None
     seed: int | None = None
+    each: str | None = None
+    slurp: str | None = None
+    raw: bool = False
+    pretty: bool = False
+    no_value: bool = False
     json: bool = False
     events: bool = False
     result_file: str | None = None
@@ -61,6 +66,20 @@ class Invocation(DryRunFlags):
     @property
     def source_file(self) -> str | None:
         return self.target if self.command == "run" else None
+
+    @property
+    def has_records(self) -> bool:
+        return self.each is not None or self.slurp is not None
+
+    @property
+    def is_pipeline(self) -> bool:
+        """Whether the VM prints the values itself."""
+        return self.has_records or self.raw or self.pretty
+
+    def check_stdin(self) -> None:
+        if self.has_records and "-" in (self.source_file, self.inputs_file):
+            rival = "The snippet" if self.source_file == "-" else "--inputs"
+            raise UsageError(f"{rival} and the records cannot both come from stdin")
 
 
 def to_invocation(command: Literal["run", "eval"], target: str, **options: Any) -> Invocation:

@@ -12,13 +12,23 @@ from secure_exec_cli.cli.invocation import POLICY_VARIABLE, Invocation, to_invoc
 from secure_exec_cli.compiler.esbuild.service import warm_up
 
 # Each option, and the field of `Invocation` or `PolicyFlags` that it sets.
-SWITCHES = {"--json": "json", "--events": "events", "--dry-run": "dry_run"}
+SWITCHES = {
+    "--json": "json",
+    "--events": "events",
+    "--dry-run": "dry_run",
+    "--raw": "raw",
+    "-r": "raw",
+    "--pretty": "pretty",
+    "--no-value": "no_value",
+}
 SINGLE = {
     "--policy": "policy",
     "-p": "policy",
     "--timeout": "timeout",
     "--memory": "memory",
     "--inputs": "inputs_file",
+    "--each": "each",
+    "--slurp": "slurp",
     "--result-file": "result_file",
     "--suggest-policy": "suggest_policy",
 }

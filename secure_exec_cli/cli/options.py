@@ -123,6 +123,31 @@ def input_options(
 ) -> None: ...
 
 
+def pipeline_options(
+    each: Annotated[
+        str | None,
+        _option(
+            "Pipelines",
+            metavar="FORMAT",
+            help="Run for each json, line or csv record of stdin, as it and index.",
+        ),
+    ] = None,
+    slurp: Annotated[
+        str | None,
+        _option(
+            "Pipelines",
+            metavar="FORMAT",
+            help="Run once, with all the json, line, csv or text of stdin as it.",
+        ),
+    ] = None,
+    raw: Annotated[
+        bool, _option("Pipelines", "--raw", "-r", help="Print a value that is a string as it is.")
+    ] = False,
+    pretty: Annotated[bool, _option("Pipelines", "--pretty", help="Print values as indented JSON.")] = False,
+    no_value: Annotated[bool, _option("Pipelines", "--no-value", help="Print no value.")] = False,
+) -> None: ...
+
+
 def output_options(
     json: Annotated[
         bool,

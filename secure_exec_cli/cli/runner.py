@@ -9,7 +9,8 @@ from secure_exec_cli import Cancel, Policy, Sandbox
 from secure_exec_cli.cli import optional, signals
 from secure_exec_cli.cli.invocation import Invocation, PolicyFlags
 from secure_exec_cli.cli.printers import EventPrinter, JsonPrinter, PlainPrinter, Printer
-from secure_exec_cli.cli.report import print_host_errors, print_lines
+from secure_exec_cli.cli.report import Painter, print_host_errors, print_lines
+from secure_exec_cli.cli.streams import STDOUT
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, EXIT_INCOMPLETE, Result
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 def run_and_report(invocation: Invocation) -> int:
     """Run the snippet and report on it. Bad usage raises `SecureExecError` before anything runs."""
     invocation.check_strict()
+    invocation.check_stdin()
     cancel = Cancel()
     printer = _choose_printer(invocation, cancel)
     own_files = invocation.result_file, invocation.save_policy
@@ -30,6 +32,7 @@ def run_and_report(invocation: Invocation) -> int:
     source = _source(invocation)
     inputs = _inputs(invocation, policy)
     wants_document = invocation.json or invocation.events or result_file is not None
+    has_value = wants_document or invocation.command == "eval" or invocation.is_pipeline
 
     sandbox = make_sandbox(policy, invocation.flags)
     start = sandbox.evaluate if invocation.command == "eval" else sandbox.execute
@@ -44,13 +47,14 @@ def run_and_report(invocation: Invocation) -> int:
             on_stderr=printer.on_stderr,
             on_access=printer.on_access,
             capture_output=wants_document,
-            read_value=wants_document or invocation.command == "eval",
+            read_value=has_value and not invocation.no_value,
             cancel=cancel,
             dry_run=invocation.is_dry,
             answers=invocation.answers or None,
             live_reads=invocation.live_reads,
             record=invocation.record,
             ask=interview.ask if interview else None,
+            **_pipeline_options(invocation, printer),
         )
     if interview and not interview.save():
         result = Result(**{**vars(result), "exit_code": EXIT_CODES["errored"]})
@@ -107,7 +111,15 @@ def _choose_printer(invocation: Invocation, cancel: Cancel) -> Printer:
         return JsonPrinter(cancel)
     if invocation.events:
         return EventPrinter(cancel)
-    return PlainPrinter(cancel, prints_value=invocation.command == "eval")
+    return PlainPrinter(cancel, prints_value=invocation.command == "eval" and not invocation.is_pipeline)
+
+
+def _pipeline_options(invocation: Invocation, printer: Printer) -> dict[str, Any]:
+    if not invocation.is_pipeline:
+        return {}
+    is_on_terminal = isinstance(printer, PlainPrinter) and os.isatty(STDOUT)
+    options = {name: getattr(invocation, name) for name in ("each", "slurp", "raw", "pretty")}
+    return {**options, "inert": is_on_terminal, "color": is_on_terminal and Painter(STDOUT).has_colour}
 
 
 def _check_written_files(invocation: Invocation, policy: Policy) -> "tuple[ResultFile | None, ...]":

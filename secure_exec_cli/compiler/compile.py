@@ -36,19 +36,23 @@ def compile_source(
     language: Language | None = None,
     options: CompilerOptions = NO_OPTIONS,
     wants_last_expression: bool = False,
+    may_be_object: bool = False,
     is_in_session: bool = False,
 ) -> Program:
     """Raises `SourceSyntaxError`, or `RunStopped` through the budget. Plain JavaScript is not parsed here.
 
-    With `wants_last_expression`, the code's completion value is that of the source as written.
+    With `wants_last_expression`, the code's completion value is that of the source as written. With
+    `may_be_object` too, a statement may be an object literal.
     """
     source = source.removeprefix("\ufeff")
     usual_language, format = kind_of(filename)
     language = language or usual_language
-    if language == "js":
+    if language == "js" and not may_be_object:
         return Program(source, format, source, filename)
 
     from secure_exec_cli.compiler.transpile import TranspileRequest, transpile
 
-    request = TranspileRequest(source, language, format, wants_last_expression, is_in_session, options)
+    request = TranspileRequest(
+        source, language, format, wants_last_expression, is_in_session, options, may_be_object
+    )
     return transpile(request, filename, budget)

@@ -45,6 +45,7 @@ class TranspileRequest(NamedTuple):
     wants_last_expression: bool
     is_in_session: bool = False  # a later call may use its imports, and declare its names again
     project: CompilerOptions = NO_OPTIONS
+    may_be_object: bool = False
 
 
 class _Transpiled(NamedTuple):
@@ -104,6 +105,7 @@ class _Job:
         self._check = budget.check_progress
         self._marker = f"$sx{os.urandom(8).hex()}$"  # no source can spell it, even with escapes
         self._returns: dict[int, Edit] = {}
+        self._objects: list[Edit] = []
         self._completion: Completion | None = None
         # To esbuild even `export type` makes a module, where `this` is undefined. The engine decides that.
         hides_this = "this" in source and ("import" in source or "export" in source)
@@ -123,7 +125,7 @@ class _Job:
         self._is_stated = stated == self._options.legacy_decorators  # JavaScript has only the standard kind
 
     def run(self) -> _Transpiled:
-        self._protect_completion()
+        self._protect_completion(always=self._request.may_be_object)
         output, is_kind_known = self._transform(), self._is_stated
         output = self._heed_jsx_pragma(output)
         if self._may_turn_legacy() and "__decorateElement" in output.helpers:
@@ -200,7 +202,14 @@ class _Job:
 
             source, has_jsx = self._source.value, self._options.has_jsx
             if always or completion.is_at_risk(source):
-                self._completion = completion.Completion(source, self._marker, self._check, has_jsx=has_jsx)
+                self._completion = completion.Completion(
+                    source,
+                    self._marker,
+                    self._check,
+                    has_jsx=has_jsx,
+                    may_be_object=self._request.may_be_object,
+                )
+                self._objects = self._completion.object_edits
 
     def _transform(self) -> Output:
         return (
@@ -210,14 +219,19 @@ class _Job:
     def _transform_with(self, edits: list[Edit]) -> Output:
         while True:
             try:
-                return transform(self._source, [*edits, *self._returns.values()], self._options, self._budget)
+                return transform(
+                    self._source,
+                    [*edits, *self._objects, *self._returns.values()],
+                    self._options,
+                    self._budget,
+                )
             except Rejected as rejected:
                 if remaining := self._work_around(rejected.problems):
                     raise Rejected(remaining) from None
 
     def _transform_aside(self, options: Options) -> Output:
         """To learn something of a source that esbuild has accepted."""
-        return transform(self._source, [*self._returns.values()], options, self._budget)
+        return transform(self._source, [*self._objects, *self._returns.values()], options, self._budget)
 
     def _work_around(self, problems: list[Problem]) -> list[Problem]:
         """Prepare for another try, and return the problems that have no cure."""

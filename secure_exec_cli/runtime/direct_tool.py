@@ -4,7 +4,7 @@ import os
 import threading
 
 from secure_exec_cli import vm
-from secure_exec_cli.errors import OpError
+from secure_exec_cli.errors import OpError, UsageError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.gates.basics.variables import GrantedVariables
@@ -16,6 +16,8 @@ from secure_exec_cli.runtime.request import RunRequest
 
 
 def run_directly(run: RunContext, request: RunRequest, wasm: bytes) -> conclusion.Conclusion:
+    if request.has_records:
+        raise UsageError(f"{request.filename} is a WebAssembly module, which has no function to take records")
     try:
         module = load_module(wasm, run.budget)
     except OpError as error:

@@ -8,7 +8,7 @@ from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.gates.basics.lifecycle import CallPurpose, ValueMode
+from secure_exec_cli.gates.basics.lifecycle import CallPurpose, Pipeline, ValueMode
 from secure_exec_cli.gates.basics.stdio import OutputCallback
 from secure_exec_cli.gates.basics.stream_reader import read_stream
 from secure_exec_cli.result import Access, AccessQuestion
@@ -50,6 +50,12 @@ class RunRequest(NamedTuple):
     record: str | None = None  # only in a real one
     ask: Callable[[AccessQuestion], object] | None = None
     purpose: CallPurpose = "value"  # only in a session
+    is_eval: bool = False  # its code has `require` and the built-in modules by name
+    pipeline: Pipeline | None = None
+
+    @property
+    def has_records(self) -> bool:
+        return bool(self.pipeline and (self.pipeline["each"] or self.pipeline["slurp"]))
 
 
 def read_source(request: RunRequest, budget: Budget) -> str:

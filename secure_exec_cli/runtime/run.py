@@ -74,6 +74,8 @@ class Run(VmJob):
         )
         self._collect_output = self._stdio.collect
         self._process = Lifecycle(context, request.args, request.inputs_json, request.value_mode)
+        self._process.is_eval, self._process.pipeline = request.is_eval, request.pipeline
+        self._stdio.has_records = request.has_records
         context.provide(self._stdio)
         context.provide(self._process)
         if request.seed is not None:
@@ -146,6 +148,7 @@ class Run(VmJob):
                 language=request.language,
                 options=self._open_modules(),
                 wants_last_expression=wants_last,
+                may_be_object=wants_last and request.pipeline is not None,
                 is_in_session=self._is_in_session,
             )
             self._add_entry(program)

@@ -14,6 +14,7 @@ MAY_IMPORT = {
     "web": ["core", "node"],
     "intl": ["core"],
     "analysis": ["core", "node"],
+    "records": ["core", "node"],
     "typecheck": ["core"],
     "testing": ["core", "node"],
     "frameworks": [],

@@ -6,6 +6,7 @@ import { runCallback, runMicrotasks } from "../ticks.ts";
 import { endWithFailure, reportUncaught } from "../uncaught.ts";
 import { type OnShown, runMain } from "./commonjs.ts";
 import { linkMain } from "./esm.ts";
+import { nameBuiltinModules, nameRequire } from "./eval-names.ts";
 import { compile, type Compiled } from "./files.ts";
 import "./node-module.ts";
 
@@ -14,6 +15,7 @@ export interface Entry {
   code: string;
   format: string;
   keepsLastExpression: boolean;
+  isEval: boolean;
   /** If it is CommonJS, this is called before its first line. */
   onShown?: OnShown;
 }
@@ -21,13 +23,16 @@ export interface Entry {
 /** Called when the top level has ended. It gets a way to read the value, unless the top level threw. */
 export type OnFinished = (readValue?: () => unknown) => void;
 
-export function startEntry({ path, code, format, keepsLastExpression, onShown }: Entry, onFinished: OnFinished): void {
+export function startEntry(entry: Entry, onFinished: OnFinished): void {
+  const { path, code, format, keepsLastExpression, isEval, onShown } = entry;
   const flags =
     CompileFlags.mayReturn |
     (keepsLastExpression ? CompileFlags.keepsCompletion : 0) |
     (onShown ? CompileFlags.showsVariables : 0);
   const compiled = parseEntry(code, path, format, flags);
+  if (isEval) nameBuiltinModules(code);
   if (compiled.kind === "module") {
+    if (isEval) nameRequire(entry);
     runModule(compiled.meta, path, onFinished);
   } else if (compiled.kind === "commonjs") {
     const { body } = compiled;

@@ -12,6 +12,7 @@ from secure_exec_cli.cli.options import (
     given,
     input_options,
     output_options,
+    pipeline_options,
     policy_options,
     record_options,
     takes,
@@ -31,6 +32,8 @@ secure-exec eval '2 ** 10'
 
 secure-exec eval 'inputs.price * 1.2' --input price=40
 
+cat log.jsonl | secure-exec eval --each json 'if (it.ms > 500) it.path' --raw
+
 secure-exec eval -- '-1 >>> 0'
 """
 
@@ -43,7 +46,15 @@ SnippetArguments = Annotated[
 
 
 @app.command(epilog=_RUN_EXAMPLES)
-@takes(policy_options, ask_options, input_options, output_options, record_options, dry_run_options)
+@takes(
+    policy_options,
+    ask_options,
+    input_options,
+    pipeline_options,
+    output_options,
+    record_options,
+    dry_run_options,
+)
 def run(
     file: Annotated[
         str,
@@ -60,7 +71,15 @@ def run(
 
 
 @app.command("eval", epilog=_EVAL_EXAMPLES)
-@takes(policy_options, ask_options, input_options, output_options, record_options, dry_run_options)
+@takes(
+    policy_options,
+    ask_options,
+    input_options,
+    pipeline_options,
+    output_options,
+    record_options,
+    dry_run_options,
+)
 def evaluate(
     code: Annotated[
         str,

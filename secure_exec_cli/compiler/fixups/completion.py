@@ -14,6 +14,7 @@ from functools import cached_property
 
 from secure_exec_cli.compiler.edits import Edit, find_all
 from secure_exec_cli.compiler.esbuild.transform import Output, Rejected
+from secure_exec_cli.compiler.fixups.objects import find_object_literals
 from secure_exec_cli.compiler.fixups.statements import Statement, find_statements
 from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.system.waiting import Check
@@ -43,7 +44,7 @@ def is_at_risk(source: str) -> bool:
 
 
 class Completion:
-    def __init__(self, source: str, marker: str, check: Check, *, has_jsx: bool) -> None:
+    def __init__(self, source: str, marker: str, check: Check, *, has_jsx: bool, may_be_object: bool) -> None:
         self._source = source
         self._marker = marker
         self._check = check
@@ -52,11 +53,22 @@ class Completion:
         self._is_declaration = bytearray()
         marked: deque[int] = deque(maxlen=_MAX_MARKED)
         has_enum = "enum" in source  # whose members are constants too
+        objects = deque(find_object_literals(source, check, has_jsx=has_jsx) if may_be_object else ())
+        self.object_edits = [edit for each in objects for edit in each.edits()]
+        passed = 0
         for statement in find_statements(source, check, has_jsx=has_jsx):
+            while objects and objects[0].start < statement.first.start:
+                self._starts.append(objects[0].start)
+                self._is_declaration.append(False)
+                passed = objects.popleft().end
+            if statement.first.start < passed:
+                continue
             self._starts.append(statement.first.start)
             self._is_declaration.append(statement.kind == "declaration" or statement.first.text == "export")
             if _may_fold(statement, has_enum):
                 marked.append(statement.first.start)
+        self._starts.extend(each.start for each in objects)  # those that hold no statement, as `{}`
+        self._is_declaration.extend(bytes(len(objects)))
         self._marked = set(marked)
 
     def transform(self, transform: Callable[[list[Edit]], Output]) -> Output:

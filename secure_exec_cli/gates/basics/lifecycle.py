@@ -1,7 +1,7 @@
 """What a snippet is started with, and how it ends."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, NoReturn
+from typing import Literal, NamedTuple, NoReturn, TypedDict
 
 from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.basics.sources import Sources
@@ -28,7 +28,23 @@ FailureCode = Literal[
     "ERR_UNSUPPORTED",
     "ERR_UNSETTLED",
     "ERR_RESULT_NOT_JSON",
+    "ERR_BAD_RECORD",
 ]
+EachFormat = Literal["json", "line", "csv"]
+SlurpFormat = Literal["json", "line", "csv", "text"]
+
+
+class Pipeline(TypedDict):
+    """How a run reads records and prints its own values. guest/records/ does the work."""
+
+    each: EachFormat | None
+    slurp: SlurpFormat | None
+    raw: bool
+    pretty: bool
+    color: bool
+    inert: bool
+    prints: bool
+    keeps_value: bool
 
 
 class Ending(NamedTuple):
@@ -53,6 +69,8 @@ class Lifecycle(Capability):
         self.value_mode = value_mode
         self.collections: Sequence[str] = ()  # of host functions
         self.is_in_session = False
+        self.is_eval = False
+        self.pipeline: Pipeline | None = None
         self.failed_assertion: ErrorInfo | None = None
         self.ending: Ending | None = None
 
@@ -72,8 +90,13 @@ def start(run: RunContext) -> str:
     process = run.get(Lifecycle)
     collections = " ".join(process.collections)
     format = "call" if process.is_in_session else program.format
-    fields = (process.value_mode, collections, str(len(variables)), format, programs.entry_path, program.code)
-    return "\0".join(fields)
+    manner = (process.value_mode, "eval" if process.is_eval else "", "pipeline" if process.pipeline else "")
+    return "\0".join((*manner, collections, str(len(variables)), format, programs.entry_path, program.code))
+
+
+@op("process.pipeline")
+def pipeline(run: RunContext) -> Pipeline | None:
+    return run.get(Lifecycle).pipeline
 
 
 @op("process.args")

@@ -34,7 +34,21 @@ def open_outbox(run: RunContext, address: int) -> bool:
 @op("stdio.read_later")
 def read_later(run: RunContext) -> Task[bytes]:
     """The next chunk of stdin. Empty at its end."""
+    stdio = run.get(Stdio)
+    stdio.check_stdin_is_free()
+    return stdio.read_later()
+
+
+@op("stdio.read_records")
+def read_records(run: RunContext) -> Task[bytes]:
+    """The same, for a run that takes its records from stdin."""
     return run.get(Stdio).read_later()
+
+
+@op("stdio.end_line")
+def end_line(run: RunContext) -> None:
+    if (stdio := run.get(Stdio)).is_mid_line:
+        stdio.write(1, b"\n")
 
 
 class Stdio(Capability):
@@ -50,6 +64,8 @@ class Stdio(Capability):
         super().__init__(run)
         self.guest_memory: Callable[[], memoryview] | None = None
         self.outbox: Outbox | None = None
+        self.has_records = False
+        self.is_mid_line = False
         self._stdin = stdin
         self._reader: StreamReader | None = None
         self._waiting: Task[bytes] | None = None
@@ -78,11 +94,14 @@ class Stdio(Capability):
     def stop_collecting(self) -> None:
         self.guest_memory = self.outbox = None
 
+    def check_stdin_is_free(self) -> None:
+        """A second reader would take records away without a word."""
+        if self.has_records:
+            raise OpError("ERR_INVALID_STATE", "Standard input is being read as records: use `it`")
+
     def read(self, max_bytes: int) -> bytes:
-        try:
-            return self._open_stdin().read(max_bytes)
-        except OSError as error:
-            raise _read_error(error) from None
+        self.check_stdin_is_free()
+        return self._read(max_bytes)
 
     def read_later(self) -> Task[bytes]:
         if self._waiting and self.run.tasks.is_open(self._waiting.ticket):
@@ -92,11 +111,11 @@ class Stdio(Capability):
         except OSError as error:
             raise _read_error(error) from None
         if not is_ready:
-            self._waiting = self.run.tasks.start(lambda: self.read(CHUNK_BYTES))
+            self._waiting = self.run.tasks.start(lambda: self._read(CHUNK_BYTES))
             return self._waiting
         task: Task[bytes] = self.run.tasks.create()
         try:
-            task.settle(self.read(CHUNK_BYTES))
+            task.settle(self._read(CHUNK_BYTES))
         except OpError as error:
             task.settle(error)
         return task
@@ -108,11 +127,19 @@ class Stdio(Capability):
     def _deliver(self, fd: Literal[1, 2], data: bytes) -> None:
         """As much as fits the limit."""
         if fitting := data[: max(0, int(min(len(data), self.run.budget.remaining("output"))))]:
+            if fd == 1:
+                self.is_mid_line = not fitting.endswith(b"\n")
             if self._capture:
                 self._captured[fd].write(fitting)
             if callback := self._callbacks[fd]:
                 callback(fitting)
         self.run.budget.charge("output", len(data))
+
+    def _read(self, max_bytes: int) -> bytes:
+        try:
+            return self._open_stdin().read(max_bytes)
+        except OSError as error:
+            raise _read_error(error) from None
 
     def _open_stdin(self) -> StreamReader:
         if self._reader is None:

@@ -1,0 +1,36 @@
+// Which character separates the fields of a CSV file. Where its start does not settle that, nothing is guessed.
+
+import { countLineBreaks } from "./lines.ts";
+import { BadRecord, UNMARKED_UTF16 } from "./reader.ts";
+
+const DELIMITERS = [",", ";", "\t"];
+const EXCEL_HINT = /^"?sep=([^"\n])"?[,;\t]*\n/i;
+/** One that is still open takes the rest of the text. */
+const QUOTED_FIELD = /(?<![^,;\t|\n])"[^"]*(?:""[^"]*)*(?:"|$)/g;
+const HAS_CONTENT = /[^\s,;|]/;
+
+export interface Dialect {
+  delimiter: string;
+  /** The line that named it, if one did. */
+  hint: string;
+}
+
+/** `text` is whole lines from the start of the file. Undefined if more are needed, unless `isAll`. */
+export function findDialect(text: string, isAll: boolean): Dialect | undefined {
+  const hint = EXCEL_HINT.exec(text);
+  if (hint) return { delimiter: hint[1], hint: hint[0] };
+
+  const rows = text.replace(QUOTED_FIELD, "x").split("\n").slice(0, -1);
+  const [header, firstRow] = rows.filter((row) => HAS_CONTENT.test(row));
+  if (header === undefined) return isAll ? { delimiter: ",", hint: "" } : undefined;
+  const refuse = (problem: string) => new BadRecord(countLineBreaks(text.slice(0, text.search(HAS_CONTENT))) + 1, problem);
+  if (header.includes("\0")) throw refuse(UNMARKED_UTF16);
+
+  const present = DELIMITERS.filter((each) => header.includes(each));
+  if (present.length <= 1) return { delimiter: present[0] ?? (header.includes("|") ? "|" : ","), hint: "" };
+  if (firstRow === undefined) return isAll ? { delimiter: present[0], hint: "" } : undefined;
+  const fitting = present.filter((each) => header.split(each).length === firstRow.split(each).length);
+  if (fitting.length === 1) return { delimiter: fitting[0], hint: "" };
+  const choices = present.map((each) => JSON.stringify(each)).join(" or ");
+  throw refuse(`the delimiter may be ${choices}. Name it on a line above the header, as in sep=${present[1]}`);
+}

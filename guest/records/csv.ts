@@ -1,0 +1,119 @@
+// CSV with a header, as objects of strings. Papa Parse reads the rows; what it would let pass is refused here.
+
+// @ts-expect-error: its declarations are a package of their own, and leave out the parser that streams
+import Papa from "papaparse/papaparse.min.js"; // the build that needs no node:stream
+import { findDialect } from "./csv-dialect.ts";
+import { countLineBreaks, WholeLines } from "./lines.ts";
+import { BadRecord, type Batch, type Reader } from "./reader.ts";
+
+/** The delimiter is chosen from no more than this, so that a quote which never closes is not searched for ever. */
+const LONGEST_SAMPLE = 1 << 20;
+const BAD_QUOTE = 'a quoted field has text after its closing quote. A quote inside a field is written ""';
+
+interface Parser {
+  parse(text: string, offset: 0, leavesLastRow: true): { data: string[][]; errors: { row: number }[]; meta: { cursor: number } };
+}
+
+export class CsvReader implements Reader {
+  readonly #lines = new WholeLines();
+  #parser: Parser | undefined;
+  #header: Header | undefined;
+  /** Whole lines that have given no row yet, and the number of the first. */
+  #unread = "";
+  #unreadLine = 1;
+
+  get line(): number {
+    return this.#unreadLine + countLineBreaks(this.#unread);
+  }
+
+  read(chunk: Uint8Array): Batch {
+    return this.#take(this.#lines.read(chunk), false);
+  }
+
+  end(): Batch {
+    const batch = this.#take(this.#lines.end(), true);
+    if (this.#unread) batch.fault ??= new BadRecord(this.#unreadLine, "a quote opens in this row, and never closes");
+    return batch;
+  }
+
+  #take(text: string, isLast: boolean): Batch {
+    const lines: number[] = [];
+    const batch: Batch = { records: [], lineOf: (position) => lines[position] };
+    // A long quoted field is parsed again only when it may have ended.
+    const isStillQuoted = this.#parser && this.#unread && !text.replaceAll('""', "").includes('"');
+    this.#unread += text;
+    if (isStillQuoted || (text === "" && !isLast)) return batch;
+    try {
+      this.#parser ??= this.#makeParser(isLast);
+      if (this.#parser) this.#readRows(this.#parser, batch.records, lines);
+    } catch (error) {
+      if (!(error instanceof BadRecord)) throw error;
+      batch.fault = error;
+    }
+    return batch;
+  }
+
+  #makeParser(isLast: boolean): Parser | undefined {
+    const dialect = findDialect(this.#unread, isLast || this.#unread.length > LONGEST_SAMPLE);
+    if (!dialect) return undefined;
+    this.#unread = this.#unread.slice(dialect.hint.length);
+    this.#unreadLine += countLineBreaks(dialect.hint);
+    return new Papa.Parser({ delimiter: dialect.delimiter, newline: "\n" });
+  }
+
+  #readRows(parser: Parser, records: unknown[], lines: number[]): void {
+    const text = this.#unread;
+    const { data: rows, errors, meta } = parser.parse(text, 0, true);
+    const hasQuotes = text.includes('"');
+    let line = this.#unreadLine;
+    for (let i = 0, count = errors[0]?.row ?? rows.length; i < count; i++) {
+      const row = rows[i];
+      const isEmpty = row[0].trim() === "" && row.join("").trim() === "";
+      if (!isEmpty && this.#header) {
+        records.push(this.#header.toRecord(row, line));
+        lines.push(line);
+      } else if (!isEmpty) {
+        this.#header = new Header(row, line);
+      }
+      line += hasQuotes ? 1 + countLineBreaks(row.join("")) : 1;
+    }
+    if (errors.length > 0) throw new BadRecord(line, BAD_QUOTE);
+    this.#unread = text.slice(meta.cursor);
+    this.#unreadLine = line;
+  }
+}
+
+class Header {
+  readonly #names: string[];
+  readonly #line: number;
+  /** A record starts as a copy, where even `__proto__` is an ordinary key. */
+  readonly #blank: Record<string, string>;
+
+  constructor(row: string[], line: number) {
+    const names = row.map((name) => name.trim());
+    // A spreadsheet pads its rows with empty columns. A data frame leaves the first one unnamed, for its index.
+    this.#names = names.slice(0, names.findLastIndex(Boolean) + 1);
+    this.#line = line;
+    const seen = new Set<string>();
+    for (const name of names.filter(Boolean)) {
+      if (seen.has(name)) throw new BadRecord(line, `the header names two columns ${JSON.stringify(name)}`);
+      seen.add(name);
+    }
+    this.#blank = Object.fromEntries(Array.from(seen, (name) => [name, ""]));
+  }
+
+  toRecord(row: string[], line: number): object {
+    const names = this.#names;
+    const count = names.length;
+    if (row.length !== count && (row.length < count || row.slice(count).join("").trim() !== "")) {
+      const fields = `${row.length} field${row.length === 1 ? "" : "s"}`;
+      throw new BadRecord(line, `the row has ${fields}, but the header on line ${this.#line} names ${count}`);
+    }
+    const record = { ...this.#blank };
+    for (let i = 0; i < count; i++) {
+      if (names[i] !== "" || (i === 0 && row[i] !== "")) record[names[i]] = row[i];
+      else if (row[i] !== "") throw new BadRecord(line, `column ${i + 1} has a value, but the header gives it no name`);
+    }
+    return record;
+  }
+}

@@ -12,7 +12,7 @@ test("passes the third time", { retry: 2 }, () => expect(++attempts).toBe(3));
 test("never passes", { retry: 1 }, () => expect(1).toBe(2));
 test("fails when repeated", { repeats: 1 }, () => expect(++attempts).toBe(4));
 
-describe.concurrent("concurrent", () => {
+describe.concurrent("concurrent", { timeout: 4000 }, () => {
   const { promise, resolve } = Promise.withResolvers();
   test("waits for the next", async ({ expect }) => {
     expect.assertions(1);

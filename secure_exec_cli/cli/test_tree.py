@@ -22,6 +22,7 @@ _MOST_FILES_IN_FULL = 5
 _MOST_NAMES = 3
 _SLOW_MS = 100
 _MOST_TITLE_CHARACTERS = 300
+_MOST_NOTES = 10
 _MOST_TEXT_CHARACTERS = 16_000
 _MOST_KEPT_CHARACTERS = 1 << 20  # of failures that wait for the end
 
@@ -34,9 +35,12 @@ class SuiteTree:
         self._paint = paint
         self._own_roots = {job.id: job.root for job in plan.jobs}
         self._failures = ""
+        self._notes: dict[str, None] = {}  # the files of one project have the same ones
 
     def add(self, result: JobResult, grade: Grade) -> str:
         text = _join([self._file_line(result, grade)])
+        if len(self._notes) < _MOST_NOTES:
+            self._notes |= dict.fromkeys(result.notes)
         if not result.passed or len(self._plan.jobs) <= _MOST_FILES_IN_FULL:
             is_filtered = self._plan.jobs[0].pattern
             shown = [test for test in result.tests if test.status != "skipped" or not is_filtered]
@@ -56,6 +60,7 @@ class SuiteTree:
         tests = {status: tally.tests[status] for status in ("failed", "skipped", "passed")}
         lines = ["", f"Files: {self._counts(files)}", f"Tests: {self._counts(tests)}"]
         lines.append(f"Time:  {_duration(seconds * 1000)}")
+        lines += (self._paint(note, _YELLOW) for note in self._notes)
         if others := self._plan.passed_over:
             more = f" and {len(others) - _MOST_NAMES} more" if len(others) > _MOST_NAMES else ""
             names = ", ".join(map(_title, others[:_MOST_NAMES]))

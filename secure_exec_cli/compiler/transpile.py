@@ -79,11 +79,11 @@ def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Progr
 
 def settled_options(source: str, language: Language, project: CompilerOptions, budget: Budget) -> Options:
     """Which kinds of decorator and JSX a run would give a source. The type checker must assume the same."""
-    if language != "js":
+    if language != "js" and "@" in source:  # a decorator or a pragma
         with suppress(Rejected):
             request = TranspileRequest(source, language, "detect", False, project=project)
             return _transpile(request, budget).options
-    return Options(language, is_module=False)
+    return Options(language, False, project, project.automatic_jsx, bool(project.legacy_decorators))
 
 
 def _transpile(request: TranspileRequest, budget: Budget) -> _Transpiled:

@@ -101,8 +101,6 @@ class Analysis(Inspection):
         return self._is_compiled
 
     def finish(self) -> None:
-        for sentence in self.notes:
-            self.add("NOTE_TSCONFIG", sentence)
         if self.is_parsed:
             for place, note in self._workspace.notes(self.get(Sources).entry_path):
                 self._report(place, note)

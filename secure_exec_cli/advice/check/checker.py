@@ -73,6 +73,8 @@ def declare_unless_cancelled(declare: Callable[[], str], cancel: Cancel | None) 
 
 
 def _is_settled(found: Diagnostic, analysis: Analysis) -> bool:
+    if found.code == "NOTE_TSCONFIG":
+        return found.message in analysis.notes
     return found.code in _FAILED_IMPORT and (found.line, found.column) in analysis.settled_imports
 
 

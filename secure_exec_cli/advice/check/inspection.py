@@ -54,6 +54,10 @@ class Inspection(RunContext, ABC):
     def inspect(self, cancel: Cancel | None) -> list[Diagnostic]:
         """A limit that is reached is a finding, and so is being cancelled."""
         _InspectionJob(self).complete(cancel)
+        for sentence in self.notes:
+            self.found.append(
+                Diagnostic(code="NOTE_TSCONFIG", message=sentence, severity="note", file=self.filename)
+            )
         if stop := self.budget.stopped:
             return [*self.found, Diagnostic(code=stop.code, message=stop.message, file=self.filename)]
         return self.found.copy()

@@ -71,6 +71,7 @@ RULES = {
     "ERR_PACKAGE_IMPORT_NOT_DEFINED": _unresolved("The package.json has no such entry in its imports"),
     "ERR_PACKAGE_PATH_NOT_EXPORTED": _unresolved("The package does not export this path"),
     "ERR_SYNTAX": _unchecked("The file has a syntax error", "Correct it, and check the file again."),
+    "ERR_INVALID_TSCONFIG": _unchecked("The file's tsconfig.json is not valid", "Correct the config."),
     "ERR_UNREADABLE": _unchecked("The file cannot be read", "Correct its permissions, or leave it out."),
     "ERR_NO_SOURCES": _unchecked("The folder holds no source file", "Name the folder that holds the code."),
     "ERR_CANCELLED": _unchecked("The check of the file was cancelled", "Check it again."),
@@ -98,6 +99,11 @@ RULES = {
         "An import that an absent module root may hold",
         "A module root of the policy is not on this machine, so this import was not checked.",
         "Install the packages before the check.",
+    ),
+    "NOTE_TSCONFIG": CheckRule(
+        "A tsconfig.json that was not applied in full",
+        "A config, or a target of its paths, is missing or lies outside the module roots.",
+        "Grant the folder that holds it with --modules, or install the package that it extends.",
     ),
     "NOTE_BAD_IGNORE": CheckRule(
         "A comment that silences nothing",

@@ -59,9 +59,7 @@ class Tsconfig(NamedTuple):
         before, _, after = pattern.partition("*")
         filling = name[len(before) : len(name) - len(after)]
         start = base or Setting("", self.settings["paths"].folder)
-        # Declarations give a package its types, and have no code.
-        targets = (each for each in paths[pattern] if not each.endswith((".d.ts", ".d.mts", ".d.cts")))
-        located = [self._locate_from(start, each.replace("*", filling), layout) for each in targets]
+        located = [self._locate_from(start, each.replace("*", filling), layout) for each in paths[pattern]]
         return Alias(located, is_catch_all=pattern == "*")
 
     def includes(self, file: str, layout: Layout, check: Check) -> bool:
@@ -74,9 +72,9 @@ class Tsconfig(NamedTuple):
         if self.get("files") is None and self.get("include") is None:
             is_included = file.startswith(f"{posixpath.dirname(self.path)}/")
         else:
-            is_included = any(is_included_by(pattern, file) for pattern in listed("include"))
-        is_included = is_included and not any(is_excluded_by(pattern, file) for pattern in listed("exclude"))
-        return is_included or file in listed("files")
+            is_included = any(is_included_by(pattern, file, check) for pattern in listed("include"))
+        exclusions = (is_excluded_by(pattern, file, check) for pattern in listed("exclude"))
+        return (is_included and not any(exclusions)) or file in listed("files")
 
     def locate(self, folder: str, written: str, layout: Layout) -> str | None:
         """The guest path for one in a config, or None if it is in no root. An absolute one is the host's."""

@@ -108,6 +108,7 @@ class TsconfigFinder:
     def _first_of(
         self, config: Tsconfig, verb: str, name: str, paths: Iterator[str | None], chain: tuple[str, ...]
     ) -> Tsconfig:
+        self._tree.budget.check_progress()
         problem = "is not in the module roots"
         for path in paths:
             if path is None:
@@ -151,7 +152,6 @@ class TsconfigFinder:
         settings: dict[str, Setting] = {}
         fault = ""
         for name in [names] if isinstance(names, str) else names:
-            self._tree.budget.check_progress()
             base = self._base(own, name, chain)
             if base.is_invalid:
                 return base._replace(path=path)

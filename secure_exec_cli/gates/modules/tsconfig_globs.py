@@ -2,25 +2,33 @@
 
 from collections.abc import Callable, Sequence
 
+from secure_exec_cli.system.waiting import Check
 
-def is_included_by(pattern: str, path: str) -> bool:
+
+def is_included_by(pattern: str, path: str, check: Check) -> bool:
     """Both are whole and normalised. As in tsc, a last name with no dot or wildcard is a folder's."""
-    names = pattern.split("/")
-    is_folder = {*names[-1]}.isdisjoint(".*?")
-    return _fits([*names, "**"] if is_folder else names, path.split("/"), "**", _fits_name)
+    is_folder = {*pattern.rpartition("/")[2]}.isdisjoint(".*?")
+    return _fits_path(f"{pattern}/**" if is_folder else pattern, path, check)
 
 
-def is_excluded_by(pattern: str, path: str) -> bool:
+def is_excluded_by(pattern: str, path: str, check: Check) -> bool:
     """Whether the pattern matches the file or any folder above it."""
-    return _fits([*pattern.split("/"), "**"], path.split("/"), "**", _fits_name)
+    return _fits_path(f"{pattern}/**", path, check)
 
 
-def _fits_name(pattern: str, name: str) -> bool:
-    return _fits(pattern, name, "*", lambda wanted, letter: wanted in ("?", letter))
+def _fits_path(pattern: str, path: str, check: Check) -> bool:
+    def fits_name(wanted: str, name: str) -> bool:
+        return _fits(wanted, name, "*", lambda sign, letter: sign in ("?", letter), check)
+
+    return _fits(pattern.split("/"), path.split("/"), "**", fits_name, check)
 
 
 def _fits(
-    pattern: Sequence[str], items: Sequence[str], star: str, fits_one: Callable[[str, str], bool]
+    pattern: Sequence[str],
+    items: Sequence[str],
+    star: str,
+    fits_one: Callable[[str, str], bool],
+    check: Check,
 ) -> bool:
     """On a mismatch only the latest star takes one more item, which is enough to find any match."""
     at = item = 0
@@ -32,6 +40,7 @@ def _fits(
         elif at < len(pattern) and fits_one(pattern[at], items[item]):
             at, item = at + 1, item + 1
         elif retry:
+            check()
             at, item = retry
             retry = at, item + 1
         else:

@@ -17,6 +17,7 @@ from secure_exec_cli.gates.modules.resolver import ImportMode, Resolver, is_path
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, Tree
 from secure_exec_cli.gates.modules.tsconfig import Alias, Tsconfig
 from secure_exec_cli.gates.modules.tsconfig_finder import TsconfigFinder
+from secure_exec_cli.ops.access import MAX_TEXT_CHARS
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.wording import quote, visible
 
@@ -40,7 +41,7 @@ class Projects:
         """One that could not be read whole is used as far as it goes, and the caller is told so."""
         config = self._finder.config_of(path)
         if config.fault:
-            self._note(config.fault, f"{config.fault}. Its options were not applied.")
+            self._note(config.fault, f"{config.fault}. The options that could not be read were not applied.")
         return config
 
     def options_for(self, path: str, language: Language | None = None) -> CompilerOptions:
@@ -104,6 +105,8 @@ class Projects:
     def _file_at(self, target: str | None, importer: str, mode: ImportMode) -> Resolved | None:
         if target is None:
             raise OutsideRoots
+        if target.endswith((".d.ts", ".d.mts", ".d.cts")):  # it gives a package its types, and has no code
+            return None
         home, marker, name = target.rpartition("/node_modules/")
         if marker:  # by its `exports`, or a run could get two copies of a package
             with suppress(OpError):
@@ -118,7 +121,7 @@ class Projects:
     def _note(self, subject: str, sentence: str) -> None:
         if subject not in self._noted and len(self._noted) < _MOST_NOTES:
             self._noted.add(subject)
-            self._run.notes.append(sentence)
+            self._run.notes.append(sentence[:MAX_TEXT_CHARS])
 
 
 def _is_stray_json(found: Resolved, specifier: str) -> bool:

@@ -7,10 +7,14 @@ import random
 import pytest
 
 from secure_exec_cli import Policy, UsageError, execute
-from secure_exec_cli.gates.modules.tsconfig_globs import is_included_by
+from secure_exec_cli.gates.modules.tsconfig_globs import is_included_by as is_included_with_checks
 from secure_exec_cli.gates.modules.tsconfig_text import read_settings
 
 MAIN = 'console.log(require("@/a"))'
+
+
+def is_included_by(pattern, path):
+    return is_included_with_checks(pattern, path, lambda: None)
 
 
 def mapping(*targets):

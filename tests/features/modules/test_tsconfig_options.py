@@ -160,6 +160,13 @@ def test_a_vite_project_is_tested_and_checked(project, cli):
         assert done.returncode == 0, done.stdout
 
 
+def test_a_report_of_tests_says_once_that_a_base_was_not_read(project, cli):
+    tests = dict.fromkeys(["a.test.ts", "b.test.ts"], 'test("runs", () => {})')
+    project.write({"tsconfig.json": {"extends": "../base.json"}, **tests})
+    done = cli("test", cwd=project.folder)
+    assert (done.returncode, done.stdout.count(b"lies outside the module roots")) == (0, 1)
+
+
 def findings(project, files, **options):
     project.write(files)
     with Sandbox(project.policy()) as sandbox:
@@ -169,6 +176,15 @@ def findings(project, files, **options):
 def test_types_come_through_an_alias(project):
     main = 'import { badge } from "@/badge"; badge("one"); export const a = <a />;'
     assert findings(project, {"src/main.tsx": main, **VITE}, types=True) == ["TS2345"]
+
+
+def test_an_alias_may_give_a_package_its_types(project):
+    files = {
+        "a.ts": 'import { jsx } from "react/jsx-runtime"; jsx(1)',
+        "types/jsx-runtime.d.ts": "export function jsx(type: string): string",
+        "tsconfig.json": {"compilerOptions": {"paths": {"react/*": ["./types/*.d.ts"]}}},
+    }
+    assert findings(project, files | RUNTIMES, types=True) == ["TS2345"]
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@
 
 import codecs
 import marshal
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
+from types import MappingProxyType
 from typing import Any, Literal, NoReturn, Self
 
 from secure_exec_cli.limits import LIMITS
@@ -64,8 +65,8 @@ class Record:
         return other._fields() == self._fields() if type(other) is type(self) else NotImplemented
 
     def __hash__(self) -> int:
-        """JSON values and exceptions are left out, since they may have no hash."""
-        unhashable = (*_JSON_FIELDS, "host_errors", "grant")
+        """JSON values, files and exceptions are left out, since they may have no hash."""
+        unhashable = (*_JSON_FIELDS, "host_errors", "grant", "files")
         return hash(tuple(getattr(self, name) for name in self._names() if name not in unhashable))
 
     def __copy__(self) -> Self:
@@ -196,7 +197,9 @@ class Result(Portable):
     gaps: tuple[Gap, ...] = ()
     access_before_guess: int | None = None  # the later entries of `access` may be built from a guess
     printed_error: str | None = None  # in a dry run, a crash that the snippet caught and printed
-    notes: tuple[str, ...] = ()  # on answers and records, such as a near miss
+    notes: tuple[str, ...] = ()  # for a person: a near miss among answers, or a --mount that would help
+    files: Mapping[str, bytes] = MappingProxyType({})  # left in the in-memory /workspace, by their name there
+    _links: tuple[str, ...] = ()  # the names of the links that were left there
     host_errors: tuple[BaseException, ...] = ()  # for the caller alone: never in the result document
 
     @property
@@ -242,6 +245,7 @@ class Result(Portable):
             **output_fields(self.stderr_bytes, "stderr", "stderr_base64"),
             "access": [entry.to_dict() for entry in self.access],
             **({"access_truncated": True} if self.access_truncated else {}),
+            **({"files": [{"path": n, "size": len(d)} for n, d in self.files.items()]} if self.files else {}),
             **(self._dry_run_fields() if self.dry_run else {}),
             **({"notes": list(self.notes)} if self.notes else {}),
             "usage": self.usage.to_dict(),

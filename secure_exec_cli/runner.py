@@ -21,6 +21,7 @@ from secure_exec_cli.result import Access, AccessQuestion, Decision, Result
 from secure_exec_cli.runtime.request import WASM_MAGIC, RunRequest, Source
 
 if TYPE_CHECKING:
+    from secure_exec_cli.gates.files.given import GivenFiles
     from secure_exec_cli.ops.answers import Answers
 
 T = TypeVar("T")
@@ -39,6 +40,7 @@ class RunOptions(TypedDict, total=False):
     args: Iterable[str]
     inputs: Mapping[str, Any] | None
     stdin: bytes | str | BinaryIO
+    files: Mapping[str, bytes | str] | None
     on_stdout: Callable[[bytes], object] | None
     on_stderr: Callable[[bytes], object] | None
     on_access: Callable[[Access], object] | None
@@ -130,6 +132,7 @@ def to_request(source: Source, value_mode: ValueMode, options: RunOptions) -> Ru
         _callback("on_stderr", options.get("on_stderr")),
         _callback("on_access", options.get("on_access")),
         options.get("capture_output", True),
+        files=_files(options.get("files")),
         dry_run=dry_run,
         answers=None if answers is None else to_answers(answers),
         live_reads=live_reads,
@@ -171,6 +174,14 @@ def _pipeline(source: Source, options: RunOptions) -> Pipeline | None:
         prints=prints,
         keeps_value=bool(options.get("capture_output", True)),
     )
+
+
+def _files(given: object) -> "GivenFiles | None":
+    if given is None:
+        return None
+    from secure_exec_cli.gates.files.given import read_given_files
+
+    return read_given_files(given)
 
 
 def _record(given: object) -> str:

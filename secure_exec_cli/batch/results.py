@@ -93,9 +93,10 @@ def weight_of(result: JobResult) -> int:
     """Roughly the bytes that it holds."""
     errors = [error.to_dict() for error in (result.error, result._thrown) if error]
     rest = [result.value, errors, [m.expected for m in result.mismatches], [a.target for a in result.access]]
-    rest += [result.notes, [gap.target for gap in result.gaps]]
+    rest += [result.notes, list(result.files), result._links, [gap.target for gap in result.gaps]]
     rest += [result.meta, *(test.to_dict() for test in result.tests)]
-    return len(result.stdout_bytes) + len(result.stderr_bytes) + size_of_value(rest)
+    contents = (result.stdout_bytes, result.stderr_bytes, *result.files.values())
+    return sum(map(len, contents)) + size_of_value(rest)
 
 
 def _with_actual_value(mismatches: tuple[Mismatch, ...], value: object) -> tuple[Mismatch, ...]:

@@ -60,6 +60,7 @@ class Invocation(DryRunFlags):
     events: bool = False
     result_file: str | None = None
     record: str | None = None
+    save_files: str | None = None
     ask: bool = False
     save_policy: str | None = None
 

@@ -30,6 +30,7 @@ SINGLE = {
     "--each": "each",
     "--slurp": "slurp",
     "--result-file": "result_file",
+    "--save-files": "save_files",
     "--suggest-policy": "suggest_policy",
 }
 REPEATED = {

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from secure_exec_cli.cli.fetching import fetch_packages as fetch_packages
     from secure_exec_cli.cli.function_files import load_function_files as load_function_files
     from secure_exec_cli.cli.inputs import load_inputs as load_inputs
+    from secure_exec_cli.cli.saved_files import FileSaver as FileSaver
+    from secure_exec_cli.cli.saved_files import describe_lost_files as describe_lost_files
     from secure_exec_cli.cli.written_files import check_files_of_run as check_files_of_run
 else:
     _HOMES = {
@@ -16,6 +18,8 @@ else:
         "fetch_packages": "fetching",
         "load_function_files": "function_files",
         "load_inputs": "inputs",
+        "FileSaver": "saved_files",
+        "describe_lost_files": "saved_files",
         "check_files_of_run": "written_files",
     }
 

@@ -161,6 +161,10 @@ def output_options(
         str | None,
         _option("Output", metavar="FILE", help="Also write the result document to FILE, atomically."),
     ] = None,
+    save_files: Annotated[
+        str | None,
+        _option("Output", metavar="DIR", help="Save the files that the snippet left in /workspace to DIR."),
+    ] = None,
 ) -> None: ...
 
 

@@ -10,7 +10,7 @@ from secure_exec_cli.cli import optional, signals
 from secure_exec_cli.cli.invocation import Invocation, PolicyFlags
 from secure_exec_cli.cli.printers import EventPrinter, JsonPrinter, PlainPrinter, Printer
 from secure_exec_cli.cli.report import Painter, print_host_errors, print_lines
-from secure_exec_cli.cli.streams import STDOUT
+from secure_exec_cli.cli.streams import STDERR, STDOUT
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, EXIT_INCOMPLETE, Result
 
@@ -26,6 +26,7 @@ def run_and_report(invocation: Invocation) -> int:
     printer = _choose_printer(invocation, cancel)
     own_files = invocation.result_file, invocation.save_policy
     policy = load_policy(invocation.flags, *own_files, allow_missing=invocation.is_dry)
+    saver = None if invocation.save_files is None else optional.FileSaver(invocation, policy)
     result_file, suggestion = _check_written_files(invocation, policy)
     is_asking = invocation.ask or invocation.save_policy is not None
     interview = optional.Interview(invocation, policy, printer, cancel) if is_asking else None
@@ -56,6 +57,8 @@ def run_and_report(invocation: Invocation) -> int:
             ask=interview.ask if interview else None,
             **_pipeline_options(invocation, printer),
         )
+    if saver:
+        result = saver.save(result)
     if interview and not interview.save():
         result = Result(**{**vars(result), "exit_code": EXIT_CODES["errored"]})
     if invocation.strict and not result.complete:
@@ -65,6 +68,8 @@ def run_and_report(invocation: Invocation) -> int:
     exit_code = printer.finish(result, result_file)
     if result.notes and not (result.dry_run or invocation.json or invocation.events):
         print_lines(result.notes)
+    if result.files and not (saver or result.dry_run) and os.isatty(STDERR):
+        print_lines([optional.describe_lost_files(result.files)])
     if result.dry_run and not optional.DryReport(invocation, invocation.flags, suggestion).finish_run(
         invocation, policy, result
     ):

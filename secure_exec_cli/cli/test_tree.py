@@ -116,6 +116,8 @@ class SuiteTree:
             yield from self._message(grade.reason.removeprefix("test: "))
         if folder := self._missing_root(result):
             yield from ("", self._paint(f"  To let it import more, add --modules {_title(folder)}", CYAN))
+        for note in result.notes:
+            yield from ("", self._paint(f"  {note}", CYAN))
         for stream, output in (("stdout", result.stdout), ("stderr", result.stderr)):
             if output:
                 yield from ("", self._paint(f"  {stream} of {file}:", DIM))

@@ -21,15 +21,13 @@ def check_files_of_run(
     """Gives the files of --result-file and --suggest-policy. `new_policy` is that of --save-policy."""
     result, draft = invocation.result_file, invocation.suggest_policy
     suggestion = None if draft is None else ResultFile(draft, flag="--suggest-policy", is_new=True)
-    read = [(invocation.source_file, "the snippet"), (invocation.inputs_file, "the file of --inputs")]
-    read += [(path, "a file of --answers") for path in invocation.answers]
     written = {
         "--result-file": result,
         "--record": invocation.record,
         "--suggest-policy": draft,
         "--save-policy": new_policy,
     }
-    check_written_files(written, read, invocation.flags.functions, policy)
+    check_written_files(written, files_read_by(invocation), invocation.flags.functions, policy)
     return None if result is None else ResultFile(result), suggestion
 
 
@@ -41,9 +39,7 @@ def check_written_files(
 ) -> None:
     """`written` has each path by its flag. `read` has paths, where `-` is stdin, and what each is."""
     protected = Protected(_trusted(policy), Budget(Limits(timeout=None, cpu=None)))
-    for path, what in (*read, *((path, "a file of --functions") for path in function_files)):
-        if path:
-            protected.seal(TrustedPath(os.path.realpath("/dev/stdin" if path == "-" else path), what))
+    seal_files(protected, read, function_files)
     for flag, path in written.items():
         if path and path != "-":
             try:
@@ -53,6 +49,19 @@ def check_written_files(
             except OSError:
                 continue  # it cannot be written at all, and its writer says why
             protected.seal(TrustedPath(os.path.realpath(path), f"the same file as {flag}"))
+
+
+def files_read_by(invocation: Invocation) -> list[tuple[str | None, str]]:
+    read = [(invocation.source_file, "the snippet"), (invocation.inputs_file, "the file of --inputs")]
+    return read + [(path, "a file of --answers") for path in invocation.answers]
+
+
+def seal_files(
+    protected: Protected, files: Sequence[tuple[str | None, str]], function_files: Sequence[str]
+) -> None:
+    for path, what in (*files, *((path, "a file of --functions") for path in function_files)):
+        if path:
+            protected.seal(TrustedPath(os.path.realpath("/dev/stdin" if path == "-" else path), what))
 
 
 def _trusted(policy: Policy) -> list[TrustedPath]:

@@ -85,6 +85,10 @@ def _run_document(result: Result) -> dict[str, Any]:
     if len(kept) < len(result.access):
         document["access_truncated"] = True
         cut.append("access")
+    if files := whole.get("files"):
+        document["files"] = [_shorten_fields(each, _MOST_ENTRY_CHARACTERS) for each in files[:_MOST_ENTRIES]]
+        cut += ["files"] * (document["files"] != files)
+    document.pop("notes", None)  # they are for whoever sets the policy, and may hold a host path
     return document | ({"truncated": cut} if cut else {})
 
 
@@ -101,6 +105,10 @@ def _run_sections(document: dict[str, Any]) -> Iterator[str]:
     for stream in ("stdout", "stderr"):
         if document[stream]:
             yield f"{stream}:\n" + document[stream].removesuffix("\n")
+    if files := document.get("files"):
+        lines = (f"{each['path']} ({each['size']:,} bytes)" for each in files)
+        title = "left in /workspace, and now gone (print or return what is needed):"
+        yield _shorten("\n".join([title, *lines]), _MOST_ERROR_CHARACTERS)
     # The code may have caught these, and gone on to a wrong answer.
     if denials := [each for each in document["access"] if not each["allowed"]]:
         lines = (f"{each['kind']} {each['action']} {each['target']}" for each in denials)

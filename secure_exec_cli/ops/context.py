@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.ops.access import AccessLog
@@ -25,6 +25,10 @@ class Capability:
         """Serve the next call of a session."""
         self.run = run
         run.provide(self)
+
+    def conclude(self, failure: str | None) -> dict[str, Any]:
+        """Its fields of the result, once the snippet has ended by itself. `failure` says what went wrong."""
+        return {}
 
     def close(self) -> None:
         """Release everything, and wake any thread that still works for the run. Must not block."""
@@ -91,6 +95,10 @@ class RunContext:
         """Count the calling thread's CPU time from now. It must be the thread that runs the guest."""
         self.guest_thread = threading.get_ident()
         self.budget.charge_thread_cpu()
+
+    def conclude(self, failure: str | None) -> dict[str, Any]:
+        found = [each.conclude(failure) for each in list(self._capabilities.values())]
+        return {name: value for fields in found for name, value in fields.items()}
 
     def close(self) -> None:
         """Close every capability, even if one of them raises."""

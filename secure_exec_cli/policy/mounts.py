@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Final, Literal, NamedTuple, final
 
+from secure_exec_cli.policy.path_denials import describe_unmounted
+
 WORKSPACE = "/workspace"
 SCRATCH_FOLDERS = (WORKSPACE, "/tmp")
 DEVICE_FOLDER = "/dev"
@@ -92,9 +94,8 @@ class MountPolicy(_MountFields):
             return PathVerdict(False, mount, f"the mount {mount.guest} is read-only. {mount.cure_for_write}")
         if is_scratch(path) or path in DEVICES or (action == "read" and self.is_fixed(path)):
             return PathVerdict(True, None)
-        return PathVerdict(
-            False, None, f"it is outside /workspace, /tmp and every mount. {_cure(path, action)}"
-        )
+        is_free = path != "/" and not is_within(path, DEVICE_FOLDER)
+        return PathVerdict(False, None, describe_unmounted(action, path, can_be_mounted=is_free))
 
     def mount_of(self, path: str) -> Mount | None:
         """The innermost mount that holds `path`."""
@@ -136,19 +137,6 @@ def normalise(path: str) -> str:
     return posixpath.normpath("/" + path.lstrip("/"))
 
 
-def describe_denied_path(action: Action, path: str, reason: str) -> str:
-    return f"{'Reading' if action == 'read' else 'Writing'} {path} is denied: {reason}"
-
-
 def _way_to(path: str) -> Iterator[str]:
     """For "/a/b": "", "/a" and "/a/b"."""
     return accumulate(path.split("/"), "{}/{}".format)
-
-
-def _cure(path: str, action: Action) -> str:
-    if path == "/" or is_within(path, DEVICE_FOLDER):
-        return "No mount can be placed there"
-    folder = path if (parent := posixpath.dirname(path)) == "/" else parent
-    key, suffix = (" and write = true", ":rw") if action == "write" else ("", "")
-    entry = f'a [[mounts]] entry with guest = "{folder}"{key}'
-    return f"To allow it, add {entry}, or pass --mount HOST:{folder}{suffix}"

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from secure_exec_cli import vm
 from secure_exec_cli.budget import Budget
@@ -89,6 +89,7 @@ class Run(VmJob):
             self._process.collections = list(collections)
             self._host_errors = functions.errors.kept
         self._conclusion: conclusion.Conclusion | None = None
+        self._left: dict[str, Any] = {}
 
     def to_result(self, cancel: Cancel | None) -> Result:
         try:
@@ -104,8 +105,9 @@ class Run(VmJob):
         cpu_ms = round(self._budget.cpu_s * 1000, 3)
         journaled = self._journaling.end() if self._journaling else {}
         notes = (*journaled.get("notes", ()), *self._context.notes)
+        left = {} if stopped else self._left  # a file may have been cut off in the middle
         return Result(
-            **{**fields, **journaled, "notes": notes},
+            **{**fields, **left, **journaled, "notes": notes},
             stdout_bytes=self._stdio.stdout,
             stderr_bytes=self._stdio.stderr,
             access=self._context.access.entries(),
@@ -124,6 +126,10 @@ class Run(VmJob):
     def _perform(self) -> None:
         self._prepare()
         self._conclusion = self._execute()
+        self._left = self._context.conclude(self._failure_text(self._conclusion.get("error")))
+
+    def _failure_text(self, error: ErrorInfo | None) -> str | None:
+        return error.message if error else None
 
     def _execute(self) -> conclusion.Conclusion:
         request, budget = self._request, self._budget

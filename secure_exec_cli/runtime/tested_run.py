@@ -82,6 +82,13 @@ class TestedRun(Run):
             return SuiteReport(cases, "empty", "no assertion or test ran")
         return SuiteReport(cases, None, "")
 
+    def _failure_text(self, error: ErrorInfo | None) -> str | None:
+        suite = self._suite
+        errors = filter(None, (error, suite.failure[1] if suite.failure else None))
+        texts = [each.message for each in errors]
+        texts += [ending.message or "" for ending in suite.endings.values() if ending.status == "failed"]
+        return "\n".join(texts) if texts else None
+
     def _case(self, number: int, stopped: str) -> Case:
         titles = self._suite.titles[number]
         if (ending := self._suite.endings.get(number)) is None:

@@ -7,16 +7,10 @@ from typing import Literal, NamedTuple
 
 from secure_exec_cli.advice.explain import explain_path
 from secure_exec_cli.gates.files.gate import check_text
-from secure_exec_cli.policy.mounts import (
-    WORKSPACE,
-    Action,
-    FileMount,
-    MountPolicy,
-    describe_denied_path,
-    normalise,
-)
+from secure_exec_cli.policy.mounts import WORKSPACE, Action, FileMount, MountPolicy, normalise
 from secure_exec_cli.policy.network import NetworkPolicy
 from secure_exec_cli.policy.network_denials import NetworkDenied
+from secure_exec_cli.policy.path_denials import describe_denied_path
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.tool_denials import describe_denied_tool
 from secure_exec_cli.policy.urls import MAX_URL_CHARS, Url, parse_url

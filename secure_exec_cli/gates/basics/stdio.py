@@ -69,6 +69,7 @@ class Stdio(Capability):
         self._stdin = stdin
         self._reader: StreamReader | None = None
         self._waiting: Task[bytes] | None = None
+        self.listener: Callable[[int, bytes], None] | None = None  # a gate's, which hears both streams
         self._callbacks = {1: on_stdout, 2: on_stderr}
         self._capture = capture
         self._captured = {1: io.BytesIO(), 2: io.BytesIO()}  # they give up their bytes without a copy
@@ -133,6 +134,8 @@ class Stdio(Capability):
                 self._captured[fd].write(fitting)
             if callback := self._callbacks[fd]:
                 callback(fitting)
+            if self.listener:
+                self.listener(fd, fitting)
         self.run.budget.charge("output", len(data))
 
     def _read(self, max_bytes: int) -> bytes:

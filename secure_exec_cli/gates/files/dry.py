@@ -142,6 +142,10 @@ class DryFileSystem(FileSystem):
         self.gate.note_listing(path, is_empty=not found)
         return found
 
+    def _notes(self, failure: str | None) -> tuple[str, ...]:
+        """The gaps say what it missed."""
+        return ()
+
     def _open(self, target: Target, flags: Flags, mode: int) -> FileHandle:
         handle = super()._open(target, flags, mode)
         if "read" in flags:

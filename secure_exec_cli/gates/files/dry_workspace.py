@@ -4,7 +4,8 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from secure_exec_cli.gates.files.scratch import Node, Scratch
+from secure_exec_cli.gates.files.left import workspace_entries
+from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.ops.access import MAX_ENTRIES
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.journal import Journal
@@ -15,6 +16,7 @@ from secure_exec_cli.result import GapReason
 class DryWorkspace:
     def __init__(self, run: RunContext, scratch: Scratch) -> None:
         self._access = run.access
+        self._budget = run.budget
         self._journal = run.get(Journal)
         self._scratch = scratch
         self._first_write_ns: int | None = None  # what is older was given to the run
@@ -44,19 +46,10 @@ class DryWorkspace:
     def close(self, fixed_folders: tuple[str, ...]) -> None:
         for path in self._missed_writes:
             self.add("missing", "write", path)
-        if self._first_write_ns is not None and (top := self._scratch.root.children.get(WORKSPACE[1:])):
-            for path, node in _leaves(top):
-                if node.is_listed and node.changed_ns >= self._first_write_ns and path not in fixed_folders:
+        if self._first_write_ns is not None:
+            for name, node in workspace_entries(self._scratch, self._budget):
+                path, is_new = f"{WORKSPACE}/{name}", node.changed_ns >= self._first_write_ns
+                if is_new and not node.children and path not in fixed_folders:
                     self.add("unsaved", "write", path)
                 if self._access.truncated:
                     return
-
-
-def _leaves(top: Node) -> Iterator[tuple[str, Node]]:
-    """The files and empty folders in /workspace."""
-    pending = [(WORKSPACE, top)]
-    while pending:
-        path, node = pending.pop()
-        pending += [(f"{path}/{name}", child) for name, child in reversed(node.children.items())]
-        if not node.children:
-            yield path, node

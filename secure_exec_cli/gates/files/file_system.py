@@ -6,19 +6,22 @@ import posixpath
 import stat
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
+from typing import Any
 
 from secure_exec_cli.errors import AccessDenied
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.gates.files.asking import AskingPathGate
 from secure_exec_cli.gates.files.confined import os_error, split
-from secure_exec_cli.gates.files.gate import PathGate, Target, check_text
+from secure_exec_cli.gates.files.gate import MAX_PATH_BYTES, PathGate, Target, check_text
+from secure_exec_cli.gates.files.left import left_in
+from secure_exec_cli.gates.files.misses import Misses, Need
 from secure_exec_cli.gates.files.open_files import STREAMS, Descriptors, Device, FileHandle, device_mode
 from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.gates.files.volume import Entry, File, FileQuota, Flags, Status
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.policy.mounts import DEVICES, Action, FileMount, is_scratch, is_within
+from secure_exec_cli.policy.mounts import DEVICES, WORKSPACE, FileMount, is_scratch, is_within
 
 _PERMISSIONS = 0o777  # never setuid, setgid or sticky
 _CHANGING = frozenset(("write", "create", "truncate"))
@@ -33,6 +36,7 @@ class FileSystem(Capability):
         self.quota = FileQuota(run.budget)
         self.scratch = Scratch(self.quota)
         self.gate = (AskingPathGate if run.ask else self._gate_class)(run, self.scratch, self.quota)
+        self._misses = Misses(run, self.gate, self.scratch)
         streams = [Target(self.gate.policy.check(path, "write"), self.scratch) for path in STREAMS]
         self.descriptors = Descriptors([self._open(stream, ["read", "write"], 0) for stream in streams])
         self._furnish()
@@ -67,7 +71,7 @@ class FileSystem(Capability):
             return self.descriptors.add(self._draft(target, flags, mode))
 
     def status(self, path: str, *, follow: bool = True) -> Status:
-        with self.gate.reach(path, "read", follow=follow or path.endswith("/")) as target:
+        with self._reach(path, "entry", follow=follow or path.endswith("/")) as target:
             return target.volume.status(target.checked)
 
     def probe(self, path: str) -> Status | None:
@@ -80,10 +84,12 @@ class FileSystem(Capability):
 
     def exists(self, path: str) -> bool:
         """The one probe that the snippet makes itself."""
-        return self.probe(path) is not None
+        if not (is_there := self.probe(path) is not None):
+            self._misses.add(path[: MAX_PATH_BYTES + 1], "entry")
+        return is_there
 
     def check_access(self, path: str, wanted: int) -> None:
-        with self.gate.reach(path, "read") as target:
+        with self._reach(path, "entry") as target:
             mode = target.volume.status(target.checked).mode
         if wanted & os.W_OK and not self.gate.policy.decide(target.checked.path, "write").allowed:
             raise os_error(errno.EROFS)
@@ -91,7 +97,7 @@ class FileSystem(Capability):
             raise os_error(errno.EACCES)
 
     def real_path(self, path: str) -> str:
-        with self.gate.reach(path, "read") as target:
+        with self._reach(path, "entry") as target:
             target.volume.status(target.checked)
             return target.checked.path
 
@@ -105,7 +111,7 @@ class FileSystem(Capability):
         return self.gate.working_folder
 
     def entries(self, path: str) -> dict[str, Entry]:
-        with self.gate.reach(path, "read") as target:
+        with self._reach(path, "entry") as target:
             found = target.volume.entries(target.checked)
         here = target.checked.path
         for mount in self.gate.policy.mounts:
@@ -114,10 +120,12 @@ class FileSystem(Capability):
             elif mount.guest != here and is_within(mount.guest, here):
                 name = split(mount.guest)[len(split(here))]
                 found[name] = Entry(stat.S_IFDIR, self.scratch.provide(f"{here}/{name}", stat.S_IFDIR).inode)
+        if not found and here == WORKSPACE:
+            self._misses.add(path, "entry")
         return found
 
     def make_folder(self, path: str, mode: int = 0o777) -> None:
-        with self.gate.reach(path, "write", follow=False) as target:
+        with self._reach(path, "change", follow=False) as target:
             target.volume.make_folder(target.checked, mode & _PERMISSIONS & ~self.umask)
 
     def remove(self, path: str, folder: bool) -> None:
@@ -176,6 +184,11 @@ class FileSystem(Capability):
             with self.gate.reach(file, "write", follow=follow) as target:
                 target.volume.set_times(target.checked, accessed_ns, modified_ns)
 
+    def conclude(self, failure: str | None) -> dict[str, Any]:
+        with self.run.lock:  # a tool may still be at work
+            self.run.notes += self._notes(failure)
+            return left_in(self.scratch, self.run.budget)
+
     def close(self) -> None:
         with self.run.lock:
             try:
@@ -183,6 +196,9 @@ class FileSystem(Capability):
             finally:
                 self.gate.close()
                 self.scratch.root.children.clear()  # now, not when the cycle collector gets to the run
+
+    def _notes(self, failure: str | None) -> tuple[str, ...]:
+        return self._misses.notes(failure)
 
     def _furnish(self) -> None:
         for folder in self.gate.policy.fixed_folders():
@@ -198,7 +214,7 @@ class FileSystem(Capability):
 
     def _copy(self, path: str, new_path: str, flags: Flags, *, copies_mode: bool) -> None:
         flags = ["write", "create", "truncate", *flags]
-        with self.gate.reach(path, "read") as origin:
+        with self._reach(path, "file") as origin:
             source = self._open(origin, ["read"], 0)
         with closing(source), self._reach_to_open(new_path, flags) as target:
             status = source.file.status()
@@ -217,21 +233,34 @@ class FileSystem(Capability):
                     copy.write(source.read(min(MIB, status.size - start)))
 
     @contextmanager
+    def _reach(self, path: str, need: Need, *, follow: bool = True) -> Iterator[Target]:
+        """As the gate's `reach`, but what is not found or is refused may get a note."""
+        try:
+            with self.gate.reach(path, "write" if need == "change" else "read", follow=follow) as target:
+                yield target
+        except FileNotFoundError:
+            self._misses.add(path, need)
+            raise
+        except AccessDenied:
+            self._misses.listen()
+            raise
+
+    @contextmanager
     def _reach_to_open(self, path: str, flags: Flags) -> Iterator[Target]:
-        action: Action = "read" if _CHANGING.isdisjoint(flags) else "write"
+        need: Need = "change" if _CHANGING.intersection(flags) else "entry" if "folder" in flags else "file"
         follow = (
             "no_follow" not in flags
             and "anew" not in flags
             and not ("create" in flags and "exclusive" in flags)
         )
-        with self.gate.reach(path, action, follow=follow) as target:
+        with self._reach(path, need, follow=follow) as target:
             if "create" in flags and path.endswith("/"):
                 raise os_error(errno.EISDIR)
             yield target
 
     @contextmanager
     def _reach_to_move(self, path: str) -> Iterator[Target]:
-        with self.gate.reach(path, "write", follow=False) as target:
+        with self._reach(path, "change", follow=False) as target:
             self._check_movable(target)
             yield target
 

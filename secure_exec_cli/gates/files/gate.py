@@ -18,10 +18,10 @@ from secure_exec_cli.policy.mounts import (
     Mount,
     MountPolicy,
     PathDenied,
-    describe_denied_path,
     is_scratch,
     normalise,
 )
+from secure_exec_cli.policy.path_denials import describe_denied_path
 
 if TYPE_CHECKING:
     from secure_exec_cli.gates.files.open_mounts import OpenMounts

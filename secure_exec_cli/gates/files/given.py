@@ -4,12 +4,14 @@ import errno
 from collections.abc import Iterator, Mapping
 from typing import NoReturn
 
+from secure_exec_cli.arguments import check_text_path, refuse
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.files.confined import MAX_DEPTH, split
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.gate import check_text
+from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.policy.mounts import WORKSPACE
+from secure_exec_cli.policy.mounts import WORKSPACE, MountPolicy
 from secure_exec_cli.wording import quote
 
 
@@ -36,40 +38,69 @@ class GivenFiles(dict[str, bytes]):
     def give_to(self, run: RunContext) -> None:
         """They go straight to the scratch volume, so no name can lead to the host's disk."""
         mounts, files = run.policy.mounts, run.get(FileSystem)
+        for name in self:  # first, so that a session gets all of them or none
+            run.budget.check()
+            _check_place(name, mounts, files.scratch)
         for name, content in self.items():
             run.budget.check()
-            path = f"{WORKSPACE}/{name}"
-            if mount := mounts.mount_of(path):
-                raise UnfitFile(name, f"the mount {mount.guest} covers it, and these files stay in memory")
             files.quota.charge_bytes(len(content))
-            try:
-                for folder in _folders_of(name):
-                    if not files.scratch.find(folder := f"{WORKSPACE}/{folder}"):
-                        files.scratch.make_folder(mounts.check(folder, "write"), 0o755)
-                file = files.scratch.open(mounts.check(path, "write"), ["create", "exclusive"], 0o644)
-            except OSError:
-                raise UnfitFile(name, "the program's own file or a mount's folder is in its way") from None
-            file.write(content, 0)
+            for folder in _folders_of(name):
+                if not files.scratch.find(folder := f"{WORKSPACE}/{folder}"):
+                    files.scratch.make_folder(mounts.check(folder, "write"), 0o755)
+            path = mounts.check(f"{WORKSPACE}/{name}", "write")
+            if files.scratch.find(path.path):  # from an earlier call of the session
+                files.scratch.remove(path, folder=False)
+            file = files.scratch.open(path, ["create", "exclusive"], 0o644)
+            file.content, file.given_as = content, name
+
+
+def read_given_files(given: object) -> GivenFiles:
+    """From the `files` option of a run."""
+    if not isinstance(given, Mapping):
+        refuse("files", "a mapping of names to bytes or text", given)
+    contents = {}
+    for spelling, content in given.items():
+        name = check_text_path("each name in files", spelling)
+        if not isinstance(content, str | bytes | bytearray | memoryview):
+            refuse(f"files[{quote(name)}]", "bytes or text", content)
+        if name in contents:
+            raise UnfitFile(name, "another of its names is the same file")
+        contents[name] = content.encode(errors="replace") if isinstance(content, str) else bytes(content)
+    return GivenFiles.of(contents)
+
+
+def _check_place(name: str, mounts: MountPolicy, scratch: Scratch) -> None:
+    path = f"{WORKSPACE}/{name}"
+    if mount := mounts.mount_of(path):
+        raise UnfitFile(name, f"the mount {mount.guest} covers it, and these files stay in memory")
+    try:
+        node = scratch.find(path)
+    except FileNotFoundError:
+        return
+    except NotADirectoryError:
+        raise UnfitFile(name, "a file or a link is in its way") from None
+    if node and (node.is_folder or not node.is_listed):
+        raise UnfitFile(name, "the program's own file, a folder or a mount is in its way")
 
 
 def _check_name(spelling: str) -> str:
-    def refuse(problem: str) -> NoReturn:
+    def reject(problem: str) -> NoReturn:
         raise UnfitFile(spelling, problem) from None
 
     name = spelling.removeprefix(f"{WORKSPACE}/")
     if name.startswith("/"):
-        refuse(f"it is outside {WORKSPACE}")
+        reject(f"it is outside {WORKSPACE}")
     if name.rpartition("/")[2] in ("", "."):
-        refuse("it names no file")
+        reject("it names no file")
     try:
         parts = split(check_text(f"{WORKSPACE}/{name}"))
     except OSError as error:
         is_long = error.errno == errno.ENAMETOOLONG
-        refuse("it is too long" if is_long else "it has a NUL or another character that no name can")
+        reject("it is too long" if is_long else "it has a NUL or another character that no name can")
     if ".." in parts:
-        refuse('a name may not have ".." in it')
+        reject('a name may not have ".." in it')
     if len(parts) > MAX_DEPTH:
-        refuse("it is nested too deeply")
+        reject("it is nested too deeply")
     return "/".join(parts[1:])
 
 

@@ -29,7 +29,7 @@ class KeptFiles(NamedTuple):
         if budget.used("files") or entries != (earlier.entries if earlier else 0):
             nodes = list(_nodes(root, open_files))
             entries = min(entries, len(nodes))
-            if sum(len(node.content) for node in nodes if node.is_listed) > (
+            if sum(node.size for node in nodes if node.is_listed) > (
                 budget.remaining("files") + budget.used("files")
             ):
                 budget.exceed("files", " with the scratch files of its session")
@@ -48,8 +48,8 @@ class KeptFiles(NamedTuple):
 
     def fork(self) -> "KeptFiles":
         twins = {node: copy.copy(node) for node in _nodes(self.root, self.open_files)}
-        for twin in twins.values():
-            twin.content = twin.content.copy()
+        for node, twin in twins.items():
+            twin.content = node.content
             twin.children = {name: twins[child] for name, child in twin.children.items()}
         open_files = {
             number: file._replace(node=twins[file.node]) for number, file in self.open_files.items()

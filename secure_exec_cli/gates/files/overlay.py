@@ -42,7 +42,7 @@ class Shadow(Node):
         return {name: Shadow(self._disk, f"{self.origin.path}/{name}", self._budget) for name in names}
 
     def status(self) -> Status:
-        size = len(self.content) if self._is_copied else self._original.size
+        size = self.size if self._is_copied else self._original.size
         return super().status()._replace(device=self._original.device, size=size)
 
     def read(self, length: int, position: int) -> bytes:
@@ -67,7 +67,7 @@ class Shadow(Node):
             self._budget.hold(size, "its changes to a mount")
             for start in range(0, size, MIB):
                 self._budget.check()
-                self.content[start:] = self.read(min(MIB, size - start), start)
+                super().write(self.read(min(MIB, size - start), start), start)
             self._is_copied = True
 
 

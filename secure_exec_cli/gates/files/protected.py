@@ -84,7 +84,7 @@ class Protected:
             self._pin_way(TrustedPath(mount.host, f"the folder of the mount {mount.guest}"))
         for root in module_roots:
             self._pin_way(TrustedPath(root, "a module root"))
-        self._guard_import_path(policy)
+        self.guard_import_path(policy)
 
     def seal(self, trusted: TrustedPath) -> None:
         if status := self._pin_way(trusted):
@@ -117,7 +117,7 @@ class Protected:
         if self._import_folders.intersection(new_folders).difference(old_folders):
             raise Refused(f"it could bring modules onto {_IMPORT_PATH}. Copy its files instead")
 
-    def _guard_import_path(self, policy: MountPolicy) -> None:
+    def guard_import_path(self, policy: MountPolicy) -> None:
         writable = [_host_folder(mount) for mount in policy.mounts if mount.write]
         for entry in sys.path:
             trusted = TrustedPath(os.path.abspath(entry), f"part of {_IMPORT_PATH}")

@@ -1,6 +1,7 @@
 """The files that live in the host's memory: /workspace, /tmp, and the folders that lead to mounts."""
 
 import errno
+import io
 import itertools
 import stat
 import time
@@ -22,41 +23,56 @@ class Node:
     def __init__(self, inode: int, mode: int, content: bytes = b"") -> None:
         self.inode = inode
         self.mode = mode
-        self.content = bytearray(content)  # of a link, its target
+        self.content = content
         self.children: dict[str, Node] = {}
         self.links = 1
         self.is_listed = True
+        self.given_as: str | None = None  # its name in /workspace, while it holds what the caller gave
         self.accessed_ns = self.modified_ns = self.changed_ns = self.born_ns = time.time_ns()
+
+    @property
+    def content(self) -> bytes:
+        """Of a link, its target. To get or set it copies nothing: a write to bytes that are shared does."""
+        return self._buffer.getvalue()
+
+    @content.setter
+    def content(self, content: bytes) -> None:
+        self._buffer = io.BytesIO(content)
+
+    @property
+    def size(self) -> int:
+        return self._buffer.seek(0, io.SEEK_END)
 
     @property
     def is_folder(self) -> bool:
         return stat.S_ISDIR(self.mode)
 
     def status(self) -> Status:
-        links, size = (2, _FOLDER_BYTES) if self.is_folder else (self.links, len(self.content))
+        links, size = (2, _FOLDER_BYTES) if self.is_folder else (self.links, self.size)
         times = (self.accessed_ns, self.modified_ns, self.changed_ns, self.born_ns)
         return Status(self.mode, _DEVICE, self.inode, links, size, *times)
 
     def read(self, length: int, position: int) -> bytes:
         if self.is_folder:
             raise os_error(errno.EISDIR)
-        return bytes(memoryview(self.content)[position : position + length])
+        self._buffer.seek(position)
+        return self._buffer.read(length)
 
     def write(self, data: bytes, position: int) -> None:
         if position + len(data) > MAX_FILE_BYTES:
             raise os_error(errno.EFBIG)
-        if position > len(self.content):
-            self.resize(position)
+        self._buffer.seek(position)
         for start in range(0, len(data), MIB):  # in steps, so that the thread that keeps the time can run
-            piece = memoryview(data)[start : start + MIB]
-            self.content[position + start : position + start + len(piece)] = piece
+            self._buffer.write(memoryview(data)[start : start + MIB])
         self.touch()
 
     def resize(self, size: int) -> None:
         if size > MAX_FILE_BYTES:
             raise os_error(errno.EFBIG)
-        del self.content[size:]
-        self.content += bytes(size - len(self.content))
+        if size > self.size:
+            self._buffer.seek(size - 1)
+            self._buffer.write(b"\0")  # which fills the gap
+        self._buffer.truncate(size)
         self.touch()
 
     def set_mode(self, mode: int) -> None:
@@ -73,7 +89,7 @@ class Node:
 
     def touch(self) -> None:
         self.modified_ns = self.changed_ns = time.time_ns()
-        self.is_listed = True
+        self.is_listed, self.given_as = True, None
 
     def close(self) -> None:
         """Nothing is held."""

@@ -119,6 +119,16 @@ def test_a_client_with_the_older_handshake_and_no_policy(cli):
     assert (reply.is_error, reply.structured_content["outcome"]) == (True, "timed_out")
 
 
+def test_a_reply_lists_the_files_that_were_left_and_names_no_mount(served):
+    code = (
+        "const fs = require('fs'); fs.writeFileSync('chart.svg', '<svg/>'); fs.writeFileSync('/data/a', '')"
+    )
+    reply = served.run(code)
+    assert reply.structured_content["files"] == [{"path": "chart.svg", "size": 6}]
+    assert "chart.svg (6 bytes)" in text_of(reply)
+    assert_nothing_private(reply, served)
+
+
 def test_a_run_gives_the_document_and_a_text(served):
     code = "console.log(require('fs').readFileSync(0, 'utf8')); const n: number = inputs.n; ({ n, no: null })"
     reply = served.run(code, inputs={"n": 2}, stdin="typed")

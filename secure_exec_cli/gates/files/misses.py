@@ -1,0 +1,161 @@
+"""The files that a run could not have, and the notes that name the `--mount` for them.
+
+Nothing here looks at the host's disk, during the run or after it. So a note is the same whether or not the
+file exists, and tells whoever reads the result nothing that the snippet did not know, but a mount's own path.
+"""
+
+import contextlib
+import itertools
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from secure_exec_cli.gates.basics.sources import Sources
+from secure_exec_cli.gates.basics.stdio import Stdio
+from secure_exec_cli.gates.files.gate import PathGate
+from secure_exec_cli.gates.files.scratch import Scratch
+from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.policy.mounts import WORKSPACE, FileMount, Mount, is_within, normalise
+from secure_exec_cli.wording import visible
+
+# To read a file, to look at what may be a file or a folder, or to change what a folder holds.
+Need = Literal["file", "entry", "change"]
+
+_MOST_KEPT = 100
+_MOST_NOTES = 3
+_LONGEST_NAME = 200
+_COMPLAINTS = (b"o such file or directory", b"is read-only. To allow it")
+_MOST_COMPLAINT_BYTES = 1 << 14
+
+
+class Miss(NamedTuple):
+    name: str  # relative to /workspace, and "." for that itself
+    need: Need
+    is_absolute: bool  # as the snippet spelled it
+
+
+class Misses:
+    def __init__(self, run: RunContext, gate: PathGate, scratch: Scratch) -> None:
+        self._run = run
+        self._gate = gate
+        self._scratch = scratch
+        self._misses: dict[str, Miss] = {}  # the latest last
+        self._complaint = b""
+
+    def add(self, path: str, need: Need) -> None:
+        place = normalise(posixpath.join(self._gate.working_folder, path))
+        if path and is_within(place, WORKSPACE) and not self._gate.policy.mount_of(place):
+            name = place[len(WORKSPACE) + 1 :] or "."
+            self._misses.pop(name, None)
+            self._misses[name] = Miss(name, need, path.startswith("/"))
+            if len(self._misses) > _MOST_KEPT:
+                del self._misses[next(iter(self._misses))]
+            self.listen()
+
+    def listen(self) -> None:
+        """`main().catch(console.error)` exits with 0, so from now on the output is evidence too."""
+        self._run.get(Stdio).listener = self._hear
+
+    def notes(self, failure: str | None) -> tuple[str, ...]:
+        """`failure` is the text of what went wrong, or None if the run seems to have gone well."""
+        if failure is None and not self._complaint:
+            return ()
+        evidence = (failure or "") + self._complaint.decode(errors="replace")
+        misses = [miss for miss in reversed(self._misses.values()) if not self._was_made(miss)]
+        named = [miss for miss in misses if posixpath.basename(miss.name) in evidence and miss.name != "."]
+        # A change that failed and is not named was probably a removal of what might not be there.
+        likeliest = named or [miss for miss in misses if miss.need != "change"]
+        notes = [*map(_read_only_note, self._refusing_mounts()), *map(self._note, likeliest)]
+        return tuple(dict.fromkeys(notes))[:_MOST_NOTES]
+
+    def _hear(self, fd: int, data: bytes) -> None:
+        is_about_files = any(complaint in data for complaint in _COMPLAINTS)
+        if fd == 2 and not is_about_files:
+            names = (posixpath.basename(name) for name in list(self._misses) if "." in name[1:])
+            is_about_files = any(name.encode(errors="replace") in data for name in names)
+        if is_about_files:
+            self._complaint = (self._complaint + data[:_MOST_COMPLAINT_BYTES])[-_MOST_COMPLAINT_BYTES:]
+
+    def _was_made(self, miss: Miss) -> bool:
+        """A snippet may look for a file only to learn whether it must make it."""
+        with contextlib.suppress(OSError):
+            return miss.name != "." and self._scratch.find(f"{WORKSPACE}/{miss.name}") is not None
+        return False
+
+    def _refusing_mounts(self) -> Iterator[Mount]:
+        for each in self._run.access.entries():
+            if (each.kind, each.action, each.allowed) == ("file", "write", False):
+                mount = self._run.policy.mounts.mount_of(each.target)
+                if mount and not mount.write and type(mount) in (Mount, FileMount):  # not that of packages
+                    yield mount
+
+    def _note(self, miss: Miss) -> str:
+        parts = [] if miss.name == "." else miss.name.split("/")
+        wanted = parts[:-1] if miss.need == "change" else parts
+        # The snippet chose the name. Where a flag cannot spell it plainly, it names a folder above it.
+        kept = list(itertools.takewhile(_is_plain, wanted))
+        while len("/".join(kept)) > _LONGEST_NAME:
+            kept.pop()
+        guest, is_file = "/".join([WORKSPACE, *kept]), miss.need == "file" and kept == parts
+        first, *others = (
+            _flag(os.path.join(start, *kept), guest, is_file=is_file, write=miss.need == "change")
+            for start in self._starts(miss)
+        )
+        shown = _shell_word(visible(miss.name[:_LONGEST_NAME])) if parts else "its working folder"
+        verb, power = ("change", "change") if miss.need == "change" else ("find", "read")
+        problem = f"could not {verb} {shown}" if parts else f"found nothing in {shown}"
+        what = "yours" if kept == parts and parts else "everything in your folder"
+        return (
+            f"The snippet {problem}: {WORKSPACE} is in memory, and does not show your files. "
+            f"To let it {power} {what}, add {first}" + "".join(f" or perhaps {flag}" for flag in others)
+        )
+
+    def _starts(self, miss: Miss) -> list[str]:
+        """The host folders that the snippet may have taken /workspace for, the likelier first."""
+        sources = self._run.get(Sources)
+        entry = sources.get(sources.entry_path)
+        if not (entry and miss.is_absolute):
+            return [os.curdir]
+        way_up = posixpath.relpath(WORKSPACE, posixpath.dirname(sources.entry_path))
+        home = _from_here(os.path.join(os.path.dirname(entry.filename), way_up))
+        is_likelier = re.search(r"__dirname|__filename|import\.meta", entry.source)
+        return list(dict.fromkeys([home, os.curdir] if is_likelier else [os.curdir, home]))
+
+
+def _read_only_note(mount: Mount) -> str:
+    flag = _flag(_from_here(mount.host), mount.guest, is_file=isinstance(mount, FileMount), write=True)
+    return (
+        f"The snippet could not write, since {visible(mount.guest)} is mounted read-only. "
+        f"To let it, set write = true in the policy, or change the flag to {flag}"
+    )
+
+
+def _flag(host: str, guest: str, *, is_file: bool, write: bool) -> str:
+    """In its short form where that is sure to mean the same."""
+    host = os.path.normpath(host)
+    is_short = (
+        guest == (f"{WORKSPACE}/{os.path.basename(host)}" if is_file else WORKSPACE) and ":" not in host
+    )
+    text = ("./" if host.startswith("-") else "") + host + ("" if is_short else f":{guest}")
+    return f"--mount {_shell_word(visible(text) + (':rw' if write else ''))}"
+
+
+def _is_plain(name: str) -> bool:
+    """A colon could end the flag with :rw. Shells disagree on a backslash, even between quotes."""
+    return name.isprintable() and ":" not in name and "\\" not in name
+
+
+def _from_here(path: str) -> str:
+    """Relative to the working folder, if it is inside that."""
+    with contextlib.suppress(OSError):  # the working folder may be gone
+        if is_within(os.path.abspath(path), os.getcwd()):
+            return os.path.relpath(path)
+    return os.path.normpath(path)
+
+
+def _shell_word(text: str) -> str:
+    import shlex  # a run that goes well needs none
+
+    return shlex.quote(text)

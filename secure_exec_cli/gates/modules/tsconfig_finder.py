@@ -33,6 +33,7 @@ class TsconfigFinder:
         self._of_folder: Lru[str, Tsconfig] = new_path_memory()
         self._of_file: Lru[str, Tsconfig] = new_path_memory()
         self._merged: dict[str, Tsconfig] = {}
+        self._solutions: dict[str, list[Tsconfig]] = {}
         self._stated: dict[str, dict[str, Any] | str] = {}  # or what is wrong with the file
 
     def config_of(self, file: str) -> Tsconfig:
@@ -59,18 +60,27 @@ class TsconfigFinder:
 
     def _owner(self, nearest: Tsconfig, file: str) -> Tsconfig:
         """The first to include the file, of `nearest` and all that it refers to. Or else `nearest`."""
-        queue, seen = [nearest], {nearest.path}
-        for config in queue:
+        solution = self._solution_of(nearest)
+        for config in solution:
             is_known = config.settings or not config.fault
             if is_known and config.includes(file, self._tree.layout, self._tree.budget.check_progress):
                 return config
-            for reference in config.get("references") or ():
-                referred = self._referred(config, reference["path"])
-                if referred.path not in seen:
-                    seen.add(referred.path)
-                    queue.append(referred)
-        doubt = next((config for config in queue if config.fault), nearest)  # it may have been the owner
+        doubt = next((config for config in solution if config.fault), nearest)  # it may have been the owner
         return nearest._replace(fault=doubt.fault, is_invalid=doubt.is_invalid)
+
+    def _solution_of(self, top: Tsconfig) -> list[Tsconfig]:
+        """`top` and all that it leads to by `references`, the nearer first."""
+        if top.path not in self._solutions:
+            queue, seen = [top], {top.path}
+            for config in queue:
+                for reference in config.get("references") or ():
+                    referred = self._referred(config, reference["path"])
+                    if referred.path not in seen:
+                        seen.add(referred.path)
+                        queue.append(referred)
+            self._tree.budget.hold(queue.__sizeof__(), "its modules")
+            self._solutions[top.path] = queue
+        return self._solutions[top.path]
 
     def _referred(self, config: Tsconfig, name: str) -> Tsconfig:
         written = name if name.endswith(".json") else posixpath.join(name, _NAME)

@@ -18,6 +18,8 @@ def is_excluded_by(pattern: str, path: str, check: Check) -> bool:
 
 def _fits_path(pattern: str, path: str, check: Check) -> bool:
     def fits_name(wanted: str, name: str) -> bool:
+        if "*" not in wanted and "?" not in wanted:
+            return wanted == name
         return _fits(wanted, name, "*", lambda sign, letter: sign in ("?", letter), check)
 
     return _fits(pattern.split("/"), path.split("/"), "**", fits_name, check)

@@ -19,6 +19,7 @@ interface Ops {
   "types.source"(): string;
   "types.declarations"(): string;
   "types.aliases"(specifier: string, importer: string): string[];
+  "types.granted"(specifier: string, importer: string): [bare: string, importer: string] | null;
   "types.find"(path: string): string | null;
   "types.read"(path: string): string | null;
   "types.installed"(packageFolder: string): string[];

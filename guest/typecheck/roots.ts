@@ -38,8 +38,9 @@ export function createHost(given: Map<string, ts.SourceFile>, request: Request):
     }
 
     let untyped: ts.ResolvedModuleWithFailedLookupLocations | undefined;
-    for (const path of importersFor(importer, FRAMEWORK_MODULE.test(name))) {
-      const found = from(path);
+    const [bare, ...granted] = call("types.granted", name, importer) ?? [name];
+    for (const path of [...granted, ...importersFor(importer, FRAMEWORK_MODULE.test(name))]) {
+      const found = from(path, bare);
       const file = found.resolvedModule?.resolvedFileName;
       if (file === undefined) continue;
       // A later folder may have types for the package that a run would load, but not another copy of it.

@@ -26,7 +26,7 @@ def choose_versions(npm: Npm, requested: Specs, earlier: PackageLock | None) -> 
         npm.write("package-lock.json", {"lockfileVersion": 1, "dependencies": _nested(earlier)})
     npm.write("package.json", {"dependencies": wanted})
     try:
-        npm.run("install", "--package-lock-only=true", *_EVERY_KIND)
+        _write_npms_lock(npm)
     except NpmFailed as failure:
         raise explain_failure(failure, requested) from None
 
@@ -67,6 +67,16 @@ def download(npm: Npm, lock: PackageLock) -> str:
     with contextlib.suppress(FileNotFoundError):
         os.unlink(f"{folder}/.package-lock.json")  # npm's notes, which a snippet could read
     return folder
+
+
+def _write_npms_lock(npm: Npm) -> None:
+    try:
+        npm.run("install", "--package-lock-only=true", *_EVERY_KIND)
+    except NpmFailed as failure:
+        if failure.code != "EALLOWREMOTE":
+            raise
+        # Unless it really installs, npm 11 takes a registry's package that bundles others for a URL.
+        npm.run("install", "--package-lock-only=false", *_EVERY_KIND)
 
 
 def _needed(entries: dict[str, dict[str, Any]]) -> dict[str, object]:

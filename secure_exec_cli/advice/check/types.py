@@ -14,8 +14,10 @@ from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.basics.suite import Framework
 from secure_exec_cli.gates.modules.finder import OutsideRoots
 from secure_exec_cli.gates.modules.gate import ModuleGate
+from secure_exec_cli.gates.modules.granted import BESIDE_PACKAGES
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, SOURCE_ENDINGS
 from secure_exec_cli.gates.modules.tsconfig_text import STRICTNESS
+from secure_exec_cli.policy.packages import PACKAGE_FOLDER
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.system.sizes import utf8_size
 
@@ -55,7 +57,10 @@ class TypeCheck(Inspection):
         return {
             "path": path,
             "language": self._language,
-            "packageFolders": layout.package_folders,
+            "packageFolders": [
+                *layout.package_folders,
+                *[PACKAGE_FOLDER] * bool(layout.packages.host_folder),
+            ],
             "framework": self._framework(),
             "compilerOptions": self._compiler_options(path),
         }
@@ -102,6 +107,14 @@ class TypeCheck(Inspection):
     def _aliases(self, specifier: str, importer: str) -> list[str]:
         """The paths that the importer's tsconfig.json gives for a bare name, in order."""
         return list(filter(None, self.get(ModuleGate).projects.alias(specifier, importer).targets))
+
+    @ops.op("types.granted")
+    def _granted(self, specifier: str, importer: str) -> tuple[str, str] | None:
+        """The bare name and the importer that lead to a granted package, if a run would look there first."""
+        with suppress(OpError):  # a version that does not match, which the analysis reports
+            if bare := self.get(ModuleGate).layout.packages.preferred(specifier, importer):
+                return bare, BESIDE_PACKAGES
+        return None
 
     @ops.op("types.find")
     def _find_source(self, path: str) -> str | None:

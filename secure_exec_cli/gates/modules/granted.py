@@ -32,6 +32,11 @@ class GrantedPackages:
         if is_granted:
             yield PACKAGE_FOLDER
 
+    def preferred(self, specifier: str, importer: str) -> str | None:
+        """The bare form of a specifier for which the granted packages are the first place to look."""
+        is_first = specifier.startswith(SCHEME) or "/node_modules/" not in importer
+        return self.to_bare(specifier, importer) if is_first else None
+
     def covers(self, specifier: str, importer: str) -> bool:
         """Whether a file that is not found was looked for among the packages, and so was not denied."""
         return split_specifier(specifier)[0] in self._versions or importer.startswith(f"{PACKAGE_FOLDER}/")

@@ -23,6 +23,7 @@
 /* A file may build on those before it. */
 #include "hooks/compile.c"
 #include "hooks/jobs.c"
+#include "hooks/json_sequence.c"
 #include "hooks/memory.c"
 #include "hooks/modules.c"
 #include "hooks/recursion.c"
@@ -56,6 +57,7 @@
 void install_internals(JSContext *ctx, JSValueConst native)
 {
     INSTALL(compile_functions);
+    INSTALL(json_sequence_functions);
     INSTALL(memory_functions);
     INSTALL(reflect_functions);
     INSTALL(session_functions);

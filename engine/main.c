@@ -15,7 +15,6 @@
 
 void install_bytes(JSContext *ctx, JSValueConst native);
 void install_collate(JSContext *ctx, JSValueConst native);
-void install_json_sequence(JSContext *ctx, JSValueConst native);
 
 static JSContext *context;
 static JSValue native, hooks;
@@ -58,7 +57,6 @@ EXPORT(boot) void boot(void)
     install_outbox(ctx, native);
     install_bytes(ctx, native);
     install_collate(ctx, native);
-    install_json_sequence(ctx, native);
     install_internals(ctx, native);
 
     static const char loader[] = "(native) => native.compileBuiltin(native.call('build.guest'), "

@@ -16,6 +16,7 @@ typedef struct {
 
 static int write_number(char *out, double number);
 static bool parse_plain_json(JSContext *ctx, JSValueConst source, JSValue *result);
+static bool read_plain_record(JSContext *ctx, const uint8_t *bytes, size_t size, size_t *at, JSValue *value);
 static JSValue stringify_json(JSContext *ctx, JSValueConst value, JSValueConst replacer, JSValueConst space);
 static Starts starts_of_splitter(JSContext *ctx, JSValueConst constructor, JSValueConst splitter);
 static uint32_t next_start(const Starts *starts, struct JSString *text, uint32_t at);

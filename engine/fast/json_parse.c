@@ -11,13 +11,14 @@ typedef struct {
     const void *units;
     bool is_wide;
     uint32_t at, length;
-    bool is_exact; /* an integer that a double may not hold becomes a BigInt */
+    bool is_record; /* the units are valid UTF-8, with no `text`, and an integer past 2^53 becomes a BigInt */
 } JsonReader;
 
 /* Records tend to repeat their keys, and an object made from a finished shape skips every step towards it. */
 static JSShape *recent_shapes[64];
 
 static JSValue read_json_value(JsonReader *reader, int depth);
+static JSValue read_utf8_string(JsonReader *reader);
 
 static inline bool is_unread(JSValueConst value) { return JS_IsUninitialized(value) || JS_IsException(value); }
 
@@ -45,10 +46,28 @@ static inline bool take_token(JsonReader *reader, char token)
     return is_there;
 }
 
+/* Eight bytes at a time, since each turn of a loop also checks the clock. It may stop short near the end. */
+static inline uint32_t skip_plain_words(const JsonReader *reader, uint32_t at, bool only_ascii)
+{
+    const uint64_t ones = 0x0101010101010101, high_bits = ones * 0x80;
+    for (uint64_t word; at + sizeof word <= reader->length; at += sizeof word) {
+        memcpy(&word, (const uint8_t *)reader->units + at, sizeof word);
+        uint64_t borrows = (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+        uint64_t stops = ((borrows & ~word) | (only_ascii ? word : 0)) & high_bits;
+        if (stops)
+            return at + ctz64(stops) / 8;
+    }
+    return at;
+}
+
+/* Plain text is the same in a string as it is in the JSON. */
 static inline uint32_t end_of_plain_text(const JsonReader *reader, uint32_t at)
 {
     const JsonReader fixed = *reader;
-    for (uint32_t unit; (unit = unit_at(&fixed, at)) >= ' ' && unit != '"' && unit != '\\';)
+    uint32_t highest = fixed.is_record ? 0x7F : 0xFFFF;
+    if (!fixed.is_wide)
+        at = skip_plain_words(&fixed, at, fixed.is_record);
+    for (uint32_t unit; (unit = unit_at(&fixed, at)) >= ' ' && unit != '"' && unit != '\\' && unit <= highest;)
         at++;
     return at;
 }
@@ -77,6 +96,8 @@ static JSValue read_json_string(JsonReader *reader)
         reader->at = end + 1;
         return js_new_string8_len(reader->ctx, (const char *)reader->units + start, end - start);
     }
+    if (reader->is_record)
+        return read_utf8_string(reader);
     StringBuffer string;
     if (string_buffer_init(reader->ctx, &string, end - start))
         return JS_EXCEPTION;
@@ -134,7 +155,7 @@ static JSValue read_json_number(JsonReader *reader)
         reader->at += sign == '+' || sign == '-';
         if (read_digits(reader, &exponent) == 0)
             return GAVE_UP;
-    } else if (reader->is_exact && places == 0 && (whole > 19 || digits > MAX_SAFE_INTEGER)) {
+    } else if (reader->is_record && places == 0 && (whole > 19 || digits > MAX_SAFE_INTEGER)) {
         is_big = true;
     } else if (whole - starts_with_zero + places <= 19 && divide_by_power_of_ten(digits, places, &number)) {
         return js_number(is_negative ? -number : number);
@@ -265,7 +286,7 @@ static JSValue read_json_value(JsonReader *reader, int depth)
     }
 }
 
-static bool parse_json_text(JSContext *ctx, JSValueConst source, bool is_exact, JSValue *result)
+static bool parse_plain_json(JSContext *ctx, JSValueConst source, JSValue *result)
 {
     if (!JS_IsString(source))
         return false;
@@ -273,7 +294,7 @@ static bool parse_json_text(JSContext *ctx, JSValueConst source, bool is_exact, 
     if (JS_IsException(flat))
         return *result = flat, true;
     JSString *text = JS_VALUE_GET_STRING(flat);
-    JsonReader reader = {ctx, text, strv(text), text->is_wide_char, 0, text->len, is_exact};
+    JsonReader reader = {ctx, text, strv(text), text->is_wide_char, 0, text->len};
     *result = read_json_value(&reader, 0);
     skip_to_token(&reader);
     bool is_parsed = !is_unread(*result) && reader.at == reader.length;
@@ -281,9 +302,4 @@ static bool parse_json_text(JSContext *ctx, JSValueConst source, bool is_exact, 
         JS_FreeValue(ctx, *result);
     JS_FreeValue(ctx, flat);
     return is_parsed;
-}
-
-static bool parse_plain_json(JSContext *ctx, JSValueConst source, JSValue *result)
-{
-    return parse_json_text(ctx, source, false, result);
 }

@@ -16,6 +16,9 @@ export type ModuleRequest = [specifier: string, attributes: Record<string, strin
 /** A top-level variable of a session. */
 export type Variable = [name: string, isConstant: boolean];
 
+/** A value's place in the list, and its bytes. Unless it is over, the next chunk starts with more of it. */
+type JsonPiece = [position: number, start: number, end: number, isOver: boolean];
+
 /** What the engine calls in the guest. */
 interface Hooks {
   run(): void;
@@ -51,12 +54,12 @@ interface Native extends NativeBytes {
   compareAscii(a: unknown, b: unknown, flags: number): number | undefined;
 
   /**
-   * Cut the next chunk of a sequence of JSON values, which must be whole characters of UTF-8. `state` is 32 bytes that
-   * start at zero. If the last text is unfinished, the first of the next chunk goes on with it.
+   * Cut the next chunk of a sequence of JSON values, which must be valid UTF-8. `state` is 32 bytes that start at zero.
+   * It may parse a value, as `parseExactJson` does. It leaves any other undefined, and gives its piece of the chunk.
    */
-  splitJson(chunk: Uint8Array, state: Uint8Array): [texts: string[], lines: number[], isUnfinished: boolean, lineAtEnd: number];
+  splitJson(chunk: Uint8Array, state: Uint8Array): [values: unknown[], lines: number[], JsonPiece[], lineAtEnd: number];
   /** These two give undefined for all but plain data. A plain build lacks them: see engine/fast/records.c. */
-  parseExactJson?(text: string): unknown;
+  parseExactJson?(utf8: Uint8Array): unknown;
   toExactJsonLine?(value: unknown, indent: number): string | undefined;
 
   compileFunction(body: string, filename: string, parameters: readonly string[], flags: number): Callable;

@@ -1,11 +1,7 @@
-/* Cuts a stream of JSON values apart, a chunk at a time. guest/records/json.ts parses each piece.
+/* Cuts a stream of JSON values apart, a chunk at a time.
 
    It knows only enough of the grammar to find where a value ends, or where it has certainly gone wrong:
    a line that was cut short must not swallow all the lines after it. */
-
-#include <string.h>
-
-#include "quickjs.h"
 
 enum { BETWEEN_TOKENS, IN_STRING, IN_ESCAPE, IN_WORD };
 
@@ -15,9 +11,9 @@ typedef struct {
     uint32_t depth;
     uint8_t place, last_byte;
     bool has_begun, is_after_value;
-} Scan;
+} JsonScan;
 
-static inline bool is_space(uint8_t byte) { return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'; }
+static inline bool is_json_space(uint8_t byte) { return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'; }
 
 static inline bool ends_word(uint8_t byte)
 {
@@ -26,17 +22,17 @@ static inline bool ends_word(uint8_t byte)
     return ends[byte];
 }
 
-static inline void count_line_break(Scan *scan, const uint8_t *bytes, size_t at)
+static inline void count_line_break(JsonScan *scan, const uint8_t *bytes, size_t at)
 {
     uint8_t before = at ? bytes[at - 1] : scan->last_byte;
     scan->line_breaks += bytes[at] == '\r' || (bytes[at] == '\n' && before != '\r');
 }
 
 /* Files that were joined with `cat` may each have a byte order mark. */
-static size_t skip_to_value(Scan *scan, const uint8_t *bytes, size_t at, size_t size)
+static size_t skip_to_value(JsonScan *scan, const uint8_t *bytes, size_t at, size_t size)
 {
     while (at < size) {
-        if (is_space(bytes[at]))
+        if (is_json_space(bytes[at]))
             count_line_break(scan, bytes, at++);
         else if (bytes[at] == 0xEF && size - at >= 3 && bytes[at + 1] == 0xBB && bytes[at + 2] == 0xBF)
             at += 3;
@@ -47,7 +43,7 @@ static size_t skip_to_value(Scan *scan, const uint8_t *bytes, size_t at, size_t 
 }
 
 /* Moves `*position` past the value that has begun. False if the chunk ends first. */
-static inline bool pass_value(Scan *scan, const uint8_t *bytes, size_t *position, size_t size)
+static inline bool pass_value(JsonScan *scan, const uint8_t *bytes, size_t *position, size_t size)
 {
     size_t at = *position;
     uint32_t depth = scan->depth, place = scan->place;
@@ -69,12 +65,10 @@ static inline bool pass_value(Scan *scan, const uint8_t *bytes, size_t *position
             } else if (byte == '}' || byte == ']') {
                 is_after_value = true;
                 is_over = depth-- <= 1;
-            } else if (is_space(byte)) {
+            } else if (is_json_space(byte)) {
                 count_line_break(scan, bytes, at - 1);
             } else if (is_after_value) {
                 is_over = true;
-                while (at < size && (bytes[at] & 0xC0) == 0x80) /* a piece holds whole characters */
-                    at++;
             } else if (byte == '{' || byte == '[') {
                 depth++;
             } else {
@@ -100,43 +94,71 @@ static inline bool pass_value(Scan *scan, const uint8_t *bytes, size_t *position
     return is_over;
 }
 
+/* Parses the value that begins at `*position` and moves past it, if that can be done quickly. */
+static bool take_value(JSContext *ctx, JsonScan *scan, const uint8_t *bytes, size_t *position, size_t size, JSValue *value)
+{
+#ifdef FAST_PATHS
+    size_t start = *position, end = start;
+    if (!read_plain_record(ctx, bytes, size, &end, value))
+        return false;
+    if (!ends_word(bytes[start]) && (end == size || !ends_word(bytes[end]))) /* a number or a word may go on */
+        return JS_FreeValue(ctx, *value), false;
+    size_t at = start;
+    for (uint64_t word; at + sizeof word <= end; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        if ((word - 0x2020202020202020) & ~word & 0x8080808080808080) /* a byte is below the space */
+            break;
+    }
+    for (; at < end; at++)
+        count_line_break(scan, bytes, at);
+    *position = end;
+    return true;
+#else
+    return false;
+#endif
+}
+
+static void push_item(JSContext *ctx, JSValueConst array, JSValue item)
+{
+    add_fast_array_element(ctx, JS_VALUE_GET_OBJ(array), item, 0);
+}
+
 /* guest/core/native.ts describes it. */
-static JSValue split_json(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+NATIVE(split_json)
 {
     size_t size, state_size;
     const uint8_t *bytes = JS_GetUint8Array(ctx, &size, argv[0]);
     uint8_t *state = bytes ? JS_GetUint8Array(ctx, &state_size, argv[1]) : NULL;
     if (!state)
         return JS_EXCEPTION;
-    if (state_size < sizeof(Scan))
+    JsonScan scan;
+    if (state_size < sizeof scan)
         return JS_ThrowRangeError(ctx, "the state is too small");
-    Scan scan;
     memcpy(&scan, state, sizeof scan);
 
-    JSValue texts = JS_NewArray(ctx), lines = JS_NewArray(ctx);
+    JSValue values = JS_NewArray(ctx), lines = JS_NewArray(ctx), pieces = JS_NewArray(ctx);
     size_t at = 0;
     for (uint32_t count = 0; (scan.has_begun ? at : (at = skip_to_value(&scan, bytes, at, size))) < size; count++) {
-        size_t start = at;
         if (!scan.has_begun)
             scan.first_line = scan.line_breaks + 1;
-        scan.has_begun = !pass_value(&scan, bytes, &at, size);
-        JSValue text = JS_NewStringLen(ctx, (const char *)bytes + start, at - start);
-        if (JS_IsException(text)) {
-            JS_FreeValue(ctx, texts);
-            JS_FreeValue(ctx, lines);
-            return text;
+        JSValue value;
+        if (scan.has_begun || !take_value(ctx, &scan, bytes, &at, size, &value)) {
+            size_t start = at;
+            scan.has_begun = !pass_value(&scan, bytes, &at, size);
+            JSValue piece[] = {js_uint32(count), js_uint32(start), js_uint32(at), js_bool(!scan.has_begun)};
+            push_item(ctx, pieces, JS_NewArrayFrom(ctx, countof(piece), piece));
+            value = JS_UNDEFINED;
         }
-        JS_DefinePropertyValueUint32(ctx, texts, count, text, JS_PROP_C_W_E);
-        JS_DefinePropertyValueUint32(ctx, lines, count, JS_NewInt64(ctx, scan.first_line), JS_PROP_C_W_E);
+        push_item(ctx, values, value);
+        push_item(ctx, lines, js_int64(scan.first_line));
     }
     if (size > 0)
         scan.last_byte = bytes[size - 1];
     memcpy(state, &scan, sizeof scan);
-    JSValue answer[] = {texts, lines, JS_NewBool(ctx, scan.has_begun), JS_NewInt64(ctx, scan.line_breaks + 1)};
-    return JS_NewArrayFrom(ctx, 4, answer);
+    JSValue answer[] = {values, lines, pieces, js_int64(scan.line_breaks + 1)};
+    return JS_NewArrayFrom(ctx, countof(answer), answer);
 }
 
-void install_json_sequence(JSContext *ctx, JSValueConst native)
-{
-    JS_SetPropertyStr(ctx, native, "splitJson", JS_NewCFunction(ctx, split_json, "splitJson", 2));
-}
+static const JSCFunctionListEntry json_sequence_functions[] = {
+    JS_CFUNC_DEF("splitJson", 2, split_json),
+};

@@ -1,6 +1,8 @@
 """An engine built without engine/fast/ is the judge of the one that ships."""
 
 import filecmp
+import json
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -71,3 +73,50 @@ def test_the_builds_agree_on_a_random_program(subject, seed, cli, plain_cli):
         bodies, shipped.stdout.splitlines(), plain.stdout.splitlines(), strict=True
     ):
         assert got == expected, body
+
+
+# Each line of stdin is the stdin of a run, since a bad record ends one.
+EACH_LINE_AS_RECORDS = """
+import json, sys
+from secure_exec_cli import evaluate
+for line in sys.stdin:
+    result = evaluate("it", each="json", stdin=json.loads(line), pretty=len(line) % 2)
+    print(ascii((result.stdout, result.error and result.error.message)))
+"""
+
+
+def test_the_builds_agree_on_records_and_on_their_faults(cli, plain_parent):
+    rng = random.Random(0)
+    numbers = ["0", "-0", "1.50", "1e3", "1e999", str(2**53 - 1), str(2**53), str(-(10**19)), "9" * 90]
+    strings = [
+        '""',
+        '"é"',
+        '"東😀"',
+        r'"a\n\"\\"',
+        r'"\u00e9\ud83d"',
+        '"0"',
+        '"__proto__"',
+        '"12345678 abcdefgh"',
+    ]
+
+    def value(depth):
+        members = range(rng.randrange(4))
+        if depth == 3 or rng.random() < 0.5:
+            return rng.choice([*numbers, *strings, "true", "null"])
+        if rng.random() < 0.5:
+            return "[" + ",\r\n".join(value(depth + 1) for _ in members) + "]"
+        return "{" + ", ".join(f"{rng.choice(strings)}:{value(depth + 1)}" for _ in members) + "}"
+
+    def with_a_slip(text):
+        at = rng.randrange(len(text))
+        return text[:at] + rng.choice(["", *'"\\\n,}]é0.']) + text[at + rng.randrange(2) :]
+
+    inputs = "\n".join(json.dumps(with_a_slip("\n".join(value(0) for _ in range(4)))) for _ in range(500))
+    shipped, plain = (
+        subprocess.check_output(
+            [sys.executable, "-c", EACH_LINE_AS_RECORDS], input=inputs, env=env, cwd=cli.folder, text=True
+        ).splitlines()
+        for env in (cli.env, {**cli.env, "PYTHONPATH": str(plain_parent)})
+    )
+    assert shipped == plain
+    assert 100 < sum(line.endswith("None)") for line in shipped) < 400

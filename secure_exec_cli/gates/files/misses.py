@@ -1,7 +1,7 @@
 """The files that a run could not have, and the notes that name the `--mount` for them.
 
 Nothing here looks at the host's disk, during the run or after it. So a note is the same whether or not the
-file exists, and tells whoever reads the result nothing that the snippet did not know, but a mount's own path.
+file exists, and whoever reads the result cannot use it to explore the host.
 """
 
 import contextlib
@@ -106,7 +106,7 @@ class Misses:
         shown = _shell_word(visible(miss.name[:_LONGEST_NAME])) if parts else "its working folder"
         verb, power = ("change", "change") if miss.need == "change" else ("find", "read")
         problem = f"could not {verb} {shown}" if parts else f"found nothing in {shown}"
-        what = "yours" if kept == parts and parts else "everything in your folder"
+        what = "yours" if kept == parts and parts else "everything in this folder"
         return (
             f"The snippet {problem}: {WORKSPACE} is in memory, and does not show your files. "
             f"To let it {power} {what}, add {first}" + "".join(f" or perhaps {flag}" for flag in others)
@@ -125,7 +125,10 @@ class Misses:
 
 
 def _read_only_note(mount: Mount) -> str:
-    flag = _flag(_from_here(mount.host), mount.guest, is_file=isinstance(mount, FileMount), write=True)
+    if os.path.isabs(host := _from_here(mount.host)):  # where this machine keeps things is not for a note
+        flag = f"--mount {_shell_word(visible(f'HOST:{mount.guest}:rw'))}"
+    else:
+        flag = _flag(host, mount.guest, is_file=isinstance(mount, FileMount), write=True)
     return (
         f"The snippet could not write, since {visible(mount.guest)} is mounted read-only. "
         f"To let it, set write = true in the policy, or change the flag to {flag}"

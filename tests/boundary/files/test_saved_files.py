@@ -3,8 +3,16 @@
 import json
 import os
 import pty
+import random
+from contextlib import closing
 
 import pytest
+
+from secure_exec_cli.budget import Budget
+from secure_exec_cli.gates.files.protected import Protected
+from secure_exec_cli.gates.files.saving import SaveFolder
+from secure_exec_cli.limits import Limits
+from secure_exec_cli.policy.mounts import TrustedPath
 
 FS = 'const fs = require("fs");'
 
@@ -74,6 +82,29 @@ def test_what_the_host_trusts_is_not_overwritten(cli, data, tmp_path):
     assert json.loads((tmp_path / "result.json").read_text())["exit_code"] == 125
     assert ((data / "file").read_text(), (tmp_path / "fine").read_text()) == ("old", "new")
     assert not (tmp_path / "helper.py").exists() and not (tmp_path / "cache/secure-exec/a").exists()
+
+
+def test_any_names_stay_inside_and_a_check_foresees_each_refusal(data, tmp_path):
+    def refusal(work, *arguments):
+        try:
+            return work(*arguments, protected)
+        except OSError as error:
+            return error.strerror
+
+    (data / "out").symlink_to("../decoy")
+    (data / "locked").touch(0o444)
+    (data / "trusted").mkdir()
+    os.mkfifo(data / "fifo")
+    protected = Protected([TrustedPath(str(data / "trusted"), "ours")], Budget(Limits()))
+    chance, parts = random.Random(0), ["out", "locked", "trusted", "fifo", "file", "sub", "new"]
+    names = ["/".join(chance.choices(parts, k=chance.randint(1, 3))) for _ in range(300)]
+    with closing(SaveFolder(str(data))) as folder:
+        for name in [*names, "deep/" * 200 + "a"]:
+            foreseen = refusal(folder.check, name)
+            assert refusal(folder.save, name, name.encode()) == foreseen
+            assert foreseen or (data / name).read_text() == name
+    assert [(path.name, path.read_text()) for path in (tmp_path / "decoy").iterdir()] == [("file", "DECOY")]
+    assert (os.listdir(data / "trusted"), (data / "locked").read_text()) == ([], "")
 
 
 def test_the_snippet_cannot_swap_the_folder(cli, data):

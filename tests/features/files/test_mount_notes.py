@@ -82,6 +82,12 @@ def test_a_write_that_a_read_only_mount_refused(mount, path, flag):
         assert list(map(flags_in, notes_of(code, mount))) == [[flag]]
 
 
+def test_a_note_holds_no_path_outside_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir("data")
+    [note] = notes_of('fs.writeFileSync("out", "")', str(tmp_path))
+    assert flags_in(note) == ["HOST:/workspace:rw"]
+
+
 def test_neither_the_error_nor_the_note_tells_what_exists(cli, tmp_path):
     def report():
         document = json.loads(cli("eval", FS + 'fs.readFileSync("in.csv")', "--json").stdout)

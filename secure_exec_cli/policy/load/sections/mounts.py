@@ -55,7 +55,7 @@ def _place_for(field: Field, policy: MountPolicy) -> str:
     """The guest path that the short form leaves out."""
     path, text = field.path(), field.text()
     if not os.path.exists(path):  # even for a dry run, since only the disk can say which kind it is
-        field.fail(f"{path} does not exist")
+        field.fail(f"{path} does not exist. To keep a file that the snippet makes, use --save-files DIR")
     guest = WORKSPACE if os.path.isdir(path) else f"{WORKSPACE}/{os.path.basename(path)}"
     for other in policy.mounts:
         if other.guest == guest and os.path.realpath(other.host) != os.path.realpath(path):

@@ -1,5 +1,6 @@
 """Fill secure_exec_cli/_built with all that the installed product needs."""
 
+import hashlib
 import os
 import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -59,6 +60,11 @@ def _make_snapshots(guests: Future[dict[str, list[Path]]]) -> dict[str, Path]:
 def _install_snapshot(folder: Path, stem: Path) -> None:
     for suffix in (".cwasm", ".portable"):
         _install(folder / f"image{suffix}", stem.with_suffix(suffix))
+    # Cached bytecode is for one engine only, and a run has no time to hash it.
+    with open(folder / "image.cwasm", "rb") as image:
+        stem.with_suffix(".sha256").write_text(
+            hashlib.file_digest(image, "sha256").hexdigest(), encoding="ascii"
+        )
 
 
 def _install(source: Path, target: Path) -> None:

@@ -26,6 +26,7 @@
 #include "hooks/json_sequence.c"
 #include "hooks/memory.c"
 #include "hooks/modules.c"
+#include "hooks/bytecode.c"
 #include "hooks/recursion.c"
 #include "hooks/reflect.c"
 #include "hooks/session.c"
@@ -56,6 +57,7 @@
 
 void install_internals(JSContext *ctx, JSValueConst native)
 {
+    INSTALL(bytecode_functions);
     INSTALL(compile_functions);
     INSTALL(json_sequence_functions);
     INSTALL(memory_functions);

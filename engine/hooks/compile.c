@@ -10,6 +10,7 @@ enum { CANDIDATE, TESTS, FRAMEWORK, NEITHER };
 #define INHERITED UINT16_MAX
 
 static struct {
+    const char *text;
     JSFunctionDef *body;
     int flags;
     bool has_return;
@@ -116,6 +117,7 @@ static JSValue compile_body(JSContext *ctx, JSValueConst source, JSValueConst fi
     if (flags & SHOWS_VARIABLES && !module)
         failed = failed || show_variables(ctx, body, file);
 
+    parsing.text = text;
     parsing.body = body;
     parsing.flags = flags;
     parsing.has_return = false;

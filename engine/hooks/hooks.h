@@ -1,5 +1,7 @@
 /* What the edits in this folder make QuickJS call. */
 
+struct BCReaderState;
+struct JSFunctionBytecode;
 struct JSFunctionDef;
 struct JSObject;
 struct JSParseState;
@@ -7,6 +9,9 @@ struct JSParseState;
 static bool allows_top_level_return(struct JSParseState *parser);
 static bool keeps_completion_value(struct JSParseState *parser);
 static bool may_repeat_function(struct JSFunctionDef *body, JSAtom name);
+static char *keep_source(JSContext *ctx, const char *start, size_t length);
+static int read_source_place(struct BCReaderState *reader, struct JSFunctionBytecode *function);
+static void release_source(JSRuntime *runtime, struct JSFunctionBytecode *function);
 static JSValue with_async_context(JSContext *ctx, JSValueConst handler);
 static size_t next_gc_threshold(JSRuntime *runtime);
 static void remember_prototype(JSContext *ctx, struct JSObject *object);

@@ -13,6 +13,7 @@ export const { isError } = Error;
 export const { parse: parseJson, stringify: toJson } = JSON;
 export const toText = String;
 export const indexOfText = uncurry(String.prototype.indexOf);
+export const lastIndexOfText = uncurry(String.prototype.lastIndexOf);
 export const sliceText = uncurry(String.prototype.slice);
 export const splitText = uncurry<string, [separator: string], string[]>(String.prototype.split);
 export const startsWith = uncurry(String.prototype.startsWith);

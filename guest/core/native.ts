@@ -24,6 +24,8 @@ interface Hooks {
   run(): void;
   /** `run` calls it, when a source is to be checked and not run. */
   check(): void;
+  /** `run` calls it, when a file is to be compiled for the cache. */
+  precompile(): void;
   createOpError(fields: { name: string; message: string }): Error;
   getStack(this: object): unknown;
   setStack(this: object, stack: unknown): void;
@@ -67,6 +69,11 @@ interface Native extends NativeBytes {
   compileBuiltin(body: string, filename: string, parameters: readonly string[]): Callable;
   /** Returns the module's `import.meta`. */
   defineModule(source: string, name: string, flags: number, inherited?: Variable[]): Record<string, unknown>;
+  /** From now on, what is compiled can be written as bytecode, and cannot be run. */
+  startPrecompiling(): void;
+  writeBytecode(bodyOrModule: Callable | string): Uint8Array;
+  /** Gives what `compileFunction` or `defineModule` would have. */
+  readBytecode(textAndBytecode: Uint8Array): Callable | Record<string, unknown>;
   /** `evaluate` runs in the module's turn, and gives the value of each name. */
   defineSyntheticModule(name: string, exportNames: readonly string[], evaluate: () => unknown[]): void;
   refillSyntheticModule(name: string): void;

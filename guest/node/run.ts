@@ -40,6 +40,7 @@ export function run(): void {
   phase.isRunning = true;
   const request = call("process.start");
   if (request === "check") return native.hooks.check();
+  if (request === "precompile") return native.hooks.precompile();
   const fields = splitFields(request, 8);
   const { 0: valueMode, 1: isEval, 2: isPipeline, 3: collections, 4: variableCount, 5: format, 6: path, 7: code } = fields;
   if (variableCount === "0") knowEnvIsEmpty();

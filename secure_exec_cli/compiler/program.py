@@ -33,6 +33,8 @@ NO_OPTIONS = CompilerOptions()
 class Program:
     """JavaScript for the VM, with the source that it came from."""
 
+    origin = ""  # the host's folder that it was imported from, if what is compiled of it may be cached
+
     def __init__(
         self,
         code: str,

@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 # Each capability that has effects, and the module of its stand-in: the subclass `Dry<name>`.
 STAND_INS = {
+    "CodeCache": "gates.modules.code_cache",
     "FileSystem": "gates.files.dry",
     "FunctionGate": "gates.functions.dry",
     "NetworkGate": "gates.net.dry",

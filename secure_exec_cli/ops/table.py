@@ -27,6 +27,7 @@ AREAS = {
     "fs": "gates.files.ops",
     "function": "gates.functions.ops",
     "module": "gates.modules.ops",
+    "compiled": "gates.modules.code_cache",
     "net": "gates.net.ops",
     "tool": "gates.tools.ops",
     "cipher": "compute.crypto.ciphers",

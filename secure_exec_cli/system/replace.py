@@ -9,15 +9,21 @@ _OPEN_FILES = "/proc/self/fd"
 
 
 def replace_file(
-    name: str, pieces: Iterable[bytes], *, mode: int | None = None, exclusive: bool = False
+    name: str,
+    pieces: Iterable[bytes],
+    *,
+    mode: int | None = None,
+    exclusive: bool = False,
+    is_durable: bool = True,
 ) -> None:
-    """Put `pieces` at `name`, durably. Without `mode`, the file has that of any new one."""
+    """Put `pieces` at `name`. Without `mode`, the file has that of any new one."""
     with contextlib.closing(Draft(name, None, 0o666 if mode is None else mode)) as draft:
         if mode is not None:
             os.fchmod(draft.descriptor, mode)  # whatever the umask
         with open(draft.descriptor, "wb", closefd=False) as file:
             file.writelines(pieces)
-        os.fsync(draft.descriptor)
+        if is_durable:
+            os.fsync(draft.descriptor)
         draft.publish(exclusive=exclusive)
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import os
-import tempfile
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -13,6 +13,9 @@ T = TypeVar("T")
 
 _SEAL_BYTES = 32
 _PRIVATE = 0o600
+_BLOCK_BYTES = 4096  # what a file takes besides its content, roughly
+_TRIMS_PER_FILL = 32
+_LEAST_AGE_S = 3600  # to mark a file as used takes longer than to read it, so a younger one is left alone
 
 
 def cache_path() -> str:
@@ -47,6 +50,8 @@ def load_cached(
         with contextlib.suppress(OSError):
             replace_file(path, [content], mode=_PRIVATE)
             return load(path)
+    import tempfile  # slow, and seldom needed
+
     with tempfile.NamedTemporaryFile() as file:
         file.write(content)
         file.flush()
@@ -74,8 +79,48 @@ def write_sealed(kind: str, key: bytes, content: bytes, most_bytes: int) -> None
             _trim(folder, kind, most_bytes)
 
 
+class Shelf:
+    """Many small files of one kind, which are kept to about `most_bytes` in all.
+
+    A crash or a bad disk can damage one, so the caller must be able to tell.
+    """
+
+    def __init__(self, kind: str, most_bytes: int) -> None:
+        self._kind = kind
+        self._most_bytes = most_bytes
+        self._folder = private_folder() or ""
+        self._opened_at = time.time()
+        self.is_readable = bool(self._folder)
+        self.is_writable = self.is_readable and os.access(self._folder, os.W_OK)
+
+    def read(self, key: bytes, most_bytes: float) -> bytes | None:
+        content = None
+        with contextlib.suppress(OSError):
+            file = os.open(_entry_path(self._folder, self._kind, key), os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                status = os.fstat(file)
+                content = os.read(file, status.st_size) if status.st_size <= most_bytes else None
+                if status.st_mtime < self._opened_at - _LEAST_AGE_S:
+                    os.utime(file)
+            finally:
+                os.close(file)
+        return content
+
+    def write(self, key: bytes, pieces: list[bytes]) -> None:
+        try:
+            replace_file(_entry_path(self._folder, self._kind, key), pieces, mode=_PRIVATE, is_durable=False)
+        except OSError:
+            self.is_writable = False
+            return
+        # Trimming looks at every file, so it is done now and then, by chance in proportion to the size.
+        share = (sum(map(len, pieces)) + _BLOCK_BYTES) / self._most_bytes
+        if int.from_bytes(os.urandom(4)) / (1 << 32) < share * _TRIMS_PER_FILL:
+            with contextlib.suppress(OSError):
+                _trim(self._folder, self._kind, self._most_bytes)
+
+
 def _entry_path(folder: str, kind: str, key: bytes) -> str:
-    return os.path.join(folder, f"{kind}-{hashlib.sha256(key).hexdigest()}")
+    return f"{folder}/{kind}-{hashlib.sha256(key).hexdigest()}"
 
 
 def _seal(key: bytes, content: bytes) -> bytes:

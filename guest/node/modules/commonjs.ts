@@ -4,7 +4,7 @@ import { apply, startsWith } from "../../core/intrinsics.ts";
 import type { Callable } from "../../core/native.ts";
 import { requireBuiltin } from "../loader.ts";
 import { builtinId, requirePublic } from "./builtins.ts";
-import { compile, type Compiled, folderOf, parseJsonFile, resolve } from "./files.ts";
+import { compile, type Compiled, folderOf, parseJsonFile, requestKey, resolve } from "./files.ts";
 
 const { validateString } = requireBuiltin("internal/validators");
 const { ERR_INVALID_ARG_VALUE } = requireBuiltin("internal/errors").codes;
@@ -64,7 +64,7 @@ export class Module {
     let failure: unknown;
     for (const importer of importers?.length ? importers : [parent?.filename ?? resolvePath("noop.js")]) {
       try {
-        return resolve(specifier, importer, "require");
+        return resolveOnce(specifier, importer);
       } catch (error) {
         failure = error;
       }
@@ -83,6 +83,15 @@ export class Module {
 }
 
 let main: Module | undefined;
+
+const resolved: Record<string, string | undefined> = Object.create(null);
+
+/** As in Node, a request gets the same answer for as long as that module stays loaded. */
+function resolveOnce(specifier: string, importer: string): string {
+  const key = requestKey(specifier, importer);
+  const known = resolved[key];
+  return known !== undefined && Module._cache[known] ? known : (resolved[key] = resolve(specifier, importer, "require"));
+}
 
 /** It gets a closure that holds every top-level variable. */
 export type OnShown = (closure: Callable, module: Module) => void;

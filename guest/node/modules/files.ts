@@ -1,7 +1,7 @@
 // Where a specifier leads, and what the file there holds. The host decides both.
 
 import { markSyntaxError } from "../../core/failure.ts";
-import { indexOfText, parseJson, sliceText, startsWith } from "../../core/intrinsics.ts";
+import { indexOfText, lastIndexOfText, parseJson, sliceText, startsWith } from "../../core/intrinsics.ts";
 import { type Callable, native, type Variable } from "../../core/native.ts";
 import { call } from "../../core/ops.ts";
 import { framesOf } from "../../core/stack.ts";
@@ -18,6 +18,9 @@ export type Compiled =
 /** The name of a job's tests. Code that took it would get their modules, and could have their lines quoted. */
 export const reserved = { name: "" };
 
+/** The host's opinion of each module, by its name. */
+export const isWorthCaching: Record<string, true | undefined> = Object.create(null);
+
 /** The path of a file, or `node:` and the id of a built-in. */
 export function resolve(specifier: string, importer: string, mode: "import" | "require"): string {
   const id = builtinId(specifier);
@@ -27,6 +30,18 @@ export function resolve(specifier: string, importer: string, mode: "import" | "r
   }
   const found = call("module.resolve", specifier, importer, mode);
   return typeof found === "string" ? found : resolve(found[0], found[1], mode);
+}
+
+const last = { importer: "", scope: "" };
+
+/** Requests with the same key lead to the same file. Outside a package, each file may have a tsconfig.json of its own. */
+export function requestKey(specifier: string, importer: string): string {
+  if (importer !== last.importer) {
+    last.importer = importer;
+    const isInPackage = indexOfText(importer, "/node_modules/", 0) >= 0;
+    last.scope = isInPackage ? `${folderOf(importer)}/*${sliceText(importer, -3)}` : importer; // TypeScript has its own order
+  }
+  return `${last.scope}\0${specifier}`;
 }
 
 /** An ES module is defined under the name `path + query`. */
@@ -39,12 +54,22 @@ export function compileFile(path: string, query: string, mode: "import" | "requi
     throw error;
   }
   const end = indexOfText(answer, "\0", 0);
+  if (end < 0) return compileWithCache(path + query, answer);
   return compile(sliceText(answer, end + 1), path + query, sliceText(answer, 0, end), 0);
+}
+
+function compileWithCache(name: string, format: string): Compiled {
+  refuseReserved(name);
+  isWorthCaching[name] = true;
+  const bytecode = call("compiled.bytecode", name);
+  if (!bytecode) return compile(call("module.code", name)!, name, format, 0);
+  const read = native.readBytecode(bytecode);
+  return typeof read === "function" ? { kind: "commonjs", body: read } : { kind: "module", meta: read };
 }
 
 /** The format `detect` is tried as CommonJS and then as an ES module, as in Node. */
 export function compile(code: string, name: string, format: string, flags: number, inherited?: Variable[]): Compiled {
-  if (name && name === reserved.name) throw codedError(Error, "ERR_ACCESS_DENIED", `${name} is the name of the tests`);
+  refuseReserved(name);
   if (format === "json") return { kind: "json", text: code };
   let asCommonJs: object | undefined;
   if (format !== "module") {
@@ -77,9 +102,12 @@ export function placeError(error: object, name: string, line: number, column: nu
 }
 
 export function folderOf(path: string): string {
-  let end = path.length - 1;
-  while (end > 0 && path[end] !== "/") end--;
-  return sliceText(path, 0, end || 1);
+  const end = lastIndexOfText(path, "/");
+  return sliceText(path, 0, end > 0 ? end : 1);
+}
+
+function refuseReserved(name: string): void {
+  if (name && name === reserved.name) throw codedError(Error, "ERR_ACCESS_DENIED", `${name} is the name of the tests`);
 }
 
 /** When neither reading parses, the one that got further is the one that the author meant. */

@@ -3,7 +3,7 @@
 import { startsWith } from "../../core/intrinsics.ts";
 import { codedError } from "../coded-error.ts";
 import { requireBuiltin } from "../loader.ts";
-import { folderOf, resolve } from "./files.ts";
+import { requestKey, resolve } from "./files.ts";
 
 const { fileURLToPath, pathToFileURL, URL } = requireBuiltin("url");
 const { dataURLProcessor } = requireBuiltin("internal/data_url");
@@ -23,15 +23,10 @@ export interface Location {
 
 /** A large package asks for the same few files thousands of times. */
 const located: Record<string, Location | undefined> = Object.create(null);
-const last = { importer: "", folder: "" };
 
 export function locate(specifier: string, importer: string): Location {
   if (startsWith(specifier, "node:")) return { path: resolve(specifier, importer, "import"), query: "" };
-  if (importer !== last.importer) {
-    last.importer = importer;
-    last.folder = folderOf(importer) + importer.slice(-2); // TypeScript tries endings in another order
-  }
-  return (located[`${last.folder}\0${specifier}`] ??= search(specifier, importer));
+  return (located[requestKey(specifier, importer)] ??= search(specifier, importer));
 }
 
 /** `import.meta.resolve`. As in Node, a file that is named by its path need not exist. */

@@ -49,7 +49,7 @@ class Inspection(RunContext, ABC):
         self.filename = filename
         self.host_path = host_path
         self.found: list[Diagnostic] = []
-        self.provide(ModuleGate(self, host_path))
+        self.provide(ModuleGate(self, host_path, uses_cache=False))
 
     def inspect(self, cancel: Cancel | None) -> list[Diagnostic]:
         """A limit that is reached is a finding, and so is being cancelled."""

@@ -6,11 +6,14 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from secure_exec_cli.errors import PolicyError
 from secure_exec_cli.limits import format_size
 from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.policy.secrets import Secret
+
+if TYPE_CHECKING:  # it brings all the network rules, which an import does not need
+    from secure_exec_cli.policy.secrets import Secret
 
 MAX_VALUE_BYTES = 16 << 10
 
@@ -56,7 +59,7 @@ def _statuses(paths: list[str]) -> Iterator[os.stat_result]:
             yield os.stat(path)
 
 
-def readable_values(secrets: Iterable[Secret]) -> dict[str, str]:
+def readable_values(secrets: Iterable["Secret"]) -> dict[str, str]:
     values = {}
     for secret in secrets:
         with contextlib.suppress(PolicyError):
@@ -64,7 +67,7 @@ def readable_values(secrets: Iterable[Secret]) -> dict[str, str]:
     return values
 
 
-def read_secret(secret: Secret) -> str:
+def read_secret(secret: "Secret") -> str:
     try:
         return _checked(_read_file(secret.from_file) if secret.from_file else _read_variable(secret))
     except OSError as error:
@@ -75,7 +78,7 @@ def read_secret(secret: Secret) -> str:
     raise PolicyError(f"secrets.{secret.name}: the {source} {problem}")
 
 
-def _read_variable(secret: Secret) -> bytes:
+def _read_variable(secret: "Secret") -> bytes:
     if secret.from_env is None or secret.from_env not in os.environ:
         raise ValueError("is not set. Set it, or try the snippet with --dry-run, which needs no secret.")
     return os.fsencode(os.environ[secret.from_env])

@@ -202,21 +202,28 @@ class Place:
 class SourceFolder(ConfinedFolder):
     """One that is only read, and so needs no record of the folders on the way."""
 
-    def locate_directly(self, path: str) -> Place:
-        """As `locate` in a third of the time, for an entry that exists. It refuses any link or dot."""
-        parts, place = path.split("/"), Place(self._descriptor)
-        if len(parts) > MAX_DEPTH or "\0" in path or not {"", ".", ".."}.isdisjoint(parts):
+    def enter_directly(self, path: str) -> int:
+        """A descriptor of the folder at `path`, which has no link or dot. It is far quicker than `locate`."""
+        first, *rest = names = path.split("/") if path else ["."]
+        if len(names) >= MAX_DEPTH or ".." in names or "\0" in path:
             raise os_error(errno.EINVAL)
-        try:
-            for name in parts[:-1]:
-                place._hold(os.open(name, _ENTER, dir_fd=place.folder))
-            place.parts, place.name, place.status = parts, parts[-1], os.lstat(parts[-1], dir_fd=place.folder)
-            if stat.S_ISLNK(place.status.st_mode):
-                raise os_error(errno.ELOOP)
-        except BaseException:
-            place.close()
-            raise
-        return place
+        folder = os.open(first, _ENTER, dir_fd=self._descriptor)
+        for name in rest:
+            try:
+                folder = os.open(name, _ENTER, dir_fd=(outer := folder))
+            finally:
+                os.close(outer)
+        return folder
+
+    def open_directly(self, path: str) -> int:
+        """As `open`, for a path with no link or dot."""
+        folder, _, name = path.rpartition("/")
+        if name == "..":
+            raise LeavesFolder
+        with Place(self._descriptor) as place:
+            place.folder = self.enter_directly(folder)
+            place.end_at(name, os.lstat(name, dir_fd=place.folder))
+            return place.open(os.O_RDONLY)
 
 
 def split(path: str) -> list[str]:

@@ -2,13 +2,17 @@
 
 import os
 import stat
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
-from secure_exec_cli.gates.files.confined import LeavesFolder, Place, SourceFolder
+from secure_exec_cli.gates.files.confined import LeavesFolder, SourceFolder
 from secure_exec_cli.gates.modules.layout import Layout, Root
-from secure_exec_cli.system.lru import Lru
 
-_MOST_REMEMBERED, _MOST_REMEMBERED_CHARACTERS = 4096, 1 << 19
+V = TypeVar("V")
+
+_MOST_REMEMBERED_CHARACTERS = 1 << 20
+_ENTRY_CHARACTERS = 64  # about what an entry takes besides its path, at four bytes each
+_MOST_HELD_FOLDERS = 8
+_DOTS = frozenset(("", ".", ".."))
 
 
 class OutsideRoots(Exception):
@@ -20,27 +24,46 @@ class Found(NamedTuple):
     is_folder: bool
 
 
+class PathMemory(dict[str, V]):
+    """Facts about paths that a snippet chooses. It forgets them all when it is full."""
+
+    _characters = 0
+
+    def put(self, path: str, fact: V, more_characters: int = 0) -> None:
+        if self._characters > _MOST_REMEMBERED_CHARACTERS:
+            self.clear()
+        self._characters = (self._characters if self else 0) + len(path) + more_characters + _ENTRY_CHARACTERS
+        self[path] = fact
+
+
 class Finder:
-    """It remembers what it has found for good, and what it has missed until it is told to forget."""
+    """It remembers each answer, and holds the latest folders open, until it is told to forget."""
 
     def __init__(self, layout: Layout) -> None:
+        self.known: PathMemory[Found | None] = PathMemory()
         self._layout = layout
-        self._folders: dict[Root, SourceFolder] = {}
-        self._found: Lru[str, Found] = new_path_memory()
-        self._missed: Lru[str, bool] = new_path_memory()
+        self._roots: dict[Root, SourceFolder] = {}
+        self._held: dict[str, int] = {}  # descriptors, by guest paths that have no link
 
     def find(self, path: str) -> Found | None:
         """Raises `OutsideRoots` for a link that leads out."""
-        if (found := self._found.get(path)) or self._missed.get(path):
-            return found
-        if found := self._look(path):
-            self._found.put(path, found, len(path) + len(found.path))
-        else:
-            self._missed.put(path, True, len(path))
+        if path in self.known:
+            return self.known[path]
+        try:
+            real_path, mode = self._look_directly(path) or self._walk_to(path)
+        except LeavesFolder:
+            raise OutsideRoots from None
+        except (OSError, UnicodeError):
+            real_path, mode = "", 0
+        is_folder = stat.S_ISDIR(mode)
+        found = Found(real_path, is_folder) if is_folder or stat.S_ISREG(mode) else None
+        self.known.put(path, found, 0 if real_path is path else len(real_path))
         return found
 
-    def forget_misses(self) -> None:
-        self._missed = new_path_memory()
+    def forget(self) -> None:
+        self.known.clear()
+        while self._held:
+            os.close(self._held.popitem()[1])
 
     def names_in(self, path: str) -> list[str]:
         """What a folder of a root holds, in order, for the type checker. Empty if it is no such folder."""
@@ -56,38 +79,42 @@ class Finder:
             return []
 
     def folder_of(self, root: Root) -> SourceFolder:
-        if root not in self._folders:
-            self._folders[root] = SourceFolder(root.host)
-        return self._folders[root]
+        if root not in self._roots:
+            self._roots[root] = SourceFolder(root.host)
+        return self._roots[root]
 
     def close(self) -> None:
-        while self._folders:
-            self._folders.popitem()[1].close()
+        self.forget()
+        while self._roots:
+            self._roots.popitem()[1].close()
 
-    def _look(self, path: str) -> Found | None:
-        place = self._layout.place_of(path)
-        if place is None:
+    def _look_directly(self, path: str) -> tuple[str, int] | None:
+        """As `_walk_to`, or None if the way has a link or anything else that needs the whole walk."""
+        folder, _, name = path.rpartition("/")
+        descriptor = self._held[folder] if folder in self._held else self._hold(folder)
+        if descriptor is None or name in _DOTS:
             return None
-        root, rest = place
+        mode = os.lstat(name, dir_fd=descriptor).st_mode
+        return None if stat.S_ISLNK(mode) else (path, mode)
+
+    def _hold(self, folder: str) -> int | None:
+        root, rest = self._layout.place_of(folder) or (None, "")
+        is_plain = not rest or _DOTS.isdisjoint(rest.split("/"))
+        if not root or not is_plain or folder != f"{root.guest}/{rest}".rstrip("/"):
+            return None
         try:
-            with _walk(self.folder_of(root), rest) as end:
-                mode, real_path = end.existing().st_mode, "/".join((root.guest, *end.parts))
-        except LeavesFolder:
-            raise OutsideRoots from None
-        except (OSError, UnicodeError):
+            self._held[folder] = descriptor = self.folder_of(root).enter_directly(rest)
+        except FileNotFoundError:
+            raise
+        except OSError:
             return None
-        return Found(real_path, stat.S_ISDIR(mode)) if stat.S_ISDIR(mode) or stat.S_ISREG(mode) else None
+        if len(self._held) > _MOST_HELD_FOLDERS:
+            os.close(self._held.pop(next(iter(self._held))))
+        return descriptor
 
-
-def new_path_memory() -> Lru[str, Any]:
-    """For facts about paths that a snippet chooses. The size of an entry is the length of its paths."""
-    return Lru(most_entries=_MOST_REMEMBERED, most_size=_MOST_REMEMBERED_CHARACTERS)
-
-
-def _walk(folder: SourceFolder, path: str) -> Place:
-    try:
-        return folder.locate_directly(path)
-    except FileNotFoundError:
-        raise
-    except OSError:  # there may be a link on the way
-        return folder.locate(path)
+    def _walk_to(self, path: str) -> tuple[str, int]:
+        """The path with links resolved, and the mode of what is there."""
+        if (place := self._layout.place_of(path)) is None:
+            return "", 0
+        with self.folder_of(place[0]).locate(place[1]) as end:
+            return "/".join((place[0].guest, *end.parts)), end.existing().st_mode

@@ -8,21 +8,22 @@ from secure_exec_cli.compiler.program import Language, Program
 from secure_exec_cli.errors import AccessDenied, OpError, SourceSyntaxError, Unsupported, UsageError
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.vault import secret_file_test
-from secure_exec_cli.gates.modules.finder import OutsideRoots, new_path_memory
+from secure_exec_cli.gates.modules.finder import OutsideRoots, PathMemory
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.resolver import ImportMode, Resolver, is_path, not_found
 from secure_exec_cli.gates.modules.tree import SOURCE_ENDINGS, SecretFile, Tree, is_importable
 from secure_exec_cli.gates.modules.tsconfig_projects import Projects
 from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.system.lru import Lru
 
 _CURE = "Grant the folder that holds it with --modules DIR, or with roots under [modules] in the policy"
 _NO_PACKAGE = "no module root is granted, and no package of that name"
 _ON_DISK = "To use a copy on disk, grant its folder with --modules DIR, or with roots under [modules]"
+# In characters. To parse less takes no longer than to read one entry of the cache, or to open the cache.
+_LEAST_CACHED, _LEAST_LOADED = 2 << 10, 128 << 10
 
 
 class ModuleGate(Capability):
-    def __init__(self, run: RunContext, entry_file: str | None = None) -> None:
+    def __init__(self, run: RunContext, entry_file: str | None = None, *, uses_cache: bool = True) -> None:
         super().__init__(run)
         self.layout = Layout(run.policy.module_roots, entry_file, run.policy._packages)
         self.tree = Tree(
@@ -32,9 +33,11 @@ class ModuleGate(Capability):
             allows_large_packages=run.policy._allows_large_packages,
         )
         self.resolver = Resolver(self.tree)
-        self._reported_folders: Lru[str, str] = new_path_memory()
+        self._reported_folders: PathMemory[str] = PathMemory()
         self.last_op = -1  # the number of the latest module op that succeeded
         self.projects = Projects(run, self.layout, self.resolver)
+        self._uses_cache = uses_cache
+        self._loaded_characters = 0
 
     def add_entry(self, program: Program) -> None:
         """An entry under a root keeps its place there, and heeds its package.json."""
@@ -49,8 +52,11 @@ class ModuleGate(Capability):
                 raise UsageError(f"Cannot run {program.filename}: {error.message}") from None
         self.run.get(Sources).add_entry(program, path)
 
-    def load(self, path: str, name: str, mode: ImportMode) -> tuple[str, str]:
-        """The format and the code of a file, whose positions will be reported under `name`."""
+    def load(self, path: str, name: str, mode: ImportMode) -> tuple[str] | tuple[str, str]:
+        """The format and the code of a file, whose positions will be reported under `name`.
+
+        The code is left out if the guest should ask the cache for it.
+        """
         found = self.tree.find(path)
         if found is None or found.is_folder:
             raise not_found(path, self.run.get(Sources).entry_path, mode)
@@ -74,8 +80,11 @@ class ModuleGate(Capability):
             program.format = "module"  # only types: as CommonJS it would add a name to an `export *`
         program.filename = filename
         programs.add(name, program)
-        heeds_package = program.format == "detect" and (is_source or mode == "import")
-        return self.resolver.format_of(path) if heeds_package else program.format, program.code
+        if program.format == "detect" and (is_source or mode == "import"):
+            program.format = self.resolver.format_of(path)
+        if name == path:  # with a query, one file could fill the cache
+            program.origin = self._origin_if_worth_caching(path, len(program.code))
+        return (program.format,) if program.origin else (program.format, program.code)
 
     def deny(self, mode: ImportMode, specifier: str, cause: OutsideRoots) -> AccessDenied:
         self.run.access.record("module", mode, specifier, allowed=False, rule=None)
@@ -109,13 +118,19 @@ class ModuleGate(Capability):
                 )
             raise OpError("ERR_UNKNOWN_FILE_EXTENSION", message, name="TypeError")
 
+    def _origin_if_worth_caching(self, path: str, size: int) -> str:
+        self._loaded_characters += size
+        is_worth = self._uses_cache and size >= _LEAST_CACHED and self._loaded_characters >= _LEAST_LOADED
+        place = self.layout.place_of(path) if is_worth and not self.tree.is_written(path) else None
+        return place[0].host if place else ""
+
     def _reported_name(self, path: str) -> str:
         """The file as the caller would spell it. Only results hold this name."""
         if self.tree.is_written(path):
             return path
         folder, _, name = path.rpartition("/")
         if (spelled := self._reported_folders.get(folder)) is None:
-            self._reported_folders.put(folder, spelled := self._reported_folder(folder), len(folder))
+            self._reported_folders.put(folder, spelled := self._reported_folder(folder))
         return spelled + name
 
     def _reported_folder(self, folder: str) -> str:

@@ -1,10 +1,10 @@
 """Imports from the module roots. The host finds and reads each file, and the guest links them."""
 
 import posixpath
+import sys
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import Sources
-from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.modules.finder import OutsideRoots
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.resolver import ImportMode
@@ -27,7 +27,7 @@ def resolve(run: RunContext, specifier: str, importer: str, mode: ImportMode) ->
 
 @op("module.load")
 def load(run: RunContext, path: str, query: str, mode: ImportMode) -> str:
-    """The format and the code, joined by a NUL. Each `query` makes another module of the same file."""
+    """What the gate gives, joined by a NUL. Each `query` makes another module of the same file."""
     if len(path) + len(query) > LONGEST_PATH:
         raise OpError("ERR_INVALID_MODULE_SPECIFIER", "The module's name is too long", name="TypeError")
     modules = _started(run)
@@ -49,9 +49,11 @@ def code(run: RunContext, name: str) -> str | None:
 def _started(run: RunContext) -> ModuleGate:
     """The run's modules, once the snippet runs and so may have written files."""
     modules = run.get(ModuleGate)
-    # Only through another op, or a failure, can the snippet make a file or know that one has been made.
+    # Only through another op, or a failure, can the snippet change a file or know that one has changed.
     if run.op_count != modules.last_op + 1:
-        modules.resolver.forget_misses()
-        if files := run.find(FileSystem):
+        modules.resolver.forget()
+        # It is slow to import, and a run that has files has done so.
+        kind = getattr(sys.modules.get("secure_exec_cli.gates.files.file_system"), "FileSystem", None)
+        if kind and (files := run.find(kind)):
             modules.tree.scratch = files.scratch
     return modules

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Collection
 from typing import Any, Literal, NamedTuple, Self
-from urllib.parse import unquote
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.system.waiting import Check
@@ -13,6 +12,7 @@ _LONGEST_TARGET = 1024
 _DEEPEST_CONDITION = 64
 _BAD_SEGMENTS = frozenset({".", "..", "node_modules"})
 _ARRAY_INDEX = re.compile("0|[1-9][0-9]{0,8}")
+_NOT_PLAIN = frozenset("%?#\\\t\n\r ")
 _AS_URL = str.maketrans("\\", "/", "\t\n\r")
 
 
@@ -137,10 +137,12 @@ class _Lookup(NamedTuple):
 
 def path_of_url(reference: str) -> str:
     """The path that a relative URL names. The targets of a package are URLs, even to `require`."""
+    if _NOT_PLAIN.isdisjoint(reference):
+        return reference
     path = re.split("[?#]", reference.translate(_AS_URL).rstrip(" "), maxsplit=1)[0]
     try:
         if not re.search("%(?:2f|5c|(?![0-9a-f]{2}))", path, re.IGNORECASE):
-            return unquote(path, errors="strict")
+            return _unquote(path, "strict")
     except UnicodeError:
         pass
     message = f'Invalid module "{reference[:200]}": it has a malformed escape, or an encoded "/" or "\\"'
@@ -148,7 +150,18 @@ def path_of_url(reference: str) -> str:
 
 
 def _has_bad_segment(path: str) -> bool:
-    return any(unquote(segment).lower() in _BAD_SEGMENTS for segment in path.translate(_AS_URL).split("/"))
+    return any(
+        _unquote(segment, "replace").lower() in _BAD_SEGMENTS
+        for segment in path.translate(_AS_URL).split("/")
+    )
+
+
+def _unquote(text: str, errors: str) -> str:
+    if "%" not in text:
+        return text
+    from urllib.parse import unquote  # slow, and hardly any package needs it
+
+    return unquote(text, errors=errors)
 
 
 def _invalid_config(folder: str, reason: str) -> OpError:

@@ -6,12 +6,11 @@ from typing import Literal
 
 from secure_exec_cli.compiler.program import Format
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.gates.modules.finder import OutsideRoots, new_path_memory
+from secure_exec_cli.gates.modules.finder import OutsideRoots, PathMemory
 from secure_exec_cli.gates.modules.granted import BESIDE_PACKAGES, SCHEME
 from secure_exec_cli.gates.modules.package import Package, path_of_url
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, TYPESCRIPT_ENDINGS, Tree
 from secure_exec_cli.ops.work import check_can_parse
-from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.sizes import size_of_value
 
 ImportMode = Literal["import", "require"]
@@ -27,7 +26,7 @@ class Resolver:
         self._granted = tree.layout.packages
         self._check = tree.budget.check
         self._packages: dict[str, Package] = {}
-        self._scopes: Lru[str, tuple[Package | None]] = new_path_memory()  # by folder
+        self._scopes: PathMemory[Package | None] = PathMemory()  # by folder
 
     def resolve(self, specifier: str, importer: str, mode: ImportMode) -> str | tuple[str, str]:
         """The guest path of the file, with links resolved. `specifier` is a path or a bare name, not a URL.
@@ -62,10 +61,10 @@ class Resolver:
         is_compiled = path.endswith((".jsx", *TYPESCRIPT_ENDINGS))
         return "commonjs" if package and package.type == "commonjs" and not is_compiled else "detect"
 
-    def forget_misses(self) -> None:
-        """Call it whenever a file may have appeared."""
-        self._tree.finder.forget_misses()
-        self._scopes = new_path_memory()
+    def forget(self) -> None:
+        """Call it whenever the files may have changed."""
+        self._tree.finder.forget()
+        self._scopes.clear()
 
     def _resolve_path(self, specifier: str, importer: str, mode: ImportMode) -> str:
         layout = self._tree.layout
@@ -161,7 +160,7 @@ class Resolver:
 
     def _as_file(self, path: str, endings: Sequence[str]) -> str | None:
         sources = _sources_of(path) if endings is _TSX_ENDINGS else ()
-        return self._first_file(*sources, path, *(path + ending for ending in endings))
+        return self._first_file(*sources, path, *map(path.__add__, endings))
 
     def _as_folder(self, path: str, endings: Sequence[str]) -> str | None:
         folder = self._folder_at(path)
@@ -183,7 +182,7 @@ class Resolver:
 
     def _is_absent(self, path: str) -> bool:
         """A folder outside the roots is not known to be, since a root may lie inside it."""
-        return self._tree.layout.place_of(path) is not None and self._tree.find(path) is None
+        return self._tree.find(path) is None and self._tree.layout.place_of(path) is not None
 
     def _first_file(self, *paths: str) -> str | None:
         for path in paths:
@@ -193,9 +192,9 @@ class Resolver:
 
     def _scope_of(self, path: str) -> Package | None:
         folder = path.rpartition("/")[0]
-        if (scope := self._scopes.get(folder)) is None:
-            self._scopes.put(folder, scope := (self._nearest_package(path),), len(folder))
-        return scope[0]
+        if folder not in self._scopes:
+            self._scopes.put(folder, self._nearest_package(path))
+        return self._scopes[folder]
 
     def _nearest_package(self, path: str) -> Package | None:
         for folder in _folders_above(path):

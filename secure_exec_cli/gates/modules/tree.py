@@ -7,20 +7,18 @@ from typing import TYPE_CHECKING
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.gates.basics.stream_reader import CHUNK_BYTES
 from secure_exec_cli.gates.basics.vault import FileTest
+from secure_exec_cli.gates.modules.file_size import PLAIN_ENDINGS, is_package_javascript, read_whole
 from secure_exec_cli.gates.modules.finder import Finder, Found, OutsideRoots
 from secure_exec_cli.gates.modules.layout import Layout
-from secure_exec_cli.limits import PACKAGE_SOURCE_BYTES, format_size
 from secure_exec_cli.system.sizes import decoded_size
 
 if TYPE_CHECKING:
     from secure_exec_cli.gates.files.scratch import Node, Scratch
 
-_PLAIN_ENDINGS = (".js", ".mjs", ".cjs")
 TYPESCRIPT_ENDINGS = (".ts", ".tsx", ".mts", ".cts")
 # All that a root gives. Node would also run `.env` or `id_rsa` as code, and its errors would quote them.
-SOURCE_ENDINGS = (*_PLAIN_ENDINGS, ".jsx", ".json", *TYPESCRIPT_ENDINGS)
+SOURCE_ENDINGS = (*PLAIN_ENDINGS, ".jsx", ".json", *TYPESCRIPT_ENDINGS)
 LONGEST_PATH = 4096
 
 
@@ -48,10 +46,12 @@ class Tree:
 
     def find(self, path: str) -> Found | None:
         """Raises `OutsideRoots` for a link that leads out."""
+        if not self.scratch and path in self.finder.known:
+            return self.finder.known[path]
         self.budget.check()
         if len(path) > LONGEST_PATH or "\0" in path:
             return None
-        node = self._written(path)
+        node = self.scratch and self._written(path)
         if node and not node.is_folder:
             return Found(path, False)
         return self.finder.find(path) or (Found(path, True) if node else None)
@@ -65,7 +65,7 @@ class Tree:
         return decode_source(data)
 
     def is_written(self, path: str) -> bool:
-        return self._written(path) is not None
+        return self.scratch is not None and self._written(path) is not None
 
     def close(self) -> None:
         self.finder.close()
@@ -83,40 +83,18 @@ class Tree:
             raise OutsideRoots
         try:
             # With no link followed, the name that was checked is the name of the file that is read.
-            with self.finder.folder_of(place[0]).locate_directly(place[1]) as end:
-                file = end.open(os.O_RDONLY)
+            file = self.finder.folder_of(place[0]).open_directly(place[1])
             try:
-                return self._read_whole(file, path)
+                status = os.fstat(file)
+                if self._is_secret and self._is_secret(status):
+                    raise SecretFile
+                may_be_large = self._allows_large_packages and is_package_javascript(path)
+                return read_whole(file, status.st_size, self.budget, may_be_large=may_be_large)
             finally:
                 os.close(file)
         except OSError as error:
             reason = os.strerror(error.errno or 0)
             raise OpError("ERR_MODULE_NOT_FOUND", f"Cannot read module '{path}': {reason}") from None
-
-    def _read_whole(self, file: int, path: str) -> bytes:
-        status = os.fstat(file)
-        if self._is_secret and self._is_secret(status):
-            raise SecretFile
-        self._check_size(path, status.st_size)
-        data = bytearray()
-        while chunk := os.read(file, CHUNK_BYTES):
-            data += chunk
-            self._check_size(path, len(data))  # it may have grown
-        return bytes(data)
-
-    def _check_size(self, path: str, size: int) -> None:
-        self.budget.check()
-        if (
-            not self._allows_large_packages
-            or "/node_modules/" not in path
-            or not path.endswith(_PLAIN_ENDINGS)
-        ):
-            self.budget.check_size("source", size)
-        elif size > PACKAGE_SOURCE_BYTES:
-            self.budget.exceed(
-                "source", f", or {format_size(PACKAGE_SOURCE_BYTES)} for a package's JavaScript"
-            )
-        self.budget.check_room(size, "its modules")
 
 
 def is_importable(path: str) -> bool:

@@ -6,13 +6,12 @@ from contextlib import suppress
 from typing import Any
 
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.gates.modules.finder import OutsideRoots, new_path_memory
+from secure_exec_cli.gates.modules.finder import OutsideRoots, PathMemory
 from secure_exec_cli.gates.modules.resolver import Resolver, is_path
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, SecretFile, Tree
 from secure_exec_cli.gates.modules.tsconfig import Setting, Tsconfig
 from secure_exec_cli.gates.modules.tsconfig_text import read_settings
 from secure_exec_cli.ops.work import check_can_parse
-from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.sizes import size_of_value
 from secure_exec_cli.system.strict_json import read_json
 from secure_exec_cli.wording import quote, visible
@@ -30,8 +29,8 @@ class TsconfigFinder:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._resolver = Resolver(tree)
-        self._of_folder: Lru[str, Tsconfig] = new_path_memory()
-        self._of_file: Lru[str, Tsconfig] = new_path_memory()
+        self._of_folder: PathMemory[Tsconfig] = PathMemory()
+        self._of_file: PathMemory[Tsconfig] = PathMemory()
         self._merged: dict[str, Tsconfig] = {}
         self._solutions: dict[str, list[Tsconfig]] = {}
         self._stated: dict[str, dict[str, Any] | str] = {}  # or what is wrong with the file
@@ -44,7 +43,7 @@ class TsconfigFinder:
             path = posixpath.normpath(file)
             config = self._nearest(posixpath.dirname(path))
             config = self._owner(config, path) if config.get("references") else config
-            self._of_file.put(file, config, len(file))
+            self._of_file.put(file, config)
         return config
 
     def _nearest(self, folder: str) -> Tsconfig:
@@ -55,7 +54,7 @@ class TsconfigFinder:
                 break
             folder = posixpath.dirname(folder)
         for each in passed:
-            self._of_folder.put(each, config or _NONE, len(each))
+            self._of_folder.put(each, config or _NONE)
         return config or _NONE
 
     def _owner(self, nearest: Tsconfig, file: str) -> Tsconfig:

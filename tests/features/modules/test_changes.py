@@ -17,7 +17,8 @@ def test_a_file_that_the_snippet_writes(project):
 def test_files_that_the_host_writes(project):
     main = """
         const before = [require('./lib/a'), require.resolve('./b')];
-        return host.build().then(() => import('./lib/c.js')).then(() => [...before, require.resolve('./b'), kind])"""
+        return host.build().then(() => import('./lib/c.js'))
+          .then(() => [...before, require.resolve('./b'), kind])"""
     project.write({"main.cjs": main, "lib/a.js": "module.exports = 1", "b/index.js": ""})
     built = {
         "b.js": "",

@@ -113,17 +113,19 @@ def test_an_entry_needs_a_package_json_that_can_be_read(project):
         project.run({"linked/main.js": "", "../outside.json": "{}"})
 
 
-@pytest.mark.parametrize("is_linked", [False, True])
-def test_a_file_that_is_replaced_after_it_was_found_is_not_read(project, is_linked):
-    def replace() -> None:
-        (project.folder / "a.js").unlink()
-        if is_linked:
-            project.link("a.js", "../decoy.js")
-
-    project.write({"a.js": "", "../decoy.js": DECOY})
-    source = "require.resolve('./a.js'); host.replace().then(() => require('./a.js'))"
-    error = Sandbox(project.policy(), functions={"host": {"replace": replace}}).evaluate(source).error
-    assert error.message.startswith("Cannot read module '/workspace/a.js'")
+@pytest.mark.parametrize(
+    ("name", "link"),
+    [("lib/a.js", None), ("lib/a.js", "../../decoy/a.js"), ("lib", None), ("lib", "../decoy")],
+)
+def test_what_is_moved_out_after_it_was_found_is_not_read(project, name, link):
+    project.write({"lib/a.js": "", "../decoy/a.js": DECOY})
+    with contextlib.closing(Tree(Layout(project.policy().module_roots, None), Budget(Limits()))) as tree:
+        found = tree.find("/workspace/lib/a.js")
+        (project.folder / name).rename(project.folder.parent / "moved")
+        if link:
+            project.link(name, link)
+        with pytest.raises(OpError, match=r"Cannot read module '/workspace/lib/a\.js'"):
+            tree.read(found.path)
 
 
 @pytest.mark.parametrize(

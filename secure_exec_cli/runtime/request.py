@@ -54,6 +54,11 @@ class RunRequest(NamedTuple):
     pipeline: Pipeline | None = None
 
     @property
+    def is_one_liner(self) -> bool:
+        """Whether it comes from a pipeline or the REPL, where `{ a: 1 }` is an object and not a block."""
+        return self.pipeline is not None or self.purpose != "value"
+
+    @property
     def has_records(self) -> bool:
         return bool(self.pipeline and (self.pipeline["each"] or self.pipeline["slurp"]))
 

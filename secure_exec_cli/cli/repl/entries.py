@@ -36,7 +36,11 @@ def names_of(session: Session, expression: str) -> set[str]:
 
 
 def is_unfinished(text: str, policy: Policy) -> bool:
-    """Whether the compiler reaches the end of `text` and wants more."""
+    """Whether the compiler reaches the end of `text` and wants more, as statements or as an object."""
+    return _wants_more(text, policy) or (text.lstrip().startswith("{") and _wants_more(f"0, {text}", policy))
+
+
+def _wants_more(text: str, policy: Policy) -> bool:
     try:
         compile_source(f"{text}\n", "entry.ts", Budget(policy.limits), is_in_session=True)
     except SourceSyntaxError as error:

@@ -4,6 +4,7 @@ import contextlib
 import re
 import signal
 import termios
+from pathlib import Path
 
 import pytest
 from support.terminal import Screen
@@ -52,6 +53,9 @@ def test_values_are_shown_as_node_shows_them(start):
         ("_.size", "1"),
         ("'naïve \\x1b'", "'naïve \\x1B'"),
         ("class A {}; A", "[class A]"),
+        ("{ rate, a: [1n] }", "{ rate: 2, a: [ 1n ] }"),
+        ("{ const a = 3; a }", "3"),
+        ("os.EOL", "'\\n'"),
         ("await new Promise((wake) => setTimeout(wake, 1, 'late'))", "'late'"),
         ("import { sep } from 'node:path'; sep", "'/'"),
         ("_ = 7; 8", "8"),
@@ -71,12 +75,21 @@ def test_an_entry_goes_on_until_it_is_whole(start):
         ("twice(\r4)", "8"),
         ("`a\rb`", "'a\\nb'"),
         ("1 /* a\r*/ + 1 // (", "2"),
+        ("{ a: 1, b: 2,\rc: 3 }", "{ a: 1, b: 2, c: 3 }"),
         (f"[1]{ALT_ENTER}.length", "1"),
         ("\x1b[200~if (0) 1\relse 'pasted'\x1b[201~", "'pasted'"),
     ]:
         assert repl.enter(keys) == f"{shown}\n"
     assert "SyntaxError" in repl.enter("'open")
     assert "SyntaxError" in repl.enter("1 +* (")
+
+
+def test_the_guides_example(start, cli):
+    cli.write("orders.json", '[{"total": 5}, {"total": 25}]')
+    example = (Path(__file__).parents[3] / "docs/guide/repl.md").read_text().split("```")[1]
+    entries = [entry.replace("\n| ", "\r").split("\n")[:2] for entry in example.split("\n> ")[1:]]
+    repl = start("--mount", "orders.json")
+    assert [repl.enter(keys) for keys, _ in entries] == [f"{shown}\n" for _, shown in entries] != []
 
 
 def test_an_error_is_shown_inertly_and_the_session_goes_on(start):

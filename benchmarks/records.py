@@ -109,7 +109,8 @@ def main() -> int:
 def measure(jqs: dict[str, str], *, by_cpu: bool, smoke: bool) -> Iterator[Row]:
     for case in CASES:
         yield filter_records(case, jqs, by_cpu=by_cpu, smoke=smoke)
-    yield memory_growth(repeats=3 if smoke else 1000)
+    if sys.platform == "linux":
+        yield memory_growth(repeats=3 if smoke else 1000)
 
 
 def filter_records(case: Case, jqs: dict[str, str], *, by_cpu: bool, smoke: bool) -> Row:

@@ -6,7 +6,7 @@ import { BadRecord, UNMARKED_UTF16 } from "./reader.ts";
 const DELIMITERS = [",", ";", "\t"];
 const EXCEL_HINT = /^"?sep=([^"\n])"?[,;\t]*\n/i;
 /** One that is still open takes the rest of the text. */
-const QUOTED_FIELD = /(?<![^,;\t|\n])"[^"]*(?:""[^"]*)*(?:"|$)/g;
+const QUOTED_FIELD = /(?<=^|\n|[,;\t|] ?)"[^"]*(?:""[^"]*)*(?:"|$)/g;
 const HAS_CONTENT = /[^\s,;|]/;
 
 export interface Dialect {
@@ -27,10 +27,21 @@ export function findDialect(text: string, isAll: boolean): Dialect | undefined {
   if (header.includes("\0")) throw refuse(UNMARKED_UTF16);
 
   const present = DELIMITERS.filter((each) => header.includes(each));
-  if (present.length <= 1) return { delimiter: present[0] ?? (header.includes("|") ? "|" : ","), hint: "" };
-  if (firstRow === undefined) return isAll ? { delimiter: present[0], hint: "" } : undefined;
-  const fitting = present.filter((each) => header.split(each).length === firstRow.split(each).length);
-  if (fitting.length === 1) return { delimiter: fitting[0], hint: "" };
-  const choices = present.map((each) => JSON.stringify(each)).join(" or ");
-  throw refuse(`the delimiter may be ${choices}. Name it on a line above the header, as in sep=${present[1]}`);
+  const usual = present[0] ?? (header.includes("|") ? "|" : ",");
+  const needsRow = present.length > 1 || isSpaced(header, usual);
+  if (!needsRow || firstRow === undefined) return needsRow && !isAll ? undefined : { delimiter: usual, hint: "" };
+
+  const fitting = present.length > 1 ? present.filter((each) => header.split(each).length === firstRow.split(each).length) : [usual];
+  if (fitting.length !== 1) {
+    const choices = present.map((each) => JSON.stringify(each)).join(" or ");
+    throw refuse(`the delimiter may be ${choices}. Name it on a line above the header, as in sep=${present[1]}`);
+  }
+  const [delimiter] = fitting;
+  return { delimiter: isSpaced(header, delimiter) && isSpaced(firstRow, delimiter) ? `${delimiter} ` : delimiter, hint: "" };
+}
+
+/** As in `name, city`, which is how people type a table. */
+function isSpaced(row: string, delimiter: string): boolean {
+  const others = row.split(delimiter).slice(1);
+  return others.length > 0 && others.every((field) => field[0] === " ");
 }

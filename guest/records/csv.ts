@@ -106,8 +106,9 @@ class Header {
     const names = this.#names;
     const count = names.length;
     if (row.length !== count && (row.length < count || row.slice(count).join("").trim() !== "")) {
+      const advice = row.length > count && count === 1 ? ". Remove any title above the header" : "";
       const fields = `${row.length} field${row.length === 1 ? "" : "s"}`;
-      throw new BadRecord(line, `the row has ${fields}, but the header on line ${this.#line} names ${count}`);
+      throw new BadRecord(line, `the row has ${fields}, but the header on line ${this.#line} names ${count}${advice}`);
     }
     const record = { ...this.#blank };
     for (let i = 0; i < count; i++) {

@@ -4,6 +4,7 @@ Each page runs in a scratch folder of its own, which has the clone's examples/ a
 
 - A block whose first line is a comment with a file's name is saved under that name. Another must use it.
 - `console` blocks run in one shell. Each command must exit 0 and print what is shown; `...` is any text.
+  A `jq` command is left out on a machine that has no jq. `.ci/run` gets one.
 - `pycon` blocks run as one doctest, `python` blocks as programs, and `toml` blocks load as policies,
   or as answers if they are named answers.toml.
 - `json` must parse. `text` is for diagrams.
@@ -38,6 +39,7 @@ PAGES = sorted(str(page.relative_to(ROOT)) for page in [*ROOT.glob("*.md"), *ROO
 NOT_RUN = {"README.md": 2, "docs/guide/ask.md": 1, "docs/guide/batches.md": 1, "docs/guide/tools.md": 1}
 
 FENCE = re.compile(r"^(<!-- not run: .+? -->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
+STEP = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 MANUAL_PORT = "18000"  # as wide as the free port that replaces it, so that tables line up
 PATIENCE_S = 120
 
@@ -116,7 +118,7 @@ def check_examples(text, cli):
             cli.write(block.filename, block.code)
             assert any(block.filename in other.code for other in blocks if other != block), "Nothing uses it"
         elif block.language == "console":
-            steps += re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block.code, re.MULTILINE)
+            steps += STEP.findall(block.code)
         elif block.language == "python":
             steps.append((f"python3 -c {shlex.quote(block.code)}", ""))
         elif block.language == "json":
@@ -127,6 +129,9 @@ def check_examples(text, cli):
             assert block.language in ("pycon", "toml"), f"This block cannot run:\n{block.code}"
     if session := "\n".join(block.code for block in blocks if block.language == "pycon"):
         steps.append((f"python3 -m doctest {cli.write('session.txt', session)}", ""))
+
+    if not shutil.which("jq"):
+        steps = [step for step in steps if not step[0].startswith("jq ")]
 
     answers = run_in_one_shell([command for command, _ in steps], cli, port)
     assert len(answers) == len(steps)
@@ -174,6 +179,14 @@ def run_in_one_shell(commands, cli, port):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return str(probe.getsockname()[1])
+
+
+def test_each_one_liner_is_shown_to_print_what_its_peer_does():
+    _, *pairs = (STEP.findall(block.code) for block in blocks_in(read("docs/guide/one-liners.md")))
+    assert len(pairs) >= 15
+    for (ours, printed), (theirs, expected) in pairs:
+        assert ours.startswith("secure-exec ") and theirs.startswith(("jq ", "awk "))
+        assert printed == expected != "" and "..." not in printed
 
 
 def test_few_examples_do_not_run():

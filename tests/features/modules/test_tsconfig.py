@@ -233,7 +233,7 @@ def test_a_solution_gives_each_file_to_the_reference_that_includes_it(project):
     def mapping(name, **more):
         return {**options(paths={"a": [f"./{name}.ts"]}), **more}
 
-    shown = ["src/x.ts", "src/t/x.spec.ts", "vite.config.ts", "scripts/x.ts"]
+    shown = ["src/x.ts", "src/x.spec.ts", "vite.config.ts", "scripts/x.ts"]
     files = {
         "main.ts": "".join(f'import "./{name}";' for name in shown),
         "tsconfig.json": mapping("root", files=[], references=[{"path": "./app.json"}, {"path": "more"}]),

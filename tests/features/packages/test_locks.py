@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+from support.registry import Registry
 
 from secure_exec_cli import Policy, PolicyError, diff_policies, evaluate, policy_warnings
 
@@ -167,3 +168,24 @@ def test_a_diff_says_when_it_has_no_old_lock(cli):
     assert result.returncode == 0 and b"no change to this one shows" in result.stdout
     added = cli("policy", "diff", "-", "policy.toml", input=b"")
     assert added.returncode == 1 and b"a package is added" in added.stdout
+
+
+@pytest.mark.parametrize("is_foreign", [False, True])
+def test_a_packages_own_shrinkwrap_chooses_versions_but_no_address(cli, registry, is_foreign):
+    elsewhere = Registry()
+    archive = registry.publish("ms@1.0.0")
+    integrity = registry.documents["/ms"]["versions"]["1.0.0"]["dist"]["integrity"]
+    registry.publish("ms@1.1.0")
+    address = (elsewhere if is_foreign else registry).url + archive
+    entry = {"version": "1.0.0", "resolved": address, "integrity": integrity}
+    root = {"name": "app", "version": "1.0.0", "dependencies": {"ms": "^1"}, "devDependencies": {"lint": "1"}}
+    entries = {"": root, "node_modules/ms": entry, "node_modules/lint": entry | {"dev": True}}
+    files = {
+        "index.js": "module.exports = require('ms')",
+        "npm-shrinkwrap.json": json.dumps({"lockfileVersion": 3, "packages": entries}),
+    }
+    registry.publish("app@1.0.0", files, dependencies={"ms": "^1"}, _hasShrinkwrap=True)
+    result = cli("eval", "--with", "app", "require('app')")
+    elsewhere.stop()
+    assert elsewhere.received == []
+    assert b"only packages in the registry" in result.stderr if is_foreign else result.stdout == b'"ms@1.0.0"\n'

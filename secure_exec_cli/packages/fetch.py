@@ -14,6 +14,8 @@ from secure_exec_cli.wording import quote
 
 _TOP = "node_modules/"
 _EVERY_KIND = ("--include=prod", "--include=peer", "--include=optional")
+# A bundled package comes inside another. A package's own shrinkwrap may list those that it never loads.
+_NOT_FETCHED = ("inBundle", "dev", "extraneous")
 
 
 def choose_versions(npm: Npm, requested: Specs, earlier: PackageLock | None) -> PackageLock:
@@ -80,7 +82,7 @@ def _write_npms_lock(npm: Npm) -> None:
 
 
 def _needed(entries: dict[str, dict[str, Any]]) -> dict[str, object]:
-    """Our entries for npm's. A bundled package is covered by the hash of the one that holds it."""
+    """Our entries for npm's."""
     # These are native code for one kind of machine, which no VM can load.
     native = tuple(
         f"{path}/"
@@ -89,7 +91,7 @@ def _needed(entries: dict[str, dict[str, Any]]) -> dict[str, object]:
     )
     needed: dict[str, object] = {}
     for path, entry in entries.items():
-        if not path or entry.get("inBundle") or f"{path}/".startswith(native):
+        if not path or any(map(entry.get, _NOT_FETCHED)) or f"{path}/".startswith(native):
             continue
         if "resolved" in entry or not path.startswith(_TOP):  # npm leaves out only a registry's address
             name = quote(path.rpartition(_TOP)[2])

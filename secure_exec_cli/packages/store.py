@@ -11,8 +11,6 @@ import errno
 import fcntl
 import hashlib
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from functools import cache
 
@@ -72,7 +70,7 @@ class PackageStore:
         while True:
             with self._try_turn(key) as work:
                 if work:
-                    shutil.rmtree(work, ignore_errors=True)
+                    _remove(work)
                     os.mkdir(work)
                     yield work
                     return
@@ -91,7 +89,7 @@ class PackageStore:
                 yield work if is_ours else None
             finally:
                 if is_ours:
-                    shutil.rmtree(work, ignore_errors=True)
+                    _remove(work)
                     os.unlink(token)
 
     def _place_of(self, lock: PackageLock) -> Installed:
@@ -114,11 +112,19 @@ def key_of(requested: Specs, lock: PackageLock | None) -> str:
 @cache
 def _folder_of_process() -> str:
     """With no cache, packages last as long as this process."""
+    import tempfile
+
     folder, owner = tempfile.mkdtemp(prefix="secure-exec-"), os.getpid()
 
     @atexit.register
     def remove() -> None:
         if os.getpid() == owner:  # and not a fork of it
-            shutil.rmtree(folder, ignore_errors=True)
+            _remove(folder)
 
     return folder
+
+
+def _remove(folder: str) -> None:
+    import shutil  # slow, and a run that finds its packages needs none
+
+    shutil.rmtree(folder, ignore_errors=True)

@@ -8,6 +8,7 @@ Each page runs in a scratch folder of its own, which has the clone's examples/ a
 - `pycon` blocks run as one doctest, `python` blocks as programs, and `toml` blocks load as policies,
   or as answers if they are named answers.toml.
 - `json` must parse. `text` is for diagrams.
+- A page that fetches packages gets a registry on loopback, with small stand-ins for them.
 - Any other block needs `<!-- not run: why -->` on the line above it, and counts in `NOT_RUN`.
 """
 
@@ -29,6 +30,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from support.registry import Registry, user_of
 from support.wasi import build_tool
 
 import secure_exec_cli
@@ -81,8 +83,22 @@ def prose_of(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_in(read(page))])
-def test_the_examples_run(page, cli):
+def test_the_examples_run(page, cli, request):
+    if any(re.search(r"--with |install -p", block.code) for block in blocks_in(read(page))):
+        request.getfixturevalue("stand_in_packages")
     check_examples(read(page), cli)
+
+
+@pytest.fixture
+def stand_in_packages(cli, tmp_path_factory):
+    registry = Registry()
+    chunk = "module.exports = (a, n) => a.flatMap((_, i) => (i % n ? [] : [a.slice(i, i + n)]))"
+    registry.publish("lodash@4.0.0", {"index.js": "exports.chunk = require('./chunk')", "chunk.js": chunk})
+    registry.publish("zod@4.0.0", {"index.js": "exports.z = { string: () => ({ parse: String }) }"})
+    user = user_of(registry, tmp_path_factory.mktemp("user"), cli.env)
+    cli.env = user | {"PATH": cli.env["PATH"], "npm_config_registry": registry.url}
+    yield
+    registry.stop()
 
 
 @pytest.mark.parametrize(

@@ -188,4 +188,6 @@ def test_a_packages_own_shrinkwrap_chooses_versions_but_no_address(cli, registry
     result = cli("eval", "--with", "app", "require('app')")
     elsewhere.stop()
     assert elsewhere.received == []
-    assert b"only packages in the registry" in result.stderr if is_foreign else result.stdout == b'"ms@1.0.0"\n'
+    assert (
+        b"only packages in the registry" in result.stderr if is_foreign else result.stdout == b'"ms@1.0.0"\n'
+    )

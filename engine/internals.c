@@ -31,6 +31,7 @@
 #include "hooks/reflect.c"
 #include "hooks/session.c"
 #include "hooks/sides.c"
+#include "hooks/words.c"
 
 #ifdef FAST_PATHS
 #include "fast/builtins.c"
@@ -64,6 +65,7 @@ void install_internals(JSContext *ctx, JSValueConst native)
     INSTALL(reflect_functions);
     INSTALL(session_functions);
     INSTALL(side_functions);
+    INSTALL(word_functions);
 #ifdef FAST_PATHS
     INSTALL(record_functions);
 #endif

@@ -55,6 +55,8 @@ interface Native extends NativeBytes {
   /** The root order of two printable ASCII strings. Undefined for anything else. */
   compareAscii(a: unknown, b: unknown, flags: number): number | undefined;
 
+  /** The keys of `sought` that are whole words of `text`, if any are. Each must be ASCII, and 2 to 32 long. */
+  findWords(text: string, sought: object): Record<string, true> | undefined;
   /**
    * Cut the next chunk of a sequence of JSON values, which must be valid UTF-8. `state` is 32 bytes that start at zero.
    * It may parse a value, as `parseExactJson` does. It leaves any other undefined, and gives its piece of the chunk.

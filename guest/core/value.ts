@@ -63,6 +63,10 @@ function invalidInput(message: string): Error {
   return native.hooks.createOpError({ name: "TypeError", message, code: "ERR_INVALID_ARG_VALUE" } as Error);
 }
 
+function isInvalidDate(value: unknown): boolean {
+  return isDate(value) && isNaN(apply(getTime, value, []));
+}
+
 class Writer {
   /** The containers around the value being written, and the key of each in the one before. */
   readonly #containers: object[] = [];
@@ -178,6 +182,7 @@ class PrintedWriter extends Writer {
     if (typeof value === "object" && OPAQUE[native.classOf(value)]) {
       this.refuse(key, "an iterator, or another object whose content JSON cannot hold");
     }
+    if (isInvalidDate(value)) this.refuse(key, "an invalid Date");
     return super.write(value, key);
   }
 }
@@ -198,7 +203,7 @@ class InputWriter extends Writer {
       case "object":
         if (isArrayBuffer(value)) return this.write(new Bytes(value), key);
         if (isBytes(value)) return `[${apply(joinBytes, value, [])}]`; // a Buffer too, in spite of its toJSON
-        if (isDate(value) && isNaN(apply(getTime, value, []))) this.refuse(key, "an invalid Date");
+        if (isInvalidDate(value)) this.refuse(key, "an invalid Date");
         if (OPAQUE[native.classOf(value)]) this.refuse(key, "an object whose content JSON cannot hold");
     }
     return super.write(value, key);

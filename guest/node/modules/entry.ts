@@ -1,6 +1,6 @@
 // Starting the snippet's own file, as CommonJS or as an ES module.
 
-import { onSettled } from "../../core/intrinsics.ts";
+import { indexOfText, onSettled } from "../../core/intrinsics.ts";
 import { CompileFlags, native } from "../../core/native.ts";
 import { runCallback, runMicrotasks } from "../ticks.ts";
 import { endWithFailure, reportUncaught } from "../uncaught.ts";
@@ -9,6 +9,8 @@ import { linkMain } from "./esm.ts";
 import { nameBuiltinModules, nameRequire } from "./eval-names.ts";
 import { compile, type Compiled } from "./files.ts";
 import "./node-module.ts";
+
+const AMBIGUOUS_AWAIT = /(?<![\w$.])await\s*(?=[([`+-])/g;
 
 export interface Entry {
   path: string;
@@ -29,7 +31,7 @@ export function startEntry(entry: Entry, onFinished: OnFinished): void {
     CompileFlags.mayReturn |
     (keepsLastExpression ? CompileFlags.keepsCompletion : 0) |
     (onShown ? CompileFlags.showsVariables : 0);
-  const compiled = parseEntry(code, path, format, flags);
+  const compiled = parseEntry(code, path, isEval && format === "detect" && awaitsAmbiguously(code) ? "module" : format, flags);
   if (isEval) nameBuiltinModules(code);
   if (compiled.kind === "module") {
     if (isEval) nameRequire(entry);
@@ -41,6 +43,22 @@ export function startEntry(entry: Entry, onFinished: OnFinished): void {
       const value = runMain(body, path, onShown);
       onFinished(() => value);
     });
+  }
+}
+
+/** As CommonJS, a top-level `await (x)` would parse as a call, and `await [x]` as a member. */
+function awaitsAmbiguously(code: string): boolean {
+  if (indexOfText(code, "await", 0) < 0) return false;
+  const unambiguous = code.replace(AMBIGUOUS_AWAIT, "await void ");
+  return unambiguous !== code && !parses(unambiguous, 0) && parses(unambiguous, CompileFlags.mayAwait);
+}
+
+function parses(body: string, flags: number): boolean {
+  try {
+    native.compileFunction(body, "", [], flags);
+    return true;
+  } catch {
+    return false;
   }
 }
 

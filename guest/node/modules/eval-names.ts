@@ -2,27 +2,24 @@
 //
 // Only a name that the code spells becomes a global, so other code, and all that it imports, meets none of them.
 
-import { apply, defineProperty, indexOfText, keys } from "../../core/intrinsics.ts";
+import { defineProperty, indexOfText, keys } from "../../core/intrinsics.ts";
+import { native } from "../../core/native.ts";
 import { defineGlobal, defineLazily } from "../properties.ts";
 import { publicModules, requirePublic } from "./builtins.ts";
 import { moduleAt, requireFor } from "./commonjs.ts";
 
-const { exec } = RegExp.prototype;
 const { deleteProperty, getOwnPropertyDescriptor } = Reflect;
 const TAKEN = ["console", "module", "process"];
 const IDS = keys(publicModules).filter((id) => /^[a-z]\w+$/.test(id) && !TAKEN.includes(id));
-const MENTION = new RegExp(`\\b(?:${IDS.join("|")})\\b`, "g");
+const SOUGHT = Object.fromEntries(IDS.map((id) => [id, true]));
 
 /** The getter of each global that was made to stand for a module. */
 const getters: Record<string, (() => unknown) | undefined> = Object.create(null);
 
 export function nameBuiltinModules(code: string): void {
-  let seen: Record<string, boolean> | undefined;
-  for (let found; (found = apply(exec, MENTION, [code])); ) {
-    const id = found[0];
-    seen ??= { __proto__: null } as {};
-    if (seen[id]) continue;
-    seen[id] = true;
+  const spelled = native.findWords(code, SOUGHT);
+  if (!spelled) return;
+  for (const id in spelled) {
     if (id === "crypto") extendWebCrypto();
     // In `globalThis.events ??= []`, the name is meant for the code's own variable.
     else if (indexOfText(code, `globalThis.${id}`) >= 0 || indexOfText(code, `global.${id}`) >= 0) forget(id);

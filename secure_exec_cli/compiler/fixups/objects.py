@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from secure_exec_cli.compiler.edits import Edit
 from secure_exec_cli.compiler.fixups.statements import find_statements
-from secure_exec_cli.compiler.fixups.tokens import Token, tokenize
+from secure_exec_cli.compiler.fixups.tokens import CONTROL_WORDS, Token, tokenize
 from secure_exec_cli.system.waiting import Check
 
 _BEFORE_BLOCK = frozenset({"await", "catch", "do", "finally", "for", "switch", "try", "while", "with", ":"})
@@ -20,10 +20,11 @@ class ObjectLiteral(NamedTuple):
     start: int
     end: int
     is_branch: bool  # of an `if`
+    is_closed: bool  # if not, the syntax error must not be about a bracket of ours
 
     def edits(self) -> tuple[Edit, Edit]:
         opening, closing = ("{(", ")}") if self.is_branch else (";(", ")")
-        return Edit(self.start, self.start, opening), Edit(self.end, self.end, closing)
+        return Edit(self.start, self.start, opening), Edit(self.end, self.end, closing * self.is_closed)
 
 
 def find_object_literals(source: str, check: Check, *, has_jsx: bool) -> Iterator[ObjectLiteral]:
@@ -40,8 +41,9 @@ def find_object_literals(source: str, check: Check, *, has_jsx: bool) -> Iterato
             is_branch = previous in ("if", "else")
             members = _own_tokens(tokenize(source, check, token.end, has_jsx=has_jsx))
             if _starts_object(start := list(islice(members, 3)), is_branch):
-                passed = [*start, *members][-1].end
-                yield ObjectLiteral(token.start, passed, is_branch)
+                last = [*start, *members][-1]
+                passed = last.end
+                yield ObjectLiteral(token.start, passed, is_branch, is_closed=last.text == "}")
         previous = "" if token.start < passed else token.text if token.text != "(" else previous
 
 
@@ -51,6 +53,8 @@ def _starts_object(tokens: list[Token], is_branch: bool) -> bool:
     is_name = bool(tokens) and tokens[0].kind == "word"
     if first == "}" or (is_name and second == "}"):
         return not is_branch
+    if is_name and (second, third) == ("(", "{"):  # a method
+        return first not in (*CONTROL_WORDS, "function")
     return first == second == "." or (is_name and second == ",") or (second == ":" and third not in _LABELLED)
 
 

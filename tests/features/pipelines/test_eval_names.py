@@ -10,6 +10,8 @@ from secure_exec_cli import Policy, Sandbox, evaluate, execute
     [
         ("[path.basename('/a/b'), typeof fs, os === require('node:os')]", ["b", "object", True]),
         ("require('path').sep + await 'a'", "/a"),
+        ("await (async () => require('path').sep)()", "/"),
+        ("(async () => await (0, 1))(); typeof module", "object"),
         ("import { EOL } from 'os'; EOL === require('os').EOL && typeof util.inspect", "function"),
         ("crypto.createHash('md5').update('').digest('hex').slice(0, 4)", "d41d"),
         ("crypto instanceof Crypto && Object.keys(crypto)", []),

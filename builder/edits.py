@@ -92,7 +92,9 @@ class _Function:
         change = self._insert(code, self._start_of_line(first.start()), self._indent_at(first.start()))
         return change._replace(end=self._end_of_line(found.end()))
 
-    def _find(self, anchor: str) -> list[re.Match[str]]:
+    def _find(self, anchor: str | list[str]) -> list[re.Match[str]]:
+        if isinstance(anchor, list):
+            return [found for each in anchor for found in self._find(each)]
         found = list(_pattern(anchor).finditer(self._source, self._start, self._end))
         if len(found) != self._times:
             raise BuildError(f"{self._origin} finds {anchor!r} {len(found)} times, not {self._times}")

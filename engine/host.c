@@ -44,6 +44,12 @@ _Noreturn void host_out_of_memory(void)
     __builtin_trap();
 }
 
+void host_report_call(const char *name, const char *path, int line, int column)
+{
+    Slot slots[] = {span(TEXT, name, strlen(name)), span(TEXT, path, strlen(path)), {NUMBER, 0, line}, {NUMBER, 0, column}};
+    host_call(slots, sizeof slots / sizeof *slots, inbox, 0);
+}
+
 /* QuickJS reads the time through these two. */
 int clock_gettime(clockid_t clock, struct timespec *time)
 {

@@ -6,6 +6,7 @@
 
 #include "guest.h"
 #include "heap.h"
+#include "host.h"
 
 #define INLINE __attribute__((always_inline)) static inline
 
@@ -27,6 +28,7 @@
 #include "hooks/memory.c"
 #include "hooks/modules.c"
 #include "hooks/bytecode.c"
+#include "hooks/position.c"
 #include "hooks/recursion.c"
 #include "hooks/reflect.c"
 #include "hooks/session.c"

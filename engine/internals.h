@@ -10,3 +10,6 @@ void freeze_objects(JSContext *ctx);
 
 /* Give a copy of the snapshot what must differ between runs. */
 void prepare_run(JSContext *ctx, uint64_t random_seed, uint64_t memory_limit);
+
+/* After a trap, tell the host of each call that was under way, the innermost first. */
+void report_calls(JSContext *ctx);

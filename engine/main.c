@@ -1,4 +1,4 @@
-/* The VM's exports: `boot` and `freeze` make the snapshot, and `run` is all that a run calls. */
+/* The VM's exports: `boot` and `freeze` make the snapshot, a run calls `run`, and `where` follows a limit. */
 
 #include <stdlib.h>
 
@@ -87,3 +87,6 @@ EXPORT(run) void run(int64_t random_seed, int64_t memory_limit)
                      "global.set __stack_pointer" ::: "memory");
     run_guest(random_seed, memory_limit);
 }
+
+/* This leaves the stack pointer where the trap did, below the frames that it reads. */
+EXPORT(where) void where(void) { report_calls(context); }

@@ -8,7 +8,7 @@ INLINE bool is_int(JSValueConst value) { return JS_VALUE_GET_TAG(value) == JS_TA
 INLINE void take_short_jump(Registers vm)
 {
     if (PC[0] == OP_goto8)
-        PC += 1 + (int8_t)PC[1];
+        PC = jump_by(vm.call, PC + 1, (int8_t)PC[1]);
 }
 
 /* Pushes a condition, unless the next opcode would only branch on it. */
@@ -19,7 +19,7 @@ INLINE void branch_on(Registers vm, bool holds)
     else if (holds)
         PC += 2;
     else
-        PC += 1 + (int8_t)PC[1];
+        PC = jump_by(vm.call, PC + 1, (int8_t)PC[1]);
 }
 
 /* A read of a `let` or `const` and of the one after it, or all of `local++;`. */

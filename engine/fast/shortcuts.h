@@ -4,6 +4,7 @@
    Each either does its work and returns true, or changes nothing. None throws, runs JavaScript or loops, and the
    bytecode stays as it is, so errors and jumps into the middle of a sequence need no care. */
 
+struct JSStackFrame;
 struct JSVarRef;
 
 typedef struct {
@@ -11,10 +12,11 @@ typedef struct {
     uint8_t **pc; /* just after the opcode */
     JSValue **sp;
     JSValue *locals;
+    struct JSStackFrame *call;
 } Registers;
 
 #define SHORTCUT(name, ...) \
-    if (name((Registers){ctx, &pc, &sp, var_buf}, ##__VA_ARGS__)) \
+    if (name((Registers){ctx, &pc, &sp, var_buf, sf}, ##__VA_ARGS__)) \
     BREAK
 
 INLINE bool push_locals(Registers vm);

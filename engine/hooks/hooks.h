@@ -3,8 +3,10 @@
 struct BCReaderState;
 struct JSFunctionBytecode;
 struct JSFunctionDef;
+struct JSJobEntry;
 struct JSObject;
 struct JSParseState;
+struct JSStackFrame;
 
 static bool allows_top_level_return(struct JSParseState *parser);
 static bool keeps_completion_value(struct JSParseState *parser);
@@ -15,6 +17,9 @@ static void release_source(JSRuntime *runtime, struct JSFunctionBytecode *functi
 static JSValue with_async_context(JSContext *ctx, JSValueConst handler);
 static size_t next_gc_threshold(JSRuntime *runtime);
 static void remember_prototype(JSContext *ctx, struct JSObject *object);
+INLINE uint8_t *jump_by(struct JSStackFrame *call, uint8_t *pc, int distance);
+static void mark_statement(struct JSParseState *parser);
+static JSValue run_noted_job(struct JSJobEntry *job);
 INLINE bool lacks_stack(JSRuntime *runtime, size_t wanted_bytes);
 INLINE bool throw_if_too_deep(JSContext *ctx);
 static void release_in_turn(JSRuntime *runtime, JSValue value);

@@ -23,6 +23,7 @@ static void sort_slots(void *array, int total, struct array_sort_context *order)
 static void record_match(JSContext *ctx, struct JSString *input, uint8_t **captures, int count);
 static JSValue number_in_radix(JSContext *ctx, double number, int radix);
 
+static JSValueConst data_property(JSValueConst object, JSAtom key);
 static bool is_nullish(JSValueConst value);
 static const char *show(JSContext *ctx, JSValueConst value);
 static const char *show_key(JSContext *ctx, JSAtom key);

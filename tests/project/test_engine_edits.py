@@ -38,6 +38,7 @@ def edited(tmp_path, *edits):
         ('at_start = "hook();"', "    if (n)", "    hook();\n    if (n)"),
         ('before = "+="\ninsert = "hook();"', "n += n;", "hook();\n        n += n;"),
         ('after = "+="\ninsert = "a();\\nb();"', "n += n;", "n += n;\n        a();\n        b();"),
+        ('replace = ["(n)", "+="]\nwith = "?"', "(n) {\n        n +=", "? {\n        n ?"),
         ('replace = "return"\nwith = "return 1 +"', "return n", "return 1 + n"),
         ('replace = "{ n +="\nwith = "{ n *="', "{\n        n +=", "{ n *="),
         ('delete_from = "if"\nthrough = "}"', "    if (n) {\n        n += n;\n    }\n", ""),

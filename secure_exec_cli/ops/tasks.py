@@ -53,8 +53,8 @@ class Tasks:
         budget.on_stop(lambda: finished.put(None))
 
     @property
-    def has_open(self) -> bool:
-        return bool(self._open)
+    def open_count(self) -> int:
+        return len(self._open)
 
     def is_open(self, ticket: int) -> bool:
         return ticket in self._open

@@ -1,19 +1,33 @@
 """From the way that a run ended to the fields of its result."""
 
-from typing import Any, NotRequired, TypedDict
+from contextlib import suppress
+from typing import Any, NoReturn, NotRequired, TypedDict
 
+from secure_exec_cli import vm
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import RunStopped, SourceSyntaxError
 from secure_exec_cli.gates.basics.lifecycle import Ending
 from secure_exec_cli.gates.basics.sources import Sources
-from secure_exec_cli.gates.basics.thrown import describe_syntax_error, describe_thrown
+from secure_exec_cli.gates.basics.thrown import (
+    GuestFrame,
+    describe_stop,
+    describe_syntax_error,
+    describe_thrown,
+)
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.work import check_can_parse
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, STOP_OUTCOMES, AccessKind, ErrorInfo, Outcome
 from secure_exec_cli.system.sizes import SHORT_JSON
 from secure_exec_cli.system.strict_json import is_deeper, read_json
+from secure_exec_cli.system.waiting import cpu_deadline
 
 _DEEPEST_VALUE = 512  # a little more than our guest sends, and well within Python's recursion limit
+
+# The other limits may be noticed after the snippet has moved on from the line that passed them.
+PLACED_STOPS = ("ERR_TIME_LIMIT", "ERR_CPU_LIMIT", "ERR_MEMORY_LIMIT")
+_READING_CPU_S = 0.003
+_MOST_FRAMES = 30
+_LONGEST_NAME = 200
 
 
 class Conclusion(TypedDict):
@@ -26,9 +40,40 @@ class Conclusion(TypedDict):
     dry_run: NotRequired[bool]
 
 
-def of_stop(reason: RunStopped) -> Conclusion:
+class StoppedStack:
+    """The calls that a limit cut short, as the engine's `where` tells them.
+
+    This is all the host that the VM has by then: it answers no op, and ends the call within milliseconds.
+    """
+
+    def __init__(self, instance: vm.Instance, programs: Sources) -> None:
+        self.programs = programs
+        self.frames: list[GuestFrame] = []
+        self._check_deadline = cpu_deadline(_READING_CPU_S)
+        with suppress(Exception):  # the innermost calls come first, so those so far still hold
+            instance.call("where", self)
+
+    def call_op(self, name: str, arguments: list[Any]) -> None:
+        self._check_deadline()
+        match arguments:
+            case [str(path), int(line), int(column)] if line > 0 and len(self.frames) < _MOST_FRAMES:
+                self.frames.append((name[:_LONGEST_NAME], path, line, max(column, 1)))
+            case _:
+                raise vm.Trap("No more frames are wanted")
+
+    def check_room(self, size: int) -> NoReturn:
+        raise vm.Trap("No frame is that large")
+
+    def on_interrupt(self) -> None:
+        self._check_deadline()
+
+
+def of_stop(reason: RunStopped, stack: StoppedStack | None = None) -> Conclusion:
     outcome = STOP_OUTCOMES[reason.code]
     error = ErrorInfo(code=reason.code, message=reason.message)
+    if stack:
+        with suppress(Exception):  # a limit is reported as one, whatever the VM said
+            error = describe_stop(reason, stack.frames, stack.programs)
     return {"outcome": outcome, "exit_code": reason.exit_code or EXIT_CODES[outcome], "error": error}
 
 

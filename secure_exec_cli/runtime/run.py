@@ -36,6 +36,7 @@ class Run(VmJob):
     _image = "runtime"
     _was_unwound = False  # by a trap, after which the VM cannot be called again
     _modules: "ModuleGate | None" = None  # only a run with module roots starts with one
+    _stopped_stack: conclusion.StoppedStack | None = None
 
     def __init__(
         self, policy: Policy, request: RunRequest, collections: "Mapping[str, Collection] | None" = None
@@ -97,7 +98,7 @@ class Run(VmJob):
         finally:
             self._stdio.stop_collecting()  # a thread that was left behind must print no more
         stopped = self._budget.stopped
-        fields = conclusion.of_stop(stopped) if stopped else self._conclusion
+        fields = conclusion.of_stop(stopped, self._stopped_stack) if stopped else self._conclusion
         assert fields is not None
         if self._request.dry_run:
             fields = conclusion.of_dry_run(fields, self._context.access.denied_kinds)
@@ -167,6 +168,10 @@ class Run(VmJob):
             self._stdio.guest_memory = instance.memory
         try:
             self._run_guest(instance, _random_state(request.seed))
+        except RunStopped as reason:
+            if reason.code in conclusion.PLACED_STOPS:
+                self._stopped_stack = conclusion.StoppedStack(instance, self._context.get(Sources))
+            raise
         except Ended:
             self._was_unwound = True
         except vm.StackExhausted:

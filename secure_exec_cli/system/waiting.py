@@ -28,6 +28,17 @@ def sleep(seconds: float, check: Check) -> None:
         time.sleep(min(remaining_s, TICK_S))
 
 
+def cpu_deadline(seconds: float) -> Check:
+    """Raises `TimeoutError` once this thread has computed for `seconds`, however busy the machine is."""
+    due = time.thread_time() + seconds
+
+    def check() -> None:
+        if time.thread_time() >= due:
+            raise TimeoutError
+
+    return check
+
+
 def ready(seconds: float | None, *, read: Collection[int] = (), write: Collection[int] = ()) -> list[int]:
     """The descriptors that can be used without blocking, once there is one or the time is up."""
     # The poll of macOS does not support terminals, and select does not support high numbers.

@@ -69,7 +69,7 @@ class VirtualClock(Clock):
     def wait_for_task(self, timeout_ms: float) -> int | None:
         # A request that is under way gets its real time, or every timeout would beat it.
         pauses = self.run.budget.pauses
-        ticket = super().wait_for_task(timeout_ms) if self.run.tasks.has_open else None
+        ticket = super().wait_for_task(timeout_ms) if self.run.tasks.open_count else None
         if ticket is None and pauses == self.run.budget.pauses:
             self.sleep(timeout_ms)
         return ticket

@@ -5,6 +5,7 @@ import posixpath
 from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
+from secure_exec_cli.system.waiting import Check
 
 WORKSPACE = "/workspace"
 _RECORD_BYTES = 2048
@@ -48,7 +49,9 @@ class Sources(Capability):
     def get(self, path: str) -> Program | None:
         return self._programs.get(path)
 
-    def original_position(self, path: str, line: int, byte_column: int) -> tuple[int, int]:
+    def original_position(
+        self, path: str, line: int, byte_column: int, check: Check | None = None
+    ) -> tuple[int, int]:
         """Where a position from QuickJS, which counts columns in bytes, is in the source as written."""
         program = self._programs.get(path)
         if program is None or line < 1 or byte_column < 1:
@@ -56,7 +59,7 @@ class Sources(Capability):
         code, column = program.code_text, byte_column
         if not code.value.isascii():
             line, column = code.position(code.offset(line, byte_column, in_bytes=True))
-        return program.original_position(line, column, self.run.budget.check_progress)
+        return program.original_position(line, column, check or self.run.budget.check_progress)
 
     def _forget(self, path: str) -> None:
         if program := self._programs.pop(path, None):

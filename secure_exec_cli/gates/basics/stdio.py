@@ -82,6 +82,10 @@ class Stdio(Capability):
     def stderr(self) -> bytes:
         return self._captured[2].getvalue()
 
+    @property
+    def is_reading(self) -> bool:
+        return self._waiting is not None and self.run.tasks.is_open(self._waiting.ticket)
+
     def write(self, fd: Literal[1, 2], data: bytes) -> None:
         for start in range(0, len(data), MIB):  # in steps, between which the deadline can fall
             self.run.budget.check()
@@ -105,7 +109,7 @@ class Stdio(Capability):
         return self._read(max_bytes)
 
     def read_later(self) -> Task[bytes]:
-        if self._waiting and self.run.tasks.is_open(self._waiting.ticket):
+        if self.is_reading:
             raise OpError("EBUSY", "Standard input is already being read")
         try:
             is_ready = self._open_stdin().is_ready()

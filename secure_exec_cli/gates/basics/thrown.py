@@ -1,24 +1,32 @@
-"""From an error as the guest describes it to one with positions in the sources as written."""
+"""From an error or a stack as the guest describes it to an error with positions in the sources as written."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
 from secure_exec_cli.compiler.frame import code_frame
+from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.compiler.text import Text
-from secure_exec_cli.errors import SourceSyntaxError
+from secure_exec_cli.errors import RunStopped, SourceSyntaxError
 from secure_exec_cli.gates.basics.sources import Sources
+from secure_exec_cli.limits import MIB
 from secure_exec_cli.result import ErrorInfo
+from secure_exec_cli.system.waiting import Check, cpu_deadline
 
 _MOST_FRAMES = 50
 _MOST_CAUSES = 8
+# Placing a stop delays a result that is already due. Counting a file's lines cannot be cut short.
+_PLACING_CPU_S = 0.02
+_MOST_COUNTED_BYTES = 2 * MIB
+
+GuestFrame = tuple[str, str, int, int]  # a function's name, a path, a line, and a column in bytes
 
 
 class Thrown(TypedDict):
-    """An error as the guest describes it. A frame is a function's name, a path, a line and a column."""
+    """An error as the guest describes it."""
 
     name: str
     message: str
-    frames: list[tuple[str, str, int, int]]
+    frames: list[GuestFrame]
 
 
 class _Place(NamedTuple):
@@ -29,8 +37,7 @@ class _Place(NamedTuple):
     source: Text
 
     def __str__(self) -> str:
-        position = f"{self.file}:{self.line}:{self.column}"
-        return f"at {self.function} ({position})" if self.function else f"at {position}"
+        return _stack_line(self.function, f"{self.file}:{self.line}:{self.column}")
 
 
 def describe_thrown(chain: Sequence[Thrown], programs: Sources, code: str = "ERR_UNCAUGHT") -> ErrorInfo:
@@ -51,6 +58,43 @@ def describe_syntax_error(error: SourceSyntaxError) -> ErrorInfo:
     return _error_at(place, "ERR_SYNTAX", "SyntaxError", error.message, str(place))
 
 
+def describe_stop(reason: RunStopped, frames: Sequence[GuestFrame], programs: Sources) -> ErrorInfo:
+    """The position is the innermost outside any package. A frame that is slow to place has only its file."""
+    check = cpu_deadline(_PLACING_CPU_S)
+    places: list[_Place | None] = []
+    lines: dict[GuestFrame, str] = {}
+    for frame in sorted(dict.fromkeys(frames), key=lambda frame: "/node_modules/" in frame[1]):
+        function, path, line, _ = frame
+        if (program := programs.get(path)) is None:
+            continue
+        place = _place_quickly(frame, program, programs, check)
+        if place and line > 1 and (place.line, place.column) == (1, 1):
+            continue  # a helper that esbuild put above the code, such as a decorator's
+        places.append(place)
+        lines[frame] = str(place or _stack_line(function, program.filename))
+    stack = "\n".join(lines[frame] for frame in frames if frame in lines)
+    place = places[0] if places else None
+    is_small = place is not None and len(place.source.value) <= _MOST_COUNTED_BYTES
+    return _error_at(place, reason.code, "Error", reason.message, stack, with_frame=is_small)
+
+
+def _place_quickly(frame: GuestFrame, program: Program, programs: Sources, check: Check) -> _Place | None:
+    function, path, line, column = frame
+    is_as_written = program.code is program.source and program.code.isascii()
+    if program.size > _MOST_COUNTED_BYTES and not is_as_written:
+        return None
+    try:
+        check()
+        position = programs.original_position(path, line, column, check)
+    except TimeoutError:
+        return None
+    return _Place(function, program.filename, *position, program.source_text)
+
+
+def _stack_line(function: str, position: str) -> str:
+    return f"at {function} ({position})" if function else f"at {position}"
+
+
 def _places(thrown: Thrown, programs: Sources) -> list[_Place]:
     """The frames that are in the snippet's own files, as written."""
     places = []
@@ -61,9 +105,11 @@ def _places(thrown: Thrown, programs: Sources) -> list[_Place]:
     return places
 
 
-def _error_at(place: _Place | None, code: str, name: str, message: str, stack: str) -> ErrorInfo:
+def _error_at(
+    place: _Place | None, code: str, name: str, message: str, stack: str, *, with_frame: bool = True
+) -> ErrorInfo:
     if place is None:
         return ErrorInfo(code=code, name=name, message=message, stack=stack)
-    frame = code_frame(place.source, place.line, place.column)
+    frame = code_frame(place.source, place.line, place.column) if with_frame else None
     position = {"file": place.file, "line": place.line, "column": place.column, "frame": frame}
     return ErrorInfo(code=code, name=name, message=message, stack=stack, **position)

@@ -34,10 +34,12 @@ def test_a_run_that_cannot_start_names_the_limit(cli, limited, kind, mebibytes, 
 
 
 @on_linux
-def test_a_run_that_outgrows_the_process_names_the_limit(cli, limited, problem):
+def test_a_run_that_outgrows_the_process_names_the_limit(cli, limited):
     options = limited(resource.RLIMIT_DATA, 200 * MIB)
     assert cli("eval", "42", **options).stdout == b"42\n"
-    assert "ulimit -d is 200MiB" in problem(cli("eval", HOG, **options), 137)
+    done = cli("eval", HOG, **options)
+    assert done.returncode == 137
+    assert b"ulimit -d is 200MiB" in done.stderr.splitlines()[0]
 
 
 @on_linux

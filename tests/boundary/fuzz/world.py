@@ -139,6 +139,8 @@ class World:
         faults, is_idle = [], threading.Event()
 
         def call(instance, export, host, *arguments):
+            if export != "run":  # tests/features/where/test_hostile_vm.py covers the call after a limit
+                return
             is_idle.clear()
             instance._host = host
             try:

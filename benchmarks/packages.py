@@ -1,4 +1,4 @@
-"""Measure `--with` beside npm and a module root. It fetches lodash from your registry."""
+"""Measure `--with` beside npm and a module root. Both fetch lodash with the npm on PATH."""
 
 import os
 import shutil
@@ -8,12 +8,10 @@ from pathlib import Path
 
 import report
 from harness import US, Contender, Row, Target, check_answer, compare
-from peers import NODE
 from processes import COMMAND
 
 SPEC = "lodash@4.17.21"
 CODE = "require('lodash/chunk')([1, 2], 1)"
-NPM = (NODE, Path(NODE).parents[1] / "lib/node_modules/npm/bin/npm-cli.js")
 
 
 def main() -> int:
@@ -22,7 +20,7 @@ def main() -> int:
         os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
         Path("package.json").write_text("{}")
         ours = (COMMAND, "eval", CODE, "--with", SPEC)
-        install = (*NPM, "install", SPEC, "--ignore-scripts", "--no-audit", "--no-save", "--cache=npm-cache")
+        install = ("npm", "install", SPEC, "--ignore-scripts", "--no-audit", "--no-save", "--cache=npm-cache")
         first = [
             cpu_of(US, *ours, without=("cache/secure-exec/packages",)),
             cpu_of("npm install", *install, without=("node_modules", "npm-cache")),
@@ -43,7 +41,7 @@ def cpu_of(name: str, *command: str | Path, without: tuple[str, ...] = ()) -> Co
     def sample(_: int) -> float:
         for folder in without:
             shutil.rmtree(folder, ignore_errors=True)
-        _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0)
+        _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ, file_actions=quiet), 0)
         check_answer(name, status, 0)
         return (usage.ru_utime + usage.ru_stime) * 1000
 

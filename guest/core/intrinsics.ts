@@ -12,6 +12,7 @@ export const { isArray } = Array;
 export const { isError } = Error;
 export const { parse: parseJson, stringify: toJson } = JSON;
 export const toText = String;
+export const copyArray = uncurry(Array.prototype.toSpliced) as <T>(array: T[]) => T[];
 export const indexOfText = uncurry(String.prototype.indexOf);
 export const lastIndexOfText = uncurry(String.prototype.lastIndexOf);
 export const sliceText = uncurry(String.prototype.slice);

@@ -65,6 +65,7 @@ for (const id of ["fs", "util"]) for (const key of keys(loaded[id])) readExport(
 
 /** The id of the built-in module that `specifier` names, if it names one. */
 export function builtinId(specifier: string): string | undefined {
+  if (specifier[0] === ".") return undefined;
   const id = startsWith(specifier, "node:") ? sliceText(specifier, 5) : specifier;
   return hasOwn(publicModules, specifier) || (hasOwn(publicModules, id) && !startsWith(id, "node:")) ? id : undefined;
 }

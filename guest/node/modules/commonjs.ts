@@ -1,6 +1,6 @@
 // `require` and `module`. As in Node, every load goes through `Module._load`, which packages may wrap.
 
-import { apply, startsWith } from "../../core/intrinsics.ts";
+import { apply, copyArray, lastIndexOfText, sliceText, startsWith } from "../../core/intrinsics.ts";
 import type { Callable } from "../../core/native.ts";
 import { requireBuiltin } from "../loader.ts";
 import { builtinId, requirePublic } from "./builtins.ts";
@@ -8,7 +8,7 @@ import { compile, type Compiled, folderOf, parseJsonFile, requestKey, resolve } 
 
 const { validateString } = requireBuiltin("internal/validators");
 const { ERR_INVALID_ARG_VALUE } = requireBuiltin("internal/errors").codes;
-const { extname, resolve: resolvePath } = requireBuiltin("path");
+const { resolve: resolvePath } = requireBuiltin("path");
 
 /** What `require` needs of ES modules. They load CommonJS in turn, so esm.ts builds on this file and fills it in. */
 export const esm = {} as {
@@ -73,13 +73,20 @@ export class Module {
   }
 
   static _nodeModulePaths(folder: string): string[] {
-    const paths: string[] = [];
-    for (let at = folder; at.length > 1; at = folderOf(at)) {
-      if (at !== `${folderOf(at)}/node_modules`) paths[paths.length] = `${at}/node_modules`;
-    }
-    paths[paths.length] = "/node_modules";
-    return paths;
+    return copyArray((searchPaths[folder] ??= searchPathsFrom(folder)));
   }
+}
+
+const searchPaths: Record<string, string[] | undefined> = Object.create(null);
+
+function searchPathsFrom(folder: string): string[] {
+  const paths: string[] = [];
+  for (let at = folder, above; at.length > 1; at = above) {
+    above = folderOf(at);
+    if (at !== `${above}/node_modules`) paths[paths.length] = `${at}/node_modules`;
+  }
+  paths[paths.length] = "/node_modules";
+  return paths;
 }
 
 let main: Module | undefined;
@@ -110,7 +117,7 @@ export function loadFile(path: string, parent?: Module): any {
   if (cached) return cached.loaded === false && esm.isEsModule(path) ? esm.requireEsModule(path) : cached.exports;
   const module = (Module._cache[path] = moduleAt(path, parent));
   try {
-    (extensions[extname(path)] ?? loadSource)(module, path);
+    (extensions[sliceText(path, lastIndexOfText(path, "."))] ?? loadSource)(module, path);
   } catch (error) {
     delete Module._cache[path];
     if (parent) parent.children = parent.children.filter((child) => child !== module);

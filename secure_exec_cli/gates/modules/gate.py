@@ -106,10 +106,12 @@ class ModuleGate(Capability):
         if not is_written and (place := self.layout.place_of(path)):
             target, rule = (_package_or_file(path), place[0].rule) if is_source else (path, None)
             self.run.access.record("module", "import", target, allowed=is_source, rule=rule)
+        if is_source:
+            return
         ending = posixpath.splitext(path)[1]
         if ending in (".node", ".wasm"):
             raise Unsupported(f"Importing the binary module {path}")
-        if not is_source and not (is_written and (mode == "require" or not ending)):
+        if not (is_written and (mode == "require" or not ending)):
             message = f'Unknown file extension "{ending}" for {path}'
             if not is_written:
                 endings = ", ".join(SOURCE_ENDINGS)

@@ -3,7 +3,6 @@
 // compiler/fixups/decorator_kinds.py chooses a file's kind, but cannot see a decorator that is imported or computed.
 // Where a file has such a one and does not state its kind, esbuild's helpers pass each decorator through here.
 
-import { withholdTypes } from "./decorator-metadata.ts";
 import { apply, defineProperty } from "./intrinsics.ts";
 
 type Decorator = (...values: any[]) => unknown;
@@ -74,4 +73,4 @@ function mismatch({ name }: Decorator, kind: "legacy" | "standard"): TypeError {
   );
 }
 
-defineProperty(Symbol, Symbol.for("secure-exec.decorators"), { value: { standard, legacy, withholdTypes } });
+defineProperty(Symbol, Symbol.for("secure-exec.decorators"), { value: { standard, legacy } });

@@ -24,7 +24,7 @@ class CompilerOptions(NamedTuple):
     legacy_decorators: bool | None = None
     decorator_metadata: bool = False
     define_fields: bool | None = None
-    verbatim_imports: bool = False
+    keep_imports: bool = False  # one whose names are not used still loads its module
 
 
 NO_OPTIONS = CompilerOptions()
@@ -34,6 +34,7 @@ class Program:
     """JavaScript for the VM, with the source that it came from."""
 
     origin = ""  # the host's folder that it was imported from, if what is compiled of it may be cached
+    note = ""  # what whoever runs it should know of how it was compiled
 
     def __init__(
         self,

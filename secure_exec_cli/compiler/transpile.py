@@ -16,7 +16,7 @@ from secure_exec_cli.compiler.esbuild.transform import (
     Rejected,
     transform,
 )
-from secure_exec_cli.compiler.fixups import decorators, returns
+from secure_exec_cli.compiler.fixups import decorators, jsx_imports, returns
 from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Format, Language, Program
 from secure_exec_cli.compiler.text import Text, size_of_text
 from secure_exec_cli.errors import SourceSyntaxError
@@ -33,8 +33,6 @@ _LONGEST_MESSAGE = 500
 _EDIT_BYTES = 200
 _MAY_IMPORT_VALUE = r"import\b(?!\s*+[(.]|\s++type\s*+[{*])"
 _EMPTY_EXPORT = r"export ?[{][}];"  # as esbuild writes it
-_JSX_IMPORT = r'import ?([{][^}]*[}]) ?from ?(".*")'  # likewise
-_JSX_RUNTIMES = ('/jsx-runtime"', '/jsx-dev-runtime"')
 _MAY_USE_COMMONJS = rf"\b(?:{'|'.join(COMMONJS_NAMES)})\b"
 
 
@@ -74,7 +72,10 @@ def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Progr
         raise SourceSyntaxError(message[:_LONGEST_MESSAGE], request.source, filename, *position) from None
     budget.check()
     source = done.source.value  # equal to the request's, and shared with the cache
-    return Program(done.code.value, done.format, source, filename, done.locate, done.size)
+    program = Program(done.code.value, done.format, source, filename, done.locate, done.size)
+    if request.project.decorator_metadata and decorators.has_legacy(done.output):
+        program.note = decorators.NO_METADATA
+    return program
 
 
 def settled_options(source: str, language: Language, project: CompilerOptions, budget: Budget) -> Options:
@@ -142,16 +143,16 @@ class _Job:
         if output.helpers or output.map.names:
             from secure_exec_cli.compiler.fixups import names
 
-            edits = names.restore(output, self._check)
+            edits = names.restore(output, self._check, hides_jsx=self._request.is_in_session)
         if edits is None:
             self._options = self._options._replace(keep_names=True)
             self._protect_completion(always=True)  # it adds a statement after each function
             output, edits = self._transform(), []
         if output.helpers and not is_kind_known:
             edits += decorators.guard(output)
-        if self._request.project.decorator_metadata and self._options.legacy_decorators:
-            edits += decorators.refuse_metadata(output)
-        if self._options.automatic_jsx and format != "module":
+        if self._request.is_in_session:
+            edits = jsx_imports.hide(output, edits, self._check)
+        elif format != "module":
             edits += self._require_jsx_runtime(output)
         if self._returns:
             edits += self._replace_all(output, returns.DISGUISED.format(self._marker), returns.RESTORED)
@@ -180,17 +181,14 @@ class _Job:
 
     def _require_jsx_runtime(self, output: Output) -> list[Edit]:
         """The imports that esbuild adds for JSX must not make an ES module of a CommonJS file."""
-        code = output.code.value
-        if not self._options.has_jsx or self._request.is_in_session or not self._needs_commonjs(code):
+        code, edits = output.code.value, jsx_imports.as_requires(output, self._check)
+        if not edits or not self._needs_commonjs(code):
             return []
-        edits = []
-        for kind, first, last in _statements(code, self._check):
-            if kind == "type" and first.text in ("import", "export"):
-                added = re.compile(_JSX_IMPORT).fullmatch(code, first.start, last.end)
-                if not added or not (added[2].endswith(_JSX_RUNTIMES) or "createElement" in added[1]):
-                    return []
-                names = added[1].replace(" as ", ": ")
-                edits.append(Edit(*added.span(), f"const {names} = require({added[2]})"))
+        added = {edit.start for edit in edits}
+        for kind, first, _ in _statements(code, self._check):
+            is_own = kind == "type" and first.text in ("import", "export") and first.start not in added
+            if is_own and not (self._is_typescript and re.compile(_EMPTY_EXPORT).match(code, first.start)):
+                return []
         return edits
 
     def _may_turn_legacy(self) -> bool:

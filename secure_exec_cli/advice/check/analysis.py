@@ -28,7 +28,6 @@ from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.resolver import is_path
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH
-from secure_exec_cli.gates.modules.tsconfig_projects import INVALID_TSCONFIG
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.urls import parse_url
 from secure_exec_cli.result import Diagnostic
@@ -83,11 +82,7 @@ class Analysis(Inspection):
         if fault := shebang_fault(self.source):
             self.add("WARN_SHEBANG", fault, (1, 1), (1, 3))
         modules, language = self.get(ModuleGate), self._request.language
-        try:
-            options = modules.projects.options_for_entry(self.filename, language, modules.layout.entry_path)
-        except UsageError as error:
-            self.add(INVALID_TSCONFIG, str(error))
-            return False
+        options = modules.projects.options_for_entry(self.filename, language, modules.layout.entry_path)
         try:
             self._program = compile_source(
                 self.source, self.filename, self.budget, language=language, options=options

@@ -71,7 +71,6 @@ RULES = {
     "ERR_PACKAGE_IMPORT_NOT_DEFINED": _unresolved("The package.json has no such entry in its imports"),
     "ERR_PACKAGE_PATH_NOT_EXPORTED": _unresolved("The package does not export this path"),
     "ERR_SYNTAX": _unchecked("The file has a syntax error", "Correct it, and check the file again."),
-    "ERR_INVALID_TSCONFIG": _unchecked("The file's tsconfig.json is not valid", "Correct the config."),
     "ERR_UNREADABLE": _unchecked("The file cannot be read", "Correct its permissions, or leave it out."),
     "ERR_NO_SOURCES": _unchecked("The folder holds no source file", "Name the folder that holds the code."),
     "ERR_CANCELLED": _unchecked("The check of the file was cancelled", "Check it again."),
@@ -102,8 +101,8 @@ RULES = {
     ),
     "NOTE_TSCONFIG": CheckRule(
         "A tsconfig.json that was not applied in full",
-        "A config, or a target of its paths, is missing or lies outside the module roots.",
-        "Grant the folder that holds it with --modules, or install the package that it extends.",
+        "A config is invalid, has an unsupported option, or names a file that is not in the module roots.",
+        "Correct the config, grant the folder with --modules, or install the package that it extends.",
     ),
     "NOTE_BAD_IGNORE": CheckRule(
         "A comment that silences nothing",

@@ -7,9 +7,9 @@ from contextlib import suppress
 from secure_exec_cli.advice.check.inspection import Inspection, InspectionOps, Position
 from secure_exec_cli.advice.check.suites import framework_of, is_test_file, project_folder
 from secure_exec_cli.compiler.compile import kind_of
-from secure_exec_cli.compiler.program import NO_OPTIONS, Language
+from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.compiler.transpile import settled_options
-from secure_exec_cli.errors import OpError, UsageError
+from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.basics.suite import Framework
 from secure_exec_cli.gates.modules.finder import OutsideRoots
@@ -67,12 +67,8 @@ class TypeCheck(Inspection):
 
     def _compiler_options(self, path: str) -> dict[str, object]:
         """Those that a run would compile the source with, and how strict its project is."""
-        modules = self.get(ModuleGate)
-        project, config = NO_OPTIONS, modules.projects.config_of(path)
-        with suppress(UsageError):  # a run could not see this config, or the analysis would have ended here
-            project = modules.projects.options_for_entry(
-                self.filename, self._language, modules.layout.entry_path
-            )
+        projects = self.get(ModuleGate).projects
+        config, project = projects.config_of(path), projects.options_for(path, self._language)
         settled = settled_options(self._source, self._language, project, self.budget)
         automatic = "react-jsxdev" if project.jsx_dev_file else "react-jsx"
         options = {
@@ -82,7 +78,6 @@ class TypeCheck(Inspection):
             "jsxFragmentFactory": None if settled.automatic_jsx else project.jsx_fragment,
             "experimentalDecorators": settled.legacy_decorators,
             "useDefineForClassFields": settled.defines_fields,
-            "verbatimModuleSyntax": project.verbatim_imports,
         }
         if self._language in ("ts", "tsx"):
             options |= {key: config.get(key) for key in STRICTNESS}

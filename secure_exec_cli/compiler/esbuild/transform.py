@@ -112,7 +112,8 @@ def _flags(options: Options, source: str, check: Check) -> list[str]:
     settings = {
         '"experimentalDecorators":true': options.legacy_decorators,
         '"useDefineForClassFields":false': not options.defines_fields,
-        '"verbatimModuleSyntax":true': options.keep_unused_imports or options.project.verbatim_imports,
+        '"verbatimModuleSyntax":true': options.keep_unused_imports,
+        '"importsNotUsedAsValues":"preserve"': options.project.keep_imports,
         '"preserveValueImports":true': options.keep_unused_values,
     }
     flags = [*service.FLAGS, f"--loader={options.language}", *filter(switches.get, switches)]

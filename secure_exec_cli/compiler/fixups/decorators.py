@@ -1,7 +1,7 @@
-"""TypeScript has two kinds of decorator with one syntax, and often no tsconfig to choose between them.
+"""TypeScript has two kinds of decorator with one syntax, and here no tsconfig to choose between them.
 
-A source or its project may say which it has, or `decorator_kinds.py` may find out. Otherwise each is
-watched as it runs, by guest/core/decorators.ts.
+A source may say which it has, or `decorator_kinds.py` may find out. Otherwise each is watched as it runs,
+by guest/core/decorators.ts.
 """
 
 import re
@@ -12,6 +12,11 @@ from secure_exec_cli.compiler.esbuild.transform import Options, Output, Rejected
 from secure_exec_cli.compiler.text import Text
 
 PARAMETER_ERROR = "Parameter decorators only work when experimental decorators are enabled"
+# esbuild knows no types. A library that finds none recorded often goes on, and injects or converts nothing.
+NO_METADATA = (
+    'The option "emitDecoratorMetadata" of tsconfig.json is not supported, so decorators are told no types. '
+    "Name each type that they need, and set the option to false."
+)
 
 _PRAGMA = r"(?<![^\n\r\u2028\u2029])[ \t]*+//[ \t]*+@experimentalDecorators\b(?::[ \t]*+(true|false))?"
 _BYTES_PER_PRAGMA = 800
@@ -20,7 +25,6 @@ _USES = {
     "standard": r"\(0, ?(decorators\d*\[i\d*\])\)",
     "legacy": r"decorator\d* ?= ?(decorators\d*\[i\d*\])",
 }
-_LEGACY_HELPER = r"\(decorators\d*, ?(target\d*, ?key\d*), ?kind\d*\) ?=> ?\{"
 _GUARDS = 'Symbol[Symbol.for("secure-exec.decorators")]'
 
 
@@ -41,6 +45,10 @@ def stated_choice(source: Text, options: Options, budget: Budget) -> bool | None
     return None
 
 
+def has_legacy(output: Output) -> bool:
+    return "__decorateClass" in output.helpers
+
+
 def guard(output: Output) -> list[Edit]:
     """Edits that make esbuild's helpers pass each decorator through the guest's watch."""
     return [
@@ -48,9 +56,3 @@ def guard(output: Output) -> list[Edit]:
         for kind, use in _USES.items()
         if (found := re.search(use, output.helpers))
     ]
-
-
-def refuse_metadata(output: Output) -> list[Edit]:
-    """esbuild knows no types. Where tsc would record them, the guest records a mark that cannot be read."""
-    found = re.search(_LEGACY_HELPER, output.helpers)
-    return [Edit(found.end(), found.end(), f"{_GUARDS}.withholdTypes({found[1]});")] if found else []

@@ -30,13 +30,16 @@ _NAMED_FUNCTION = (
 _JSX_IMPORTS = frozenset({"jsx", "jsxs", "jsxDEV", "Fragment", "createElement"})  # of the automatic runtime
 
 
-def restore(output: Output, check: Check) -> list[Edit] | None:
-    """Edits that give back the names as written, or None if only --keep-names can."""
+def restore(output: Output, check: Check, *, hides_jsx: bool = False) -> list[Edit] | None:
+    """Edits that give back the names as written, or None if only --keep-names can.
+
+    With `hides_jsx`, the caller will give the imports of the JSX runtime other names.
+    """
     # Lowered decorators move code between scopes, and there the new names keep things apart.
     if output.helpers:
         return None
     old_names = set(output.map.names)
-    may_hide_import = output.may_import_jsx and old_names & _JSX_IMPORTS
+    may_hide_import = output.may_import_jsx and not hides_jsx and old_names & _JSX_IMPORTS
     is_readable = len(output.map.document) <= _LARGEST_MAP and not may_hide_import
     if is_readable and (edits := _undo_renames(output, check)) is not None:
         return edits

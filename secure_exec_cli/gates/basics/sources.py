@@ -31,6 +31,8 @@ class Sources(Capability):
         self.run.budget.hold(size := _size_of(path, program), "its modules")
         self._programs[path], self._held[path] = program, size
         self._size += size
+        if program.note and program.note not in self.run.notes:
+            self.run.notes.append(program.note)
 
     def move_to(self, run: RunContext) -> None:
         """A call is not charged for the sources of earlier ones, which `forget_oldest` bounds."""

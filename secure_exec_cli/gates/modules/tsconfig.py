@@ -29,7 +29,6 @@ class Tsconfig(NamedTuple):
     path: str
     settings: Mapping[str, Setting]
     fault: str = ""  # why some of its settings are unknown, as a sentence
-    is_invalid: bool = False  # tsc would refuse it too
 
     def get(self, key: str) -> Any:
         return self.settings[key].value if key in self.settings else None
@@ -46,7 +45,7 @@ class Tsconfig(NamedTuple):
             legacy_decorators=self.get("experimentalDecorators"),
             decorator_metadata=bool(self.get("emitDecoratorMetadata")),
             define_fields=self._defines_fields(),
-            verbatim_imports=bool(self.get("verbatimModuleSyntax")),
+            keep_imports=bool(self.get("verbatimModuleSyntax")),
         )
 
     def alias(self, name: str, layout: Layout) -> Alias:

@@ -3,14 +3,13 @@
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.modules.finder import OutsideRoots, PathMemory
 from secure_exec_cli.gates.modules.resolver import Resolver, is_path
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, SecretFile, Tree
 from secure_exec_cli.gates.modules.tsconfig import Setting, Tsconfig
-from secure_exec_cli.gates.modules.tsconfig_text import read_settings
+from secure_exec_cli.gates.modules.tsconfig_text import Stated, read_settings
 from secure_exec_cli.ops.work import check_can_parse
 from secure_exec_cli.system.sizes import size_of_value
 from secure_exec_cli.system.strict_json import read_json
@@ -33,7 +32,7 @@ class TsconfigFinder:
         self._of_file: PathMemory[Tsconfig] = PathMemory()
         self._merged: dict[str, Tsconfig] = {}
         self._solutions: dict[str, list[Tsconfig]] = {}
-        self._stated: dict[str, dict[str, Any] | str] = {}  # or what is wrong with the file
+        self._stated: dict[str, Stated] = {}
 
     def config_of(self, file: str) -> Tsconfig:
         """It has no settings if there is none. A config's faults are in it, and are not raised."""
@@ -65,7 +64,7 @@ class TsconfigFinder:
             if is_known and config.includes(file, self._tree.layout, self._tree.budget.check_progress):
                 return config
         doubt = next((config for config in solution if config.fault), nearest)  # it may have been the owner
-        return nearest._replace(fault=doubt.fault, is_invalid=doubt.is_invalid)
+        return nearest._replace(fault=doubt.fault)
 
     def _solution_of(self, top: Tsconfig) -> list[Tsconfig]:
         """`top` and all that it leads to by `references`, the nearer first."""
@@ -153,31 +152,25 @@ class TsconfigFinder:
             problem = f"cannot be read: {error.message.rpartition(': ')[2]}"
         return Tsconfig(path, {}, f"{visible(path)} {problem}")
 
-    def _merge(self, path: str, stated: dict[str, Any] | str, chain: tuple[str, ...]) -> Tsconfig:
-        if isinstance(stated, str):
-            return _invalid(path, stated)
-        own = Tsconfig(path, {key: Setting(value, posixpath.dirname(path)) for key, value in stated.items()})
+    def _merge(self, path: str, stated: Stated, chain: tuple[str, ...]) -> Tsconfig:
+        folder = posixpath.dirname(path)
+        own = Tsconfig(path, {key: Setting(value, folder) for key, value in stated.values.items()})
         names = own.get("extends") or []
         settings: dict[str, Setting] = {}
-        fault = ""
+        fault = stated.problem and _invalid(path, stated.problem).fault
         for name in [names] if isinstance(names, str) else names:
             base = self._base(own, name, chain)
-            if base.is_invalid:
-                return base._replace(path=path)
             settings |= base.settings
             fault = fault or base.fault
         settings.pop("references", None)  # the one setting that is not inherited
         return Tsconfig(path, {**settings, **own.settings}, fault)
 
-    def _stated_in(self, file: str) -> dict[str, Any] | str:
+    def _stated_in(self, file: str) -> Stated:
         if not file.endswith(".json"):
             raise OpError("ERR_UNKNOWN_FILE_EXTENSION", "the file's name does not end in .json")
         if file not in self._stated:
-            try:
-                self._stated[file] = read_settings(self._read(file))
-            except ValueError as error:
-                self._stated[file] = str(error)
-            self._tree.budget.hold(size_of_value([file, self._stated[file]]), "its modules")
+            self._stated[file] = read_settings(self._read(file))
+            self._tree.budget.hold(size_of_value([file, *self._stated[file]]), "its modules")
         return self._stated[file]
 
     def _read(self, file: str) -> str:
@@ -187,4 +180,4 @@ class TsconfigFinder:
 
 
 def _invalid(path: str, problem: str) -> Tsconfig:
-    return Tsconfig(path, {}, f"{visible(path)} is invalid: {problem}", is_invalid=True)
+    return Tsconfig(path, {}, f"{visible(path)} is invalid: {problem}")

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from secure_exec_cli.compiler.compile import kind_of
 from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Language
-from secure_exec_cli.errors import OpError, UsageError
+from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.basics.vault import secret_file_test
 from secure_exec_cli.gates.modules.finder import OutsideRoots
@@ -21,7 +21,6 @@ from secure_exec_cli.ops.access import MAX_TEXT_CHARS
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.wording import quote, visible
 
-INVALID_TSCONFIG = "ERR_INVALID_TSCONFIG"
 _NOT_FOUND = ("ERR_MODULE_NOT_FOUND", "MODULE_NOT_FOUND")
 _MOST_NOTES = 10
 
@@ -45,25 +44,17 @@ class Projects:
         return config
 
     def options_for(self, path: str, language: Language | None = None) -> CompilerOptions:
-        """Raises `OpError` if the file must be compiled and its config is invalid."""
-        if (language or kind_of(path)[0]) == "js":
-            return NO_OPTIONS
-        config = self._finder.config_of(path)
-        if config.is_invalid:
-            raise OpError(INVALID_TSCONFIG, config.fault)
-        return self.config_of(path).compiler_options(path)
+        is_compiled = (language or kind_of(path)[0]) != "js"
+        return self.config_of(path).compiler_options(path) if is_compiled else NO_OPTIONS
 
     def options_for_entry(
         self, filename: str, language: Language | None, path: str | None
     ) -> CompilerOptions:
-        """Raises `UsageError` instead. `path` is None for a source that is no file of a root."""
+        """`path` is None for a source that is no file of a root."""
         place = path or f"{WORKSPACE}/{posixpath.basename(filename)}"
-        try:
-            options = self.options_for(place, language or kind_of(filename)[0])
-        except OpError as error:
-            raise UsageError(f"Cannot run {filename}: {error.message}") from None
+        options = self.options_for(place, language or kind_of(filename)[0])
         # Such a snippet was not written to the project's rule that an import of a type must say so.
-        return options if path else options._replace(verbatim_imports=False)
+        return options if path else options._replace(keep_imports=False)
 
     def alias(self, specifier: str, importer: str) -> Alias:
         if not 0 < len(specifier) <= LONGEST_PATH or is_path(specifier):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH
 from secure_exec_cli.system.strict_json import read_json
@@ -40,19 +40,23 @@ _TRAILING_COMMA = rf"(?s){_STRING}|(,)(?=\s*+[}}\]])"
 _Rule = tuple[Callable[[Any], object], str]
 
 
-def read_settings(text: str) -> dict[str, Any]:
-    """Those of the top level and `compilerOptions` together. Raises `ValueError`, which quotes no value."""
-    config = _read_json_with_comments(text)
+class Stated(NamedTuple):
+    values: dict[str, Any]  # those of the top level and of `compilerOptions` together
+    problem: str = ""  # why some or all are left out. It quotes no value
+
+
+def read_settings(text: str) -> Stated:
+    """A value that does not fit is left out, and the others stay: a newer TypeScript may know it."""
+    try:
+        config = _read_json_with_comments(text)
+    except ValueError as error:
+        return Stated({}, str(error))
     if not isinstance(config, dict):
-        raise ValueError("it must hold an object")
-    stated = {key: value for key, value in _pick(config, _TOP_LEVEL).items() if value is not None}
-    options = _pick(stated.pop("compilerOptions", {}), _COMPILER_OPTIONS)
-    for targets in (options.get("paths") or {}).values():
-        if len(targets) > _MOST_TARGETS or any(len(each) > LONGEST_PATH for each in targets):
-            raise ValueError(
-                f'a name in "paths" has more than {_MOST_TARGETS} targets, or one that is too long'
-            )
-    return stated | options
+        return Stated({}, "it must hold an object")
+    problems: list[str] = []
+    top = {key: value for key, value in _pick(config, _TOP_LEVEL, problems).items() if value is not None}
+    options = _pick(top.pop("compilerOptions", {}), _COMPILER_OPTIONS, problems)
+    return Stated(top | options, "; ".join(problems))
 
 
 def _read_json_with_comments(text: str) -> object:
@@ -68,12 +72,16 @@ def _read_json_with_comments(text: str) -> object:
         raise ValueError(f"{problem} at line {error.lineno}, column {error.colno}") from None
 
 
-def _pick(values: Mapping[str, object], rules: Mapping[str, _Rule]) -> dict[str, Any]:
+def _pick(values: Mapping[str, object], rules: Mapping[str, _Rule], problems: list[str]) -> dict[str, Any]:
     """A null is kept, since it undoes an inherited option."""
-    for key, (is_fit, expected) in rules.items():
-        if values.get(key) is not None and not is_fit(values[key]):
-            raise ValueError(f'"{key}" must be {expected}')
-    return {key: values[key] for key in rules if key in values}
+    picked = {}
+    for key in filter(values.__contains__, rules):
+        is_fit, expected = rules[key]
+        if values[key] is None or is_fit(values[key]):
+            picked[key] = values[key]
+        else:
+            problems.append(f'"{key}" must be {expected}')
+    return picked
 
 
 def _is_text(value: object) -> bool:
@@ -90,9 +98,15 @@ def _is_references(value: object) -> bool:
     )
 
 
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and len(value) <= LONGEST_PATH
+
+
 def _is_paths(value: object) -> bool:
     return isinstance(value, dict) and all(
-        _is_texts(targets) and all(each.count("*") <= 1 for each in (pattern, *targets))
+        _is_texts(targets)
+        and len(targets) <= _MOST_TARGETS
+        and all(_is_path(each) and each.count("*") <= 1 for each in (pattern, *targets))
         for pattern, targets in value.items()
     )
 
@@ -116,10 +130,10 @@ _TOP_LEVEL: dict[str, _Rule] = {
     **dict.fromkeys(("files", "include", "exclude"), (_is_texts, "a list of strings")),
 }
 _COMPILER_OPTIONS: dict[str, _Rule] = {
-    "baseUrl": (lambda value: _is_text(value) and len(value) <= LONGEST_PATH, "a path"),
+    "baseUrl": (_is_path, "a path"),
     "paths": (
         _is_paths,
-        'like {"@/*": ["./src/*"]}, with a list for each name and at most one * in a string',
+        f'like {{"@/*": ["./src/*"]}}, with at most {_MOST_TARGETS} paths in a list and one * in a string',
     ),
     "jsx": (_is_one_of("|".join(_JSX_KINDS)), f"one of {', '.join(_JSX_KINDS)}"),
     "jsxFactory": (_is_dotted_name, "a name such as h or React.createElement"),

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from secure_exec_cli import Sandbox, UsageError, execute
+from secure_exec_cli import Sandbox, execute
 
 SHOW = 'import where from "{}"; console.log(where)'
 ALIASED = {"main.ts": SHOW.format("@/a"), "src/a.ts": 'export default "src"'}
@@ -138,8 +138,8 @@ def test_an_empty_config_changes_nothing(project, text):
         ({"extends": 1}, '"extends" must be'),
         ({"extends": "./tsconfig"}, "circle: /workspace/tsconfig.json -> /workspace/tsconfig.json"),
         (options(paths={"@/*": "src/*"}), '"paths" must be like'),
-        (options(paths={"*/*": ["src/*"]}), "at most one *"),
-        (options(paths={"a": ["b"] * 257}), "more than 256 targets"),
+        (options(paths={"*/*": ["src/*"]}), "one * in a string"),
+        (options(paths={"a": ["b"] * 257}), "at most 256 paths"),
         (options(jsx="solid"), '"jsx" must be one of'),
         (options(jsxFactory="h()"), '"jsxFactory" must be a name'),
         (options(target="latest"), '"target" must be'),
@@ -147,12 +147,25 @@ def test_an_empty_config_changes_nothing(project, text):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_nothing_is_compiled_under_an_invalid_config(project, config, cause):
-    with pytest.raises(UsageError, match=r"/workspace/tsconfig\.json is invalid") as raised:
-        project.run({"main.ts": "", "tsconfig.json": config})
-    assert cause in str(raised.value)
-    imported = project.run({"main.js": 'require("./main.ts")'}).error
-    assert cause in imported.message
+def test_an_invalid_config_is_named_and_stops_no_run(project, config, cause):
+    result = project.run({"main.ts": "console.log(1 as number)", "tsconfig.json": config})
+    (note,) = result.notes
+    assert (printed(result), "/workspace/tsconfig.json is invalid" in note, cause in note) == (
+        "1",
+        True,
+        True,
+    )
+
+
+def test_an_import_that_fails_under_an_invalid_config_names_it(project):
+    assert "tsconfig.json is invalid" in project.run({**ALIASED, "tsconfig.json": "{"}).error.message
+
+
+def test_unknown_values_leave_the_other_options_in_force(project):
+    base = options(target="ES3000", jsx="solid", **AT_IS_SRC["compilerOptions"])
+    result = project.run({**ALIASED, "tsconfig.json": {"extends": "./base"}, "base.json": base})
+    (note,) = result.notes
+    assert (printed(result), '"jsx" must' in note, '"target" must' in note) == ("src", True, True)
 
 
 def test_plain_javascript_runs_beside_an_invalid_config(project):

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from secure_exec_cli import Policy, UsageError, execute
+from secure_exec_cli import Policy, execute
 from secure_exec_cli.gates.modules.tsconfig_globs import is_included_by as is_included_with_checks
 from secure_exec_cli.gates.modules.tsconfig_text import read_settings
 
@@ -91,14 +91,13 @@ def test_each_base_is_merged_once_however_many_ways_lead_to_it(project):
 
 def test_a_chain_has_an_end(project):
     files = {f"{n}.json": {"extends": f"./{n + 1}"} for n in range(40)}
-    with pytest.raises(UsageError, match="more than 32 files deep"):
-        project.run({"main.ts": "", "tsconfig.json": {"extends": "./0"}, **files})
+    result = project.run({"main.ts": "", "tsconfig.json": {"extends": "./0"}, **files})
+    assert "more than 32 files deep" in result.notes[0]
 
 
 @pytest.mark.parametrize("piece", ["/* ", '"\\', '\\"', ", ", "/ "])
 def test_text_that_never_closes_is_read_once(piece):
-    with pytest.raises(ValueError, match="line 1"):
-        read_settings(piece * 300_000)
+    assert "line 1" in read_settings(piece * 300_000).problem
 
 
 def test_stars_do_not_multiply():
@@ -120,4 +119,4 @@ def test_comments_and_commas_change_no_value():
         tokens = ["{", '"include"', ":", "[", *(each for text in texts for each in (json.dumps(text), ","))]
         fillers = ["", " ", '/* " // */', '// " /*\n', "/**/"]
         written = "".join(token + rng.choice(fillers) for token in [*tokens, "]", ",", "}"])
-        assert read_settings(written) == {"include": texts}
+        assert read_settings(written) == ({"include": texts}, "")

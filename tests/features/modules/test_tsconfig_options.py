@@ -45,11 +45,25 @@ def test_jsx_calls_what_the_config_or_a_pragma_names(project, options, pragma, e
     assert result.stdout == f"{expected}\n", result.error
 
 
-@pytest.mark.parametrize("name", ["main.jsx", "main.tsx"])
-def test_automatic_jsx_leaves_a_commonjs_file_as_it_is(project, name):
+@pytest.mark.parametrize(("name", "start"), [("main.jsx", ""), ("main.tsx", ""), ("main.tsx", "export {};")])
+def test_automatic_jsx_leaves_a_commonjs_file_as_it_is(project, name, start):
     source = 'const jsx = require("os").EOL; module.exports = 1; console.log(<a />, <b {...{}} key="1" />)'
-    result = run(project, source, name, jsx="react-jsx")
+    result = run(project, start + source, name, jsx="react-jsx")
     assert result.stdout == "react.jsx(a) react.createElement(b)\n", result.error
+
+
+def test_automatic_jsx_leaves_the_variables_of_a_session_alone(project):
+    project.write({"tsconfig.json": {"compilerOptions": {"jsx": "react-jsx"}}, **RUNTIMES})
+    calls = [
+        ("let jsx = 1, Fragment = 2; jsx", 1),
+        ("const empty = () => <></>; [empty(), Fragment]", ["react.jsx(Fragment)", 2]),
+        ("[jsx, Fragment]", [1, 2]),
+        ("let jsx = 3; /** @jsxImportSource preact */ [<a />, { jsx }]", ["preact.jsx(a)", {"jsx": 3}]),
+        ("[jsx, empty()]", [3, "react.jsx(Fragment)"]),
+    ]
+    with Sandbox(project.policy()) as sandbox, sandbox.session() as session:
+        for source, expected in calls:
+            assert session.evaluate(source, language="tsx").value == expected
 
 
 def test_jsxdev_is_told_the_guest_path(project):
@@ -97,43 +111,21 @@ def test_an_imported_decorator_is_of_the_stated_kind(project, options, pragma, e
     assert run(project, source, "main.ts", **options).stdout == f"{expected}\n"
 
 
-REFLECT = """const records = new Map(), id = (name, target, key) => name + (key ?? target.name);
-    Reflect.metadata = (name, value) => (target, key) => void records.set(id(name, target, key), value);
-    Reflect.getMetadata = (...values) => records.get(id(...values));
-    const mark = () => {};
-    @mark class Plain {}
-    @mark class Empty { constructor() {} }
-    @mark class Service { @mark name: string; constructor(plain: Plain = new Plain()) {} }
-"""
-
-
-@pytest.mark.parametrize(
-    "read",
-    [
-        'Reflect.getMetadata("design:type", Service.prototype, "name") === String',
-        'Reflect.getMetadata("design:paramtypes", Service) ?? []',
-        'records.get("design:typename")?.name',
-        'console.log(records.get("design:typename"))',
-    ],
-)
-def test_a_type_that_tsc_would_record_cannot_be_read(project, read):
-    error = run(project, REFLECT + read, "main.ts", **LEGACY, emitDecoratorMetadata=True).error
-    assert (error.code, "emitDecoratorMetadata" in error.message) == ("ERR_UNSUPPORTED", True)
-    assert run(project, REFLECT + read, "main.ts", **LEGACY).exit_code == 0
-
-
-def test_code_that_needs_no_recorded_type_runs(project):
-    source = (
-        REFLECT + 'console.log([Plain, Empty].map((each) => Reflect.getMetadata("design:paramtypes", each)))'
-    )
-    assert (
-        run(project, source, "main.ts", **LEGACY, emitDecoratorMetadata=True).stdout == "[ undefined, [] ]\n"
-    )
+def test_decorators_run_without_metadata_and_one_note_says_so(project):
+    source = """Reflect.metadata = () => { throw new Error("a made-up record") };
+        const mark = () => {}; @mark export class A { @mark name: string }"""
+    project.write({"a.ts": source, "b.ts": source})
+    options = {**LEGACY, "emitDecoratorMetadata": True}
+    for main in (source, 'import "./a"; import "./b"'):
+        result = run(project, main, "main.ts", **options)
+        assert (result.exit_code, ["emitDecoratorMetadata" in note for note in result.notes]) == (0, [True])
+    assert run(project, source, "main.ts", **LEGACY).notes == ()
+    assert run(project, "class A {}", "main.ts", **options).notes == ()
 
 
 def test_verbatim_syntax_keeps_the_unused_imports_of_a_file_but_not_of_a_snippet(project):
-    project.write({"effect.ts": 'console.log("loaded"); export const a = 1'})
-    source = 'import { a } from "./effect"'
+    project.write({"effect.ts": 'console.log("loaded"); export const a = 1; export type T = 1'})
+    source = 'import { a, T } from "./effect"'
     assert run(project, source, "main.ts").stdout == ""
     assert run(project, source, "main.ts", verbatimModuleSyntax=True).stdout == "loaded\n"
     assert execute(source, policy=project.policy()).stdout == ""
@@ -204,7 +196,7 @@ def test_types_are_as_strict_as_the_project(project, options, expected):
 @pytest.mark.parametrize(
     ("config", "expected"),
     [
-        ("{", ["ERR_INVALID_TSCONFIG"]),
+        ("{", ["NOTE_TSCONFIG", "ERR_MODULE_NOT_FOUND"]),
         ({"extends": "../base"}, ["NOTE_TSCONFIG", "ERR_MODULE_NOT_FOUND"]),
         ({"compilerOptions": {"paths": {"@/*": ["../*"]}}}, ["ERR_ACCESS_DENIED"]),
     ],

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 
 from secure_exec_cli.advice.idle_gates import Explanation, new_gate, try_target
 from secure_exec_cli.advice.model_disk import ModelDisk
@@ -9,8 +10,9 @@ from secure_exec_cli.errors import AccessDenied, OpError, UsageError
 from secure_exec_cli.gates.files.gate import check_text
 from secure_exec_cli.gates.net.messages import parse_request
 from secure_exec_cli.ops.access import AccessLog
-from secure_exec_cli.policy.mounts import WORKSPACE, Action, normalise
+from secure_exec_cli.policy.mounts import WORKSPACE, Action, is_within, normalise
 from secure_exec_cli.policy.network_denials import NetworkDenied
+from secure_exec_cli.policy.packages import PACKAGE_FOLDER, PACKAGES_RULE
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.wording import quote
 
@@ -46,6 +48,8 @@ def explain_path(policy: Policy, action: Action, path: str) -> Explanation:
         path = check_text(path)
     except OSError as error:
         raise UsageError(f"{quote(path)} is not a path: {error.strerror}") from None
+    if answer := explain_package_path(policy, action, path):
+        return answer
     log = AccessLog()
     resolved = normalise(path if path.startswith("/") else f"{WORKSPACE}/{path}")
     denial, failure = None, ""
@@ -67,6 +71,20 @@ def explain_path(policy: Policy, action: Action, path: str) -> Explanation:
     entry = entries[-1]
     reason = denial or f"It is inside this mount.{failure}"
     return Explanation("file", action, entry.target, entry.allowed, entry.rule, reason)
+
+
+def explain_package_path(policy: Policy, action: Action, path: str) -> Explanation | None:
+    """The gates know of packages only once they are fetched, which a review never does."""
+    path = normalise(posixpath.join(WORKSPACE, path))
+    mount = policy.mounts.mount_of(path)
+    if (
+        not policy.packages
+        or not is_within(path, PACKAGE_FOLDER)
+        or (mount and is_within(mount.guest, PACKAGE_FOLDER))
+    ):
+        return None
+    reason = "It is among the files of [packages], which can be read and never written."
+    return Explanation("file", action, path, action == "read", PACKAGES_RULE, reason)
 
 
 def _denial_once_present(policy: Policy, action: Action, path: str) -> Explanation | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Self
 
+from secure_exec_cli.advice.explain import explain_package_path
 from secure_exec_cli.advice.idle_gates import Explanation, idle_run
 from secure_exec_cli.advice.model_disk import ModelDisk
 from secure_exec_cli.errors import AccessDenied
@@ -14,6 +15,7 @@ from secure_exec_cli.gates.functions.interface import Collection
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.policy.expectations import Probe
 from secure_exec_cli.policy.grants import find_tool
+from secure_exec_cli.policy.mounts import Action
 from secure_exec_cli.policy.network_denials import NetworkDenied
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.urls import Url, parse_url
@@ -34,7 +36,9 @@ class Gates(contextlib.ExitStack):
     def explain(self, probe: Probe) -> Explanation:
         match probe.action:
             case "read" | "write":
-                return self._disk.explain("read" if probe.action == "read" else "write", probe.target)
+                action: Action = "read" if probe.action == "read" else "write"
+                of_packages = explain_package_path(self.policy, action, probe.target)
+                return of_packages or self._disk.explain(action, probe.target)
             case "call":
                 return self._call(probe)
             case "env":

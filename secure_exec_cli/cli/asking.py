@@ -61,7 +61,10 @@ class Interview:
             return True
         if is_saved := self._file.write(self._policy):
             left_out = " What you allowed only once is not in it." * bool(self._allowed_once)
-            print_lines([f"secure-exec: saved the policy to {self._file.path}.{left_out}"])
+            unlocked = " To lock its packages, run secure-exec install -p on it." * bool(
+                self._policy.packages
+            )
+            print_lines([f"secure-exec: saved the policy to {self._file.path}.{left_out}{unlocked}"])
         return is_saved
 
 

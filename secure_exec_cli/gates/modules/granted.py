@@ -4,17 +4,21 @@ A granted package's own dependencies are beside it, but a snippet cannot import 
 npm puts there changes with any update.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.policy.packages import ANY_VERSION, PACKAGE_FOLDER, PackagePolicy, is_in_range
-from secure_exec_cli.wording import quote, visible
+from secure_exec_cli.wording import quote
 
 SCHEME = "npm:"
 # An importer from which the first place to look is the granted packages' folder.
 BESIDE_PACKAGES = PACKAGE_FOLDER.removesuffix("node_modules") + "importer.js"
 
 _LONGEST_RANGE = 256
+# What advice may quote, since it will be pasted into a shell.
+_NAME = r"(?:@[\w.-]{1,214}/)?[A-Za-z0-9][\w.-]{0,213}"
+_PLAIN_VERSION = r"[\w.^-]{1,64}"
 
 
 class GrantedPackages:
@@ -59,10 +63,12 @@ class GrantedPackages:
     def advice(self, specifier: str) -> str:
         """For an import that failed. Empty unless it names a package that could be granted."""
         name, wanted, _ = split_specifier(specifier)
-        if name in self._versions or not name.lstrip("@")[:1].isalnum() or ":" in name:
+        if re.fullmatch(rf"{_NAME}@[^@:]+", name):
+            return f"To import a version of a granted package, start the specifier with {SCHEME}"
+        if name in self._versions or not re.fullmatch(_NAME, name):
             return ""
         granted = ", ".join(f"{each}@{version}" for each, version in self._versions.items())
-        spec = visible(f"{name}@{wanted}" if wanted else name)[:_LONGEST_RANGE]
+        spec = f"{name}@{wanted}" if re.fullmatch(_PLAIN_VERSION, wanted) else name
         state = f"The granted packages are {granted}" if granted else "No npm package is granted"
         return f"{state}. To add this one, pass --with {spec}, or name it under [packages] in the policy"
 

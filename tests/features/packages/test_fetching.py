@@ -1,5 +1,6 @@
 """The real npm against a registry on loopback: what it is let do, what is kept, and how it fails."""
 
+import hashlib
 import json
 import os
 import pty
@@ -166,10 +167,23 @@ def test_with_no_usable_cache_packages_last_for_one_command(cli, registry):
 
 def test_only_a_command_that_runs_or_checks_code_fetches(cli, registry):
     registry.publish("pad@1.0.0")
-    cli.write("policy.toml", '[packages]\npad = "1.0.0"\n[[tests]]\ndeny = ["env HOME"]')
+    file = "/modules/npm/node_modules/pad/index.js"
+    tests = f'[[tests]]\nallow = ["read {file}"]\ndeny = ["write {file}"]'
+    cli.write("policy.toml", f'[packages]\npad = "1.0.0"\n{tests}')
     for words in (["show"], ["test"], ["diff", "policy.toml"]):
         assert cli("policy", *words, "policy.toml").returncode == 0
-    assert cli("policy", "explain", "policy.toml", "/tmp/a").returncode == 0
+    assert cli("policy", "explain", "policy.toml", file).returncode == 0
     failed = cli("eval", "await import('npm:pad@1')")
     assert failed.returncode == 1 and b"No npm package is granted" in failed.stderr
     assert b"--with pad@1," in failed.stderr and registry.received == []
+
+
+def test_a_registry_may_keep_its_archives_on_another_host_and_give_only_sha1(cli, registry):
+    files = Registry()
+    path = files.publish("pad@1.0.0")
+    registry.publish("pad@1.0.0")
+    dist = {"tarball": files.url + path, "shasum": hashlib.sha1(files.archives[path]).hexdigest()}
+    registry.documents["/pad"]["versions"]["1.0.0"]["dist"] = dist
+    result = cli("eval", "--with", "pad", "require('pad')")
+    files.stop()
+    assert value(result) == "pad@1.0.0"

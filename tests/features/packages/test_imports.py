@@ -83,6 +83,8 @@ def test_a_granted_package_can_be_imported_and_required(policy, specifier, expor
             "are @acme/fonts@1.2.3, @types/plain@1.0.0, plain@4.5.6. To add this one, pass --with hidden,",
         ),
         ("npm:@other/kit@2/sub", "pass --with @other/kit@2,"),
+        ("npm:zod@4; false", "pass --with zod,"),
+        ("plain@4", "start the specifier with npm:"),
         ("plain/nothing", "Cannot find module"),
     ],
 )

@@ -27,7 +27,7 @@ def log_line(chance: random.Random) -> object:
         "id": chance.randrange(100_000),
         "user": f"user{chance.randrange(10_000)}",
         "level": chance.choice(["debug", "info", "warn", "error"]),
-        "ms": round(chance.uniform(1, 1000), 3),
+        "ms": chance.randrange(1, 10**6, 2) / 1000,  # never whole: a new jq would keep its ".0"
         "path": f"/api/v1/items/{chance.randrange(100_000)}",
         "tags": ["a", "é"],
     }

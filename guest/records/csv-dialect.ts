@@ -1,6 +1,5 @@
 // Which character separates the fields of a CSV file. Where its start does not settle that, nothing is guessed.
 
-import { countLineBreaks } from "./lines.ts";
 import { BadRecord, UNMARKED_UTF16 } from "./reader.ts";
 
 const DELIMITERS = [",", ";", "\t"];
@@ -15,16 +14,15 @@ export interface Dialect {
   hint: string;
 }
 
-/** `text` is whole lines from the start of the file. Undefined if more are needed, unless `isAll`. */
-export function findDialect(text: string, isAll: boolean): Dialect | undefined {
+/** `text` is whole lines from `line`, the first that is not blank. Undefined if more are needed, unless `isAll`. */
+export function findDialect(text: string, line: number, isAll: boolean): Dialect | undefined {
   const hint = EXCEL_HINT.exec(text);
   if (hint) return { delimiter: hint[1], hint: hint[0] };
 
   const rows = text.replace(QUOTED_FIELD, "x").split("\n").slice(0, -1);
   const [header, firstRow] = rows.filter((row) => HAS_CONTENT.test(row));
   if (header === undefined) return isAll ? { delimiter: ",", hint: "" } : undefined;
-  const refuse = (problem: string) => new BadRecord(countLineBreaks(text.slice(0, text.search(HAS_CONTENT))) + 1, problem);
-  if (header.includes("\0")) throw refuse(UNMARKED_UTF16);
+  if (header.includes("\0")) throw new BadRecord(line, UNMARKED_UTF16);
 
   const present = DELIMITERS.filter((each) => header.includes(each));
   const usual = present[0] ?? (header.includes("|") ? "|" : ",");
@@ -34,7 +32,7 @@ export function findDialect(text: string, isAll: boolean): Dialect | undefined {
   const fitting = present.length > 1 ? present.filter((each) => header.split(each).length === firstRow.split(each).length) : [usual];
   if (fitting.length !== 1) {
     const choices = present.map((each) => JSON.stringify(each)).join(" or ");
-    throw refuse(`the delimiter may be ${choices}. Name it on a line above the header, as in sep=${present[1]}`);
+    throw new BadRecord(line, `the delimiter may be ${choices}. Name it on a line above the header, as in sep=${present[1]}`);
   }
   const [delimiter] = fitting;
   return { delimiter: isSpaced(header, delimiter) && isSpaced(firstRow, delimiter) ? `${delimiter} ` : delimiter, hint: "" };

@@ -8,6 +8,7 @@ import { BadRecord, type Batch, type Reader } from "./reader.ts";
 
 /** The delimiter is chosen from no more than this, so that a quote which never closes is not searched for ever. */
 const LONGEST_SAMPLE = 1 << 20;
+const BLANK_LINES = /^[\s,;|]*\n/;
 const BAD_QUOTE = 'a quoted field has text after its closing quote. A quote inside a field is written ""';
 
 interface Parser {
@@ -54,17 +55,22 @@ export class CsvReader implements Reader {
   }
 
   #makeParser(isLast: boolean): Parser | undefined {
-    const dialect = findDialect(this.#unread, isLast || this.#unread.length > LONGEST_SAMPLE);
+    this.#skip(BLANK_LINES.exec(this.#unread)?.[0] ?? "");
+    const dialect = findDialect(this.#unread, this.#unreadLine, isLast || this.#unread.length > LONGEST_SAMPLE);
     if (!dialect) return undefined;
-    this.#unread = this.#unread.slice(dialect.hint.length);
-    this.#unreadLine += countLineBreaks(dialect.hint);
+    this.#skip(dialect.hint);
     return new Papa.Parser({ delimiter: dialect.delimiter, newline: "\n" });
+  }
+
+  #skip(start: string): void {
+    this.#unread = this.#unread.slice(start.length);
+    this.#unreadLine += countLineBreaks(start);
   }
 
   #readRows(parser: Parser, records: unknown[], lines: number[]): void {
     const text = this.#unread;
     const { data: rows, errors, meta } = parser.parse(text, 0, true);
-    const hasQuotes = text.includes('"');
+    const hasLongRows = text.includes('"') && countLineBreaks(text) !== rows.length;
     let line = this.#unreadLine;
     for (let i = 0, count = errors[0]?.row ?? rows.length; i < count; i++) {
       const row = rows[i];
@@ -75,7 +81,7 @@ export class CsvReader implements Reader {
       } else if (!isEmpty) {
         this.#header = new Header(row, line);
       }
-      line += hasQuotes ? 1 + countLineBreaks(row.join("")) : 1;
+      line += hasLongRows ? 1 + countLineBreaks(row.join("")) : 1;
     }
     if (errors.length > 0) throw new BadRecord(line, BAD_QUOTE);
     this.#unread = text.slice(meta.cursor);
@@ -86,8 +92,8 @@ export class CsvReader implements Reader {
 class Header {
   readonly #names: string[];
   readonly #line: number;
-  /** A record starts as a copy, where even `__proto__` is an ordinary key. */
-  readonly #blank: Record<string, string>;
+  /** If a name is `__proto__`, each record starts as a copy of this, where that is an ordinary key. */
+  readonly #blank: Record<string, string> | undefined;
 
   constructor(row: string[], line: number) {
     const names = row.map((name) => name.trim());
@@ -99,7 +105,7 @@ class Header {
       if (seen.has(name)) throw new BadRecord(line, `the header names two columns ${JSON.stringify(name)}`);
       seen.add(name);
     }
-    this.#blank = Object.fromEntries(Array.from(seen, (name) => [name, ""]));
+    if (seen.has("__proto__")) this.#blank = Object.fromEntries(Array.from(seen, (name) => [name, ""]));
   }
 
   toRecord(row: string[], line: number): object {
@@ -110,7 +116,7 @@ class Header {
       const fields = `${row.length} field${row.length === 1 ? "" : "s"}`;
       throw new BadRecord(line, `the row has ${fields}, but the header on line ${this.#line} names ${count}${advice}`);
     }
-    const record = { ...this.#blank };
+    const record = this.#blank ? { ...this.#blank } : {};
     for (let i = 0; i < count; i++) {
       if (names[i] !== "" || (i === 0 && row[i] !== "")) record[names[i]] = row[i];
       else if (row[i] !== "") throw new BadRecord(line, `column ${i + 1} has a value, but the header gives it no name`);

@@ -3,6 +3,7 @@
 import { concatBytes, decode } from "../core/bytes.ts";
 import { parseJson } from "../core/intrinsics.ts";
 import { native } from "../core/native.ts";
+import { framesOf } from "../core/stack.ts";
 import { BadRecord, type Batch, NO_RECORDS, type Reader, UNMARKED_UTF16 } from "./reader.ts";
 
 const INTEGER = /^-?\d+$/;
@@ -64,9 +65,12 @@ function keepBigIntegers(_key: string, value: unknown, context?: { source: strin
   return isRounded ? BigInt(context!.source) : value;
 }
 
-/** The parser counts lines from the start of the value. */
-function explain({ message }: Error, firstLine: number): string {
-  const place = (_: string, line: string, column: string) =>
-    line === "1" ? ` at character ${column} of the value` : ` at line ${firstLine + Number(line) - 1}, column ${column}`;
-  return `it is not valid JSON: ${message.replace(POSITION, place).replace(/ is not valid JSON$/, "")}`;
+/** The parser counts lines from the start of the value. Some of its messages leave the place to the stack. */
+function explain(error: Error, firstLine: number): string {
+  const [, file, stackLine, stackColumn] = framesOf(error)[0] ?? [];
+  const [, line, column] = POSITION.exec(error.message) ?? (file === "<input>" ? [file, stackLine, stackColumn] : []);
+  const problem = `it is not valid JSON: ${error.message.replace(POSITION, "").replace(/ is not valid JSON$/, "")}`;
+  if (line === undefined) return problem;
+  if (Number(line) === 1) return `${problem} at character ${column} of the value`;
+  return `${problem} at line ${firstLine + Number(line) - 1}, column ${column}`;
 }

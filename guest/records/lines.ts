@@ -24,9 +24,7 @@ export class WholeLines {
 }
 
 export function countLineBreaks(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
-  return count;
+  return text.length - text.replaceAll("\n", "").length;
 }
 
 export class LineReader implements Reader {

@@ -99,6 +99,7 @@ def test_untidy_input(read_records, format, text, records):
         ("json", b'1\n{"a":"b\n{"a":2}\n', 1, 2, "Bad control character"),
         ("json", b"1\r2\rNaN\r", 2, 3, "not valid JSON"),
         ("json", b"{},\n{}", 1, 1, "Unexpected token ','"),
+        ("json", b"0\n[\n 1,\n]", 1, 2, "at line 4, column 1"),
         ("json", b"[1}", 0, 1, "Expected ',' or ']'"),
         ("json", b"]", 0, 1, "Unexpected token ']'"),
         ("json", b"tru", 0, 1, "not valid JSON"),

@@ -36,7 +36,9 @@ TARGETS = {"mathjs@15.3.0": Target(1, "Node"), "exceljs@4.4.0": Target(1, "Node"
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cpu", action="store_true", help="measure CPU time, which a busy machine skews less")
+    parser.add_argument(
+        "--cpu", action="store_true", help="measure CPU time, which a busy machine skews less"
+    )
     parser.add_argument("--turns", type=int, default=7)
     options = parser.parse_args()
     peers.install()

@@ -11,10 +11,11 @@ from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Langua
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.basics.vault import secret_file_test
+from secure_exec_cli.gates.modules.file_size import PLAIN_ENDINGS
 from secure_exec_cli.gates.modules.finder import OutsideRoots
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.resolver import ImportMode, Resolver, is_path
-from secure_exec_cli.gates.modules.tree import LONGEST_PATH, Tree
+from secure_exec_cli.gates.modules.tree import LONGEST_PATH, Tree, is_importable
 from secure_exec_cli.gates.modules.tsconfig import Alias, Tsconfig
 from secure_exec_cli.gates.modules.tsconfig_finder import TsconfigFinder
 from secure_exec_cli.ops.access import MAX_TEXT_CHARS
@@ -66,11 +67,16 @@ class Projects:
         if is_path(specifier):
             return self._resolver.resolve(specifier, importer, mode)
         config, alias = self._finder.config_of(importer), self.alias(specifier, importer)
+        if alias.is_catch_all and importer.endswith(PLAIN_ENDINGS):
+            with suppress(OpError):  # from JavaScript, whatever Node would find comes first
+                return self._resolver.resolve(specifier, importer, mode)
         found, has_passed_outside = self._follow(alias, specifier, importer, mode)
         try:
             found = found or self._resolver.resolve(specifier, importer, mode)
         except OpError as error:
-            raise OutsideRoots if has_passed_outside else _explained(error, config, alias) from None
+            if has_passed_outside and not alias.is_catch_all:
+                raise OutsideRoots from None
+            raise _explained(error, config, alias, has_passed_outside) from None
         if has_passed_outside:
             mapping = f"{visible(config.path)} maps {quote(specifier)} to a place outside the module roots"
             self._note(config.path, f"{mapping}, so it was imported from elsewhere.")
@@ -87,7 +93,7 @@ class Projects:
         for target in alias.targets:
             try:
                 found = self._file_at(target, importer, mode)
-                if found and not (alias.is_catch_all and _is_stray_json(found, name)):
+                if found and not (alias.is_catch_all and _is_namesake(found, name, importer)):
                     return found, has_passed_outside
             except OutsideRoots:
                 has_passed_outside = True
@@ -115,15 +121,19 @@ class Projects:
             self._run.notes.append(sentence[:MAX_TEXT_CHARS])
 
 
-def _is_stray_json(found: Resolved, specifier: str) -> bool:
-    """A project's firebase.json is not the package firebase."""
-    return isinstance(found, str) and found.endswith(f"/{specifier}.json") and "/node_modules/" not in found
+def _is_namesake(found: Resolved, specifier: str, importer: str) -> bool:
+    """A package is not firebase.json, a shell script of its name, or the redis.ts that imports it."""
+    if not isinstance(found, str) or "/node_modules/" in found:
+        return False
+    return found == importer or found.endswith(f"/{specifier}.json") or not is_importable(found)
 
 
-def _explained(error: OpError, config: Tsconfig, alias: Alias) -> OpError:
+def _explained(error: OpError, config: Tsconfig, alias: Alias, has_passed_outside: bool) -> OpError:
     """A failed import, with what its config may have to do with it."""
     causes = [config.fault] if config.fault else []
-    if alias.targets and not alias.is_catch_all:
+    if has_passed_outside:
+        causes.append(f"{visible(config.path)} also maps it to a place outside the module roots")
+    elif alias.targets and not alias.is_catch_all:
         causes.append(
             f"{visible(config.path)} maps it to {visible(str(alias.targets[0]))}, which was not found"
         )

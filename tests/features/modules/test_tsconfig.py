@@ -70,6 +70,25 @@ def test_a_bare_name_leads_where_tsc_says(project, config, specifier, expected):
     assert printed(project.run(files)) == expected
 
 
+@pytest.mark.parametrize(
+    ("main", "namesake"), [("main.js", "pkg/index.js"), ("main.ts", "pkg"), ("pkg.ts", "unused.ts")]
+)
+def test_a_base_url_does_not_hide_a_package_behind_what_only_has_its_name(project, main, namesake):
+    files = {main: SHOW.format("pkg"), "tsconfig.json": options(baseUrl="."), **modules(namesake), **FILES}
+    assert printed(project.run(files)) == "node_modules/pkg/index.js"
+
+
+def test_javascript_follows_a_base_url_where_no_package_has_the_name(project):
+    files = {"main.js": SHOW.format("a"), "tsconfig.json": options(baseUrl="src"), **FILES}
+    assert printed(project.run(files)) == "src/a.ts"
+
+
+def test_an_optional_package_is_not_found_even_if_the_base_url_is_out_of_reach(project):
+    main = 'try { require("absent") } catch (error) { console.log(error.code, error.message) }'
+    text = printed(project.run({"main.js": main, "tsconfig.json": options(baseUrl="..")}))
+    assert (text.split()[0], "outside the module roots" in text) == ("MODULE_NOT_FOUND", True)
+
+
 def test_every_way_to_import_follows_an_alias(project):
     main = """import { createRequire } from "node:module";
         const require = createRequire(import.meta.url);

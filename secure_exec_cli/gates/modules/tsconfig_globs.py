@@ -20,6 +20,9 @@ def _fits_path(pattern: str, path: str, check: Check) -> bool:
     def fits_name(wanted: str, name: str) -> bool:
         if "*" not in wanted and "?" not in wanted:
             return wanted == name
+        start, star, ending = wanted.partition("*")
+        if star and "*" not in ending and "?" not in wanted:  # as nearly all are, and far quicker
+            return name.startswith(start) and name[len(start) :].endswith(ending)
         return _fits(wanted, name, "*", lambda sign, letter: sign in ("?", letter), check)
 
     return _fits(pattern.split("/"), path.split("/"), "**", fits_name, check)

@@ -6,6 +6,8 @@ import { start } from "../core/ops.ts";
 import { Converter } from "../node/text/converter.ts";
 import { BadRecord, type Batch, type Reader } from "./reader.ts";
 
+/** Few enough that the records are still in the processor's cache when their turn comes. */
+const BATCH_BYTES = 32 << 10;
 const NOT_UTF8 = "it is not UTF-8. Convert it first, as with iconv -f WINDOWS-1252 -t UTF-8";
 const CUT_SHORT = "the input ends in the middle of a character, or is not UTF-8";
 const NOT_UTF16 = "the UTF-16 on or after this line is not valid, or is cut short";
@@ -13,8 +15,11 @@ const NOT_UTF16 = "the UTF-16 on or after this line is not valid, or is cut shor
 /** A fault is thrown once the records before it have been taken. */
 export async function* batchesOfStdin(reader: Reader): AsyncGenerator<Batch> {
   const decoder = new Decoder();
+  let unread: Uint8Array = new Uint8Array(0);
   for (let isLast = false; !isLast; ) {
-    const chunk = await start("stdio.read_records").promise;
+    if (unread.length === 0) unread = await start("stdio.read_records").promise;
+    const chunk = unread.subarray(0, BATCH_BYTES);
+    unread = unread.subarray(BATCH_BYTES);
     isLast = chunk.length === 0;
     const { 0: bytes, 1: problem } = decoder.decode(chunk, isLast);
     if (bytes.length > 0) yield* withFault(reader.read(bytes));

@@ -15,6 +15,7 @@ from secure_exec_cli.ops.table import op
 from secure_exec_cli.ops.tasks import Task
 
 OutputCallback = Callable[[bytes], object]
+_RECORDS_BYTES = 256 << 10  # each read is three crossings
 
 
 @op("stdio.write")
@@ -36,13 +37,13 @@ def read_later(run: RunContext) -> Task[bytes]:
     """The next chunk of stdin. Empty at its end."""
     stdio = run.get(Stdio)
     stdio.check_stdin_is_free()
-    return stdio.read_later()
+    return stdio.read_later(CHUNK_BYTES)
 
 
 @op("stdio.read_records")
 def read_records(run: RunContext) -> Task[bytes]:
     """The same, for a run that takes its records from stdin."""
-    return run.get(Stdio).read_later()
+    return run.get(Stdio).read_later(_RECORDS_BYTES)
 
 
 @op("stdio.end_line")
@@ -108,7 +109,7 @@ class Stdio(Capability):
         self.check_stdin_is_free()
         return self._read(max_bytes)
 
-    def read_later(self) -> Task[bytes]:
+    def read_later(self, max_bytes: int) -> Task[bytes]:
         if self.is_reading:
             raise OpError("EBUSY", "Standard input is already being read")
         try:
@@ -116,11 +117,11 @@ class Stdio(Capability):
         except OSError as error:
             raise _read_error(error) from None
         if not is_ready:
-            self._waiting = self.run.tasks.start(lambda: self._read(CHUNK_BYTES))
+            self._waiting = self.run.tasks.start(lambda: self._read(max_bytes))
             return self._waiting
         task: Task[bytes] = self.run.tasks.create()
         try:
-            task.settle(self._read(CHUNK_BYTES))
+            task.settle(self._read(max_bytes))
         except OpError as error:
             task.settle(error)
         return task

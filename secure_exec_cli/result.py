@@ -199,7 +199,8 @@ class Result(Portable):
     printed_error: str | None = None  # in a dry run, a crash that the snippet caught and printed
     notes: tuple[str, ...] = ()  # for a person: a near miss among answers, or a --mount that would help
     files: Mapping[str, bytes] = MappingProxyType({})  # left in the in-memory /workspace, by their name there
-    _links: tuple[str, ...] = ()  # the names of the links that were left there
+    files_truncated: bool = False
+    _left_modes: Mapping[str, int] = MappingProxyType({})  # of those, and of links and empty folders
     host_errors: tuple[BaseException, ...] = ()  # for the caller alone: never in the result document
 
     @property
@@ -246,6 +247,7 @@ class Result(Portable):
             "access": [entry.to_dict() for entry in self.access],
             **({"access_truncated": True} if self.access_truncated else {}),
             **({"files": [{"path": n, "size": len(d)} for n, d in self.files.items()]} if self.files else {}),
+            **({"files_truncated": True} if self.files_truncated else {}),
             **(self._dry_run_fields() if self.dry_run else {}),
             **({"notes": list(self.notes)} if self.notes else {}),
             "usage": self.usage.to_dict(),

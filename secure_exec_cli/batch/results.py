@@ -93,7 +93,7 @@ def weight_of(result: JobResult) -> int:
     """Roughly the bytes that it holds."""
     errors = [error.to_dict() for error in (result.error, result._thrown) if error]
     rest = [result.value, errors, [m.expected for m in result.mismatches], [a.target for a in result.access]]
-    rest += [result.notes, list(result.files), result._links, [gap.target for gap in result.gaps]]
+    rest += [result.notes, list(result._left_modes), [gap.target for gap in result.gaps]]
     rest += [result.meta, *(test.to_dict() for test in result.tests)]
     contents = (result.stdout_bytes, result.stderr_bytes, *result.files.values())
     return sum(map(len, contents)) + size_of_value(rest)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import stat
 from collections.abc import Collection, Iterator
 
 from secure_exec_cli.budget import Budget
@@ -9,9 +10,10 @@ from secure_exec_cli.cli.invocation import Invocation
 from secure_exec_cli.cli.written_files import files_read_by, seal_files
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.files.confined import identity, os_error
+from secure_exec_cli.gates.files.left import MAX_NAME_TOTAL_BYTES
 from secure_exec_cli.gates.files.protected import IsTrusted, Protected, identities_above, trusted_paths
 from secure_exec_cli.gates.files.saving import SaveFolder
-from secure_exec_cli.limits import Limits
+from secure_exec_cli.limits import Limits, format_size
 from secure_exec_cli.policy.mounts import WORKSPACE, Mount, MountPolicy, TrustedPath, is_within
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import EXIT_CODES, ErrorInfo, Result
@@ -20,6 +22,10 @@ from secure_exec_cli.wording import quote, visible
 
 _MOST_NAMED = 3
 _MOST_PROBLEMS = 10
+_TOO_MUCH = (
+    "the files pass limits.files when each hard link counts, "
+    f"or their paths take more than {format_size(MAX_NAME_TOTAL_BYTES)}"
+)
 
 
 def describe_lost_files(names: Collection[str]) -> str:
@@ -76,19 +82,21 @@ class FileSaver:
 
     def _save_each(self, result: Result) -> Iterator[str]:
         # Anew, since a trusted file may have been replaced meanwhile, and packages bring some of their own.
-        protected = self._protect(with_packages(self._policy) if result.files else self._policy)
-        for name, content in result.files.items():
+        protected = self._protect(with_packages(self._policy) if result._left_modes else self._policy)
+        if result.files_truncated:
+            yield f"Cannot save all in {self._path}: {_TOO_MUCH}"
+        for name, mode in result._left_modes.items():
             try:
-                if self._folder and result.dry_run:
-                    self._folder.check(name, protected)
+                if stat.S_ISLNK(mode):
+                    yield self._problem(name, "the snippet made it a link, and none is saved")
+                elif self._folder and result.dry_run:
+                    self._folder.check(name, mode, protected)
                 elif self._folder:
-                    self._folder.save(name, content, protected)
+                    self._folder.save(name, mode, result.files.get(name, b""), protected)
             except IsTrusted as refusal:
                 yield self._problem(name, f"it would change {refusal.what}")
             except OSError as error:
                 yield self._problem(name, error.strerror or "")
-        for name in result._links:
-            yield self._problem(name, "the snippet made it a link, and only files are saved")
 
     def _problem(self, name: str, cause: str) -> str:
         return f"Cannot save {quote(name)} in {self._path}: {visible(cause)}"
@@ -108,12 +116,14 @@ class FileSaver:
 
     def _check(self) -> None:
         """The folder, or the nearest above it that exists, must take a new entry."""
-        folder, name = self._real_path, ""
+        folder = self._real_path
         while not os.path.lexists(folder):
-            folder, name = os.path.split(folder)
+            folder = os.path.dirname(folder)
         if not os.path.isdir(folder):
             raise os_error(errno.ENOTDIR)
-        self._protect(self._policy).check([*identities_above(folder), identity(os.stat(folder))], name, None)
+        protected = self._protect(self._policy)
+        protected.check([*identities_above(folder), identity(os.stat(folder))], "", None)
+        protected.check_new_folder(self._real_path)
         if not os.access(folder, os.W_OK | os.X_OK):
             raise os_error(errno.EROFS if os.statvfs(folder).f_flag & os.ST_RDONLY else errno.EACCES)
 

@@ -88,6 +88,8 @@ def _run_document(result: Result) -> dict[str, Any]:
     if files := whole.get("files"):
         document["files"] = [_shorten_fields(each, _MOST_ENTRY_CHARACTERS) for each in files[:_MOST_ENTRIES]]
         cut += ["files"] * (document["files"] != files)
+        if len(files) > _MOST_ENTRIES:
+            document["files_truncated"] = True
     document.pop("notes", None)  # they are for whoever sets the policy, and may hold a host path
     return document | ({"truncated": cut} if cut else {})
 
@@ -106,9 +108,10 @@ def _run_sections(document: dict[str, Any]) -> Iterator[str]:
         if document[stream]:
             yield f"{stream}:\n" + document[stream].removesuffix("\n")
     if files := document.get("files"):
-        lines = (f"{each['path']} ({each['size']:,} bytes)" for each in files)
+        left = [f"{each['path']} ({each['size']:,} bytes)" for each in files]
+        left += ["[more are cut]"] * ("files_truncated" in document)
         title = "left in /workspace, and now gone (print or return what is needed):"
-        yield _shorten("\n".join([title, *lines]), _MOST_ERROR_CHARACTERS)
+        yield _shorten("\n".join([title, *left]), _MOST_ERROR_CHARACTERS)
     # The code may have caught these, and gone on to a wrong answer.
     if denials := [each for each in document["access"] if not each["allowed"]]:
         lines = (f"{each['kind']} {each['action']} {each['target']}" for each in denials)

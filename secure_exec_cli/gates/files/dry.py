@@ -73,7 +73,7 @@ class DryPathGate(PathGate):
 
     def close(self) -> None:
         try:
-            self._workspace.close(self._policy.fixed_folders())
+            self._workspace.close(self._policy)
         finally:  # the log's listener may raise
             self._overlays.clear()
             self._stand_ins.root.children.clear()

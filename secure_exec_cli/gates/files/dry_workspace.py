@@ -4,19 +4,18 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from secure_exec_cli.gates.files.left import workspace_entries
+from secure_exec_cli.gates.files.left import workspace_leaves
 from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.ops.access import MAX_ENTRIES
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.journal import Journal
-from secure_exec_cli.policy.mounts import WORKSPACE, Action
+from secure_exec_cli.policy.mounts import WORKSPACE, Action, MountPolicy
 from secure_exec_cli.result import GapReason
 
 
 class DryWorkspace:
     def __init__(self, run: RunContext, scratch: Scratch) -> None:
         self._access = run.access
-        self._budget = run.budget
         self._journal = run.get(Journal)
         self._scratch = scratch
         self._first_write_ns: int | None = None  # what is older was given to the run
@@ -43,13 +42,14 @@ class DryWorkspace:
         self._journal.add_gap(reason, "file", action, path)
         self._access.record("file", action, path, allowed=True, rule=None)
 
-    def close(self, fixed_folders: tuple[str, ...]) -> None:
+    def close(self, mounts: MountPolicy) -> None:
         for path in self._missed_writes:
             self.add("missing", "write", path)
         if self._first_write_ns is not None:
-            for name, node in workspace_entries(self._scratch, self._budget):
-                path, is_new = f"{WORKSPACE}/{name}", node.changed_ns >= self._first_write_ns
-                if is_new and not node.children and path not in fixed_folders:
-                    self.add("unsaved", "write", path)
+            leaves, is_cut = workspace_leaves(self._scratch, mounts)
+            for name, node in leaves.items():
+                if node.changed_ns >= self._first_write_ns:
+                    self.add("unsaved", "write", f"{WORKSPACE}/{name}")
                 if self._access.truncated:
                     return
+            self._access.truncated |= is_cut

@@ -187,7 +187,7 @@ class FileSystem(Capability):
     def conclude(self, failure: str | None) -> dict[str, Any]:
         with self.run.lock:  # a tool may still be at work
             self.run.notes += self._notes(failure)
-            return left_in(self.scratch, self.run.budget)
+            return left_in(self.scratch, self.gate.policy, self.run.budget)
 
     def close(self) -> None:
         with self.run.lock:

@@ -112,6 +112,12 @@ class Protected:
         if _fold(name).endswith(_PYTHON_ENDINGS) and not self._import_folders.isdisjoint(folders):
             raise Refused(f"it would be a module on {_IMPORT_PATH}. Mount a folder that is not on sys.path")
 
+    def check_new_folder(self, real_path: str) -> None:
+        """Refuse one at or inside a trusted path that does not exist yet. It may be on the way to one."""
+        for trusted in self._awaited:
+            if is_within(_fold(real_path), _fold(os.path.realpath(trusted.path))):
+                raise IsTrusted("the name is kept for", trusted.what)
+
     def check_arrival(self, old_folders: Sequence[Identity], new_folders: Sequence[Identity]) -> None:
         """Refuse to move a folder or link to where `check` would have refused what it holds."""
         if self._import_folders.intersection(new_folders).difference(old_folders):

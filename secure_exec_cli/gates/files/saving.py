@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 from contextlib import closing
+from itertools import accumulate
 
 from secure_exec_cli.gates.files.confined import (
     MAX_DEPTH,
@@ -18,6 +19,8 @@ from secure_exec_cli.gates.files.protected import Protected, identities_above
 from secure_exec_cli.system.replace import Draft
 
 _PLAIN_MODE = 0o666  # never executable, setuid or setgid
+_PRIVATE_MODE = 0o600
+_SHARED = stat.S_IRWXG | stat.S_IRWXO
 
 
 class SaveFolder:
@@ -27,22 +30,43 @@ class SaveFolder:
         self._folder = ConfinedFolder(path)
         self._above = [*identities_above(self._folder.host_path), self._folder.identity]
         self._saved: set[Identity] = set()
+        self._entered: set[str] = set()  # it only saves time: each file's own walk checks them again
 
-    def check(self, name: str, protected: Protected) -> None:
+    def check(self, name: str, mode: int, protected: Protected) -> None:
         """Raise the `OSError` that `save` would, as far as that can be known without a change."""
-        for way in _ways_to(name):
-            with self._locate(way, protected, is_file=way == name) as place:
-                if place.status is None:
-                    return
+        is_file = stat.S_ISREG(mode)
+        if self._enter(name, protected, is_file=is_file, makes=False) and is_file:
+            self._locate(name, protected, is_file=True).close()
 
-    def save(self, name: str, content: bytes, protected: Protected) -> None:
-        """A file that has the name is replaced, and never written through, as it may be a hard link."""
-        for way in _ways_to(name)[:-1]:
-            with self._locate(way, protected, is_file=False) as place:
-                if place.status is None:
-                    os.mkdir(place.name, dir_fd=place.folder)
+    def save(self, name: str, mode: int, content: bytes, protected: Protected) -> None:
+        """`mode` is the one that it had in memory, which says whether it is a file or an empty folder."""
+        is_file = stat.S_ISREG(mode)
+        self._enter(name, protected, is_file=is_file, makes=True)
+        if is_file:
+            self._replace(name, content, _PLAIN_MODE if mode & _SHARED else _PRIVATE_MODE, protected)
+
+    def close(self) -> None:
+        self._folder.close()
+
+    def _enter(self, name: str, protected: Protected, *, is_file: bool, makes: bool) -> bool:
+        """Whether the folders that `name` needs are there."""
+        parts = name.split("/")
+        if len(parts) > MAX_DEPTH:
+            raise os_error(errno.ENAMETOOLONG)
+        for way in accumulate(parts[:-1] if is_file else parts, "{}/{}".format):
+            if way not in self._entered:
+                with self._locate(way, protected, is_file=False) as place:
+                    if place.status is None:
+                        if not makes:
+                            return False
+                        os.mkdir(place.name, dir_fd=place.folder)
+                self._entered.add(way)
+        return True
+
+    def _replace(self, name: str, content: bytes, new_mode: int, protected: Protected) -> None:
+        """A file that has the name is never written through, as it may be a hard link."""
         with self._locate(name, protected, is_file=True) as place:
-            mode = place.status.st_mode & _PLAIN_MODE if place.status else _PLAIN_MODE
+            mode = place.status.st_mode & _PLAIN_MODE if place.status else new_mode
             with closing(Draft(place.name, place.folder, mode)) as draft:
                 if place.status:
                     os.fchmod(draft.descriptor, mode)  # whatever the umask
@@ -50,9 +74,6 @@ class SaveFolder:
                     file.write(content)
                 draft.publish()
                 self._saved.add(identity(os.fstat(draft.descriptor)))
-
-    def close(self) -> None:
-        self._folder.close()
 
     def _locate(self, name: str, protected: Protected, *, is_file: bool) -> Place:
         place = self._folder.locate(name, follow=False, max_links=0)
@@ -77,11 +98,3 @@ class SaveFolder:
             raise Refused("the file that has its name is read-only")
         if identity(status) in self._saved:
             raise Refused("this disk takes its name for that of another file that was saved")
-
-
-def _ways_to(name: str) -> list[str]:
-    """Its folders, outermost first, and then itself."""
-    parts = name.split("/")
-    if len(parts) > MAX_DEPTH:
-        raise os_error(errno.ENAMETOOLONG)
-    return ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import random
+import stat
 from contextlib import closing
 
 import pytest
@@ -31,14 +32,36 @@ def test_files_are_saved_with_plain_modes(cli, data):
     code = (
         leaving("a.sh", "file", "sub/deep/b") + 'fs.chmodSync("a.sh", 0o777); fs.writeFileSync("/tmp/c", "")'
     )
+    code += '; fs.writeFileSync("key", "new", { mode: 0o600 })'
     done = cli("eval", code, "--save-files", "data", umask=0o022)
     assert (done.returncode, done.stderr) == (0, b"")
     saved = {str(path.relative_to(data)): path for path in data.rglob("*") if path.is_file()}
     assert {name: (path.read_text(), mode_of(path)) for name, path in saved.items()} == {
         "a.sh": ("new", 0o644),
         "file": ("new", 0o640),
+        "key": ("new", 0o600),
         "sub/deep/b": ("new", 0o644),
     }
+
+
+def test_empty_folders_are_saved_but_not_those_of_mounts(cli, data, tmp_path):
+    code = FS + 'fs.mkdirSync("a/b", { recursive: true })'
+    flags = "--mount data:/workspace/m/data --mount data/file:/workspace/in/file --save-files out"
+    assert cli("eval", code, *flags.split()).returncode == 0
+    assert [str(path.relative_to(tmp_path)) for path in (tmp_path / "out").rglob("*")] == ["out/a", "out/a/b"]
+
+
+def test_a_list_that_was_cut_is_an_error(cli, tmp_path):
+    cli.write("policy.toml", '[limits]\nfiles = "4B"')
+    done = cli("eval", leaving("a") + 'fs.linkSync("a", "b")', "-p", "policy.toml", "--save-files", "out")
+    assert (done.returncode, os.listdir(tmp_path / "out")) == (125, ["a"])
+    assert b"Cannot save all in out" in done.stderr
+
+
+def test_a_new_folder_may_also_hold_the_reports(cli, tmp_path):
+    flags = "--save-files out --result-file out/result.json --record out/run.har"
+    assert cli("eval", leaving("a"), *flags.split()).returncode == 0
+    assert sorted(os.listdir(tmp_path / "out")) == ["a", "result.json", "run.har"]
 
 
 def test_no_link_is_followed_and_the_rest_is_saved(cli, data, tmp_path):
@@ -100,9 +123,11 @@ def test_any_names_stay_inside_and_a_check_foresees_each_refusal(data, tmp_path)
     names = ["/".join(chance.choices(parts, k=chance.randint(1, 3))) for _ in range(300)]
     with closing(SaveFolder(str(data))) as folder:
         for name in [*names, "deep/" * 200 + "a"]:
-            foreseen = refusal(folder.check, name)
-            assert refusal(folder.save, name, name.encode()) == foreseen
-            assert foreseen or (data / name).read_text() == name
+            mode = chance.choice([stat.S_IFREG, stat.S_IFREG, stat.S_IFDIR])
+            foreseen = refusal(folder.check, name, mode)
+            assert refusal(folder.save, name, mode, name.encode()) == foreseen
+            if not foreseen:
+                assert (data / name).is_dir() if stat.S_ISDIR(mode) else (data / name).read_text() == name
     assert [(path.name, path.read_text()) for path in (tmp_path / "decoy").iterdir()] == [("file", "DECOY")]
     assert (os.listdir(data / "trusted"), (data / "locked").read_text()) == ([], "")
 
@@ -121,6 +146,7 @@ def test_the_snippet_cannot_swap_the_folder(cli, data):
         (["data/file/a"], b"Not a directory"),
         (["-"], b"needs the name of a folder"),
         (["cache/secure-exec/a"], b"secure-exec's cache"),
+        (["out/a", "--result-file", "out"], b"would change"),
         (["out", "--mount", "data"], b"is mounted there"),
     ],
 )

@@ -11,6 +11,7 @@ from secure_exec_cli import Policy, Sandbox, UsageError, evaluate, evaluate_asyn
 
 FS = 'const fs = require("fs");'
 MIB = 1 << 20
+SMALL = Policy.from_dict({"limits": {"files": "2KiB"}})
 
 
 def test_files_go_in_and_come_out():
@@ -58,25 +59,30 @@ def test_bad_files_name_their_cause(files, message):
 def test_a_failed_run_keeps_its_files_and_a_stopped_one_has_none():
     write = FS + 'fs.writeFileSync("a", "1");'
     assert evaluate(write + "throw 1").files == evaluate(write + "process.exit(3)").files == {"a": b"1"}
-    policy = Policy.from_dict({"limits": {"files": "1KiB"}})
-    assert evaluate(write + 'fs.writeFileSync("b", "b".repeat(2000))', policy=policy).files == {}
+    assert evaluate(write + 'fs.writeFileSync("b", "b".repeat(3000))', policy=SMALL).files == {}
+
+
+def test_given_files_count_against_the_limit():
+    assert evaluate("1", files={"a": bytes(3000)}, policy=SMALL).error.code == "ERR_FILES_LIMIT"
 
 
 @pytest.mark.parametrize(
-    ("code", "files"),
+    ("code", "names"),
     [
-        ("", {"a": bytes(3000)}),
-        ('fs.writeFileSync("a", "a".repeat(900)); for (const n of "bcd") fs.linkSync("a", n)', {}),
+        ('for (const n of "bcd") fs.linkSync("a", n)', ["a", "b"]),
         (
-            'const n = "n".repeat(250); fs.mkdirSync(n); for (let i = 0; i < 400; i++) '
+            'const n = "n".repeat(250); fs.mkdirSync(n); fs.writeFileSync(`${n}/deep`, ""); '
+            "for (let i = 0; i < 400; i++) "
             '{ fs.mkdirSync("top"); fs.renameSync(n, `top/${n}`); fs.renameSync("top", n) }',
-            {},
+            ["a"],
         ),
     ],
 )
-def test_files_stay_within_the_limit(code, files):
-    result = evaluate(FS + code, files=files, policy=Policy.from_dict({"limits": {"files": "2KiB"}}))
-    assert (result.error.code, result.files) == ("ERR_FILES_LIMIT", {})
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_list_that_outgrows_the_run_is_cut_and_says_so(code, names, dry_run):
+    code = FS + 'fs.writeFileSync("a", "a".repeat(900));' + code
+    result = evaluate(code, policy=SMALL, dry_run=dry_run)
+    assert (result.error, list(result.files), result.to_dict()["files_truncated"]) == (None, names, True)
 
 
 def test_a_session_and_its_forks():

@@ -4,6 +4,7 @@ import { defineProperty, hasOwn } from "../core/intrinsics.ts";
 import { native } from "../core/native.ts";
 import { Transfer } from "../core/transfer.ts";
 import { process, requireBuiltin } from "./loader.ts";
+import { MODULE_NAMES } from "./modules/eval-names.ts";
 import { defineGlobal } from "./properties.ts";
 
 const { inspect } = requireBuiltin("internal/util/inspect");
@@ -27,7 +28,7 @@ export async function showValue(given: unknown, colors: boolean): Promise<void> 
 
 /** The names that may follow `value` and a dot. */
 export function namesOf(value: unknown): unknown[] {
-  const names: unknown[] = [];
+  const names: unknown[] = value === globalThis ? [...MODULE_NAMES] : [];
   let holder = value === undefined || value === null ? null : Object(value);
   for (let depth = 0; holder && depth < MOST_PROTOTYPES; depth++, holder = getPrototypeOf(holder)) {
     for (const name of native.namedKeys(holder, false, false)) names.push(name);

@@ -10,8 +10,8 @@ import { moduleAt, requireFor } from "./commonjs.ts";
 
 const { deleteProperty, getOwnPropertyDescriptor } = Reflect;
 const TAKEN = ["console", "module", "process"];
-const IDS = keys(publicModules).filter((id) => /^[a-z]\w+$/.test(id) && !TAKEN.includes(id));
-const SOUGHT = Object.fromEntries(IDS.map((id) => [id, true]));
+export const MODULE_NAMES = keys(publicModules).filter((id) => /^[a-z]\w+$/.test(id) && !TAKEN.includes(id));
+const SOUGHT = Object.fromEntries(MODULE_NAMES.map((id) => [id, true]));
 
 /** The getter of each global that was made to stand for a module. */
 const getters: Record<string, (() => unknown) | undefined> = Object.create(null);

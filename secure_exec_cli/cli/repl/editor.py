@@ -66,7 +66,6 @@ def make_editor(
         key_bindings=keys,
         completer=completer,
         complete_while_typing=False,
-        reserve_space_for_menu=0,
         history=history,
     )
     return editor

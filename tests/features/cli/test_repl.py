@@ -121,21 +121,28 @@ def test_a_limit_undoes_the_entry(start):
 def test_completion_has_no_effect(start, cli):
     repl = start("--mount", ".:/data:rw")
     repl.enter(
-        "const order = { get lines() { require('fs').writeFileSync('/data/x', ++reads + ''); return [] } }"
+        "const order = { get lines() { require('fs').writeFileSync('/data/x', ++readSum + ''); return [] } }"
     )
-    repl.enter("let reads = 0; const crypto = { ownName: 5 }")
+    repl.enter("let readSum = 0; const crypto = { ownName: 5 }")
     for keys, rest, shown in [
-        ("rea", "ds", "0"),
+        ("readS", "um", "0"),
         ("1 < Math.SQRT1", "_2", "false"),
         ("crypto?.own", "Name", "5"),
         ("'abc'.leng", "th", "3"),
+        ("typeof querys", "tring", "'object'"),
     ]:
         repl.complete(keys, rest)
         assert repl.enter("") == f"{shown}\n"
     repl.complete("order.lines.flatM", "ap")
     repl.type(CTRL_C)
     repl.wait_for(READING)
-    assert repl.enter("reads") == "0\n" and not (cli.folder / "x").exists()
+    assert repl.enter("readSum") == "0\n" and not (cli.folder / "x").exists()
+
+
+def test_completion_lists_the_choices(start):
+    repl = start()
+    repl.complete("Math.LOG", "LOG10E")
+    assert repl.enter("2E > 1") == "true\n"
 
 
 def test_history_is_private_and_lasts(start, cli):

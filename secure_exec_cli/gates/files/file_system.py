@@ -242,7 +242,8 @@ class FileSystem(Capability):
             self._misses.add(path, need)
             raise
         except AccessDenied:
-            self._misses.listen()
+            self._misses.add(path, need)
+            self._misses.listen()  # for the refusal of a read-only mount
             raise
 
     @contextmanager

@@ -17,7 +17,15 @@ from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.gates.files.gate import PathGate
 from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.policy.mounts import WORKSPACE, FileMount, Mount, is_within, normalise
+from secure_exec_cli.policy.mounts import (
+    DEVICE_FOLDER,
+    WORKSPACE,
+    FileMount,
+    Mount,
+    is_scratch,
+    is_within,
+    normalise,
+)
 from secure_exec_cli.wording import visible
 
 # To read a file, to look at what may be a file or a folder, or to change what a folder holds.
@@ -26,14 +34,17 @@ Need = Literal["file", "entry", "change"]
 _MOST_KEPT = 100
 _MOST_NOTES = 3
 _LONGEST_NAME = 200
-_COMPLAINTS = (b"o such file or directory", b"is read-only. To allow it")
-_MOST_COMPLAINT_BYTES = 1 << 14
+_NOT_FOUND = b"o such file or directory"
+_REFUSAL = b"is read-only. To allow it"
 
 
 class Miss(NamedTuple):
-    name: str  # relative to /workspace, and "." for that itself
+    name: str  # relative to /workspace, which is "."; it may climb out
     need: Need
     is_absolute: bool  # as the snippet spelled it
+
+    def is_in(self, text: str) -> bool:
+        return self.name != "." and posixpath.basename(self.name) in text
 
 
 class Misses:
@@ -42,16 +53,15 @@ class Misses:
         self._gate = gate
         self._scratch = scratch
         self._misses: dict[str, Miss] = {}  # the latest last
-        self._complaint = b""
+        self._printed: set[str] = set()  # the names among those that the snippet has complained of
+        self._printed_refusal = False
 
     def add(self, path: str, need: Need) -> None:
-        place = normalise(posixpath.join(self._gate.working_folder, path))
-        if path and is_within(place, WORKSPACE) and not self._gate.policy.mount_of(place):
-            name = place[len(WORKSPACE) + 1 :] or "."
+        if path and (name := self._name_of(posixpath.join(self._gate.working_folder, path))):
             self._misses.pop(name, None)
             self._misses[name] = Miss(name, need, path.startswith("/"))
             if len(self._misses) > _MOST_KEPT:
-                del self._misses[next(iter(self._misses))]
+                self._printed.discard(self._misses.pop(next(iter(self._misses))).name)
             self.listen()
 
     def listen(self) -> None:
@@ -60,23 +70,34 @@ class Misses:
 
     def notes(self, failure: str | None) -> tuple[str, ...]:
         """`failure` is the text of what went wrong, or None if the run seems to have gone well."""
-        if failure is None and not self._complaint:
-            return ()
-        evidence = (failure or "") + self._complaint.decode(errors="replace")
         misses = [miss for miss in reversed(self._misses.values()) if not self._was_made(miss)]
-        named = [miss for miss in misses if posixpath.basename(miss.name) in evidence and miss.name != "."]
-        # A change that failed and is not named was probably a removal of what might not be there.
-        likeliest = named or [miss for miss in misses if miss.need != "change"]
-        notes = [*map(_read_only_note, self._refusing_mounts()), *map(self._note, likeliest)]
+        likeliest = [miss for miss in misses if miss.name in self._printed or miss.is_in(failure or "")]
+        if failure is not None and not likeliest:
+            # A change that failed and is not named was probably a removal of what might not be there.
+            likeliest = [miss for miss in misses if miss.need != "change"]
+        refusing = self._refusing_mounts() if failure is not None or self._printed_refusal else ()
+        notes = [*map(_read_only_note, refusing), *filter(None, map(self._note, likeliest))]
         return tuple(dict.fromkeys(notes))[:_MOST_NOTES]
 
+    def _name_of(self, whole: str) -> str | None:
+        """The way from /workspace to this path, if it starts there and a mount would change what it finds."""
+        place, policy = normalise(whole), self._gate.policy
+        if policy.mount_of(place):
+            return None
+        if is_within(place, WORKSPACE):
+            return place[len(WORKSPACE) + 1 :] or "."
+        if is_within(whole, WORKSPACE) and not (is_scratch(place) or is_within(place, DEVICE_FOLDER)):
+            return posixpath.normpath("." + whole.removeprefix(WORKSPACE))
+        return None
+
     def _hear(self, fd: int, data: bytes) -> None:
-        is_about_files = any(complaint in data for complaint in _COMPLAINTS)
-        if fd == 2 and not is_about_files:
-            names = (posixpath.basename(name) for name in list(self._misses) if "." in name[1:])
-            is_about_files = any(name.encode(errors="replace") in data for name in names)
-        if is_about_files:
-            self._complaint = (self._complaint + data[:_MOST_COMPLAINT_BYTES])[-_MOST_COMPLAINT_BYTES:]
+        """A name counts beside the error's own words. On stderr, one with an ending counts by itself."""
+        self._printed_refusal |= _REFUSAL in data
+        if (has_error := _NOT_FOUND in data) or fd == 2:
+            text = data.decode(errors="replace")
+            for miss in list(self._misses.values()):
+                if (has_error or posixpath.splitext(miss.name)[1]) and miss.is_in(text):
+                    self._printed.add(miss.name)
 
     def _was_made(self, miss: Miss) -> bool:
         """A snippet may look for a file only to learn whether it must make it."""
@@ -91,29 +112,35 @@ class Misses:
                 if mount and not mount.write and type(mount) in (Mount, FileMount):  # not that of packages
                     yield mount
 
-    def _note(self, miss: Miss) -> str:
+    def _note(self, miss: Miss) -> str | None:
         parts = [] if miss.name == "." else miss.name.split("/")
         wanted = parts[:-1] if miss.need == "change" else parts
         # The snippet chose the name. Where a flag cannot spell it plainly, it names a folder above it.
         kept = list(itertools.takewhile(_is_plain, wanted))
         while len("/".join(kept)) > _LONGEST_NAME:
             kept.pop()
-        guest, is_file = "/".join([WORKSPACE, *kept]), miss.need == "file" and kept == parts
+        guest, is_file = normalise("/".join([WORKSPACE, *kept])), miss.need == "file" and kept == parts
+        if guest == "/" or not (starts := self._starts(miss)):
+            return None
         first, *others = (
             _flag(os.path.join(start, *kept), guest, is_file=is_file, write=miss.need == "change")
-            for start in self._starts(miss)
+            for start in starts
         )
         shown = _shell_word(visible(miss.name[:_LONGEST_NAME])) if parts else "its working folder"
         verb, power = ("change", "change") if miss.need == "change" else ("find", "read")
         problem = f"could not {verb} {shown}" if parts else f"found nothing in {shown}"
         what = "yours" if kept == parts and parts else "everything in this folder"
-        return (
-            f"The snippet {problem}: {WORKSPACE} is in memory, and does not show your files. "
-            f"To let it {power} {what}, add {first}" + "".join(f" or perhaps {flag}" for flag in others)
+        cause = f"{WORKSPACE} is in memory, and does not show your files"
+        if not is_within(guest, WORKSPACE):
+            cause = f"it is outside {WORKSPACE} and every mount"
+        return f"The snippet {problem}: {cause}. To let it {power} {what}, add {first}" + "".join(
+            f" or perhaps {flag}" for flag in others
         )
 
     def _starts(self, miss: Miss) -> list[str]:
         """The host folders that the snippet may have taken /workspace for, the likelier first."""
+        if mount := self._gate.policy.mount_of(WORKSPACE):
+            return [] if os.path.isabs(host := _from_here(mount.host)) else [host]
         sources = self._run.get(Sources)
         entry = sources.get(sources.entry_path)
         if not (entry and miss.is_absolute):

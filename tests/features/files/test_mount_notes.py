@@ -45,6 +45,7 @@ def notes_of(code, *mounts, **options):
         ('await fs.promises.readFile("in.csv").then(() => {}, console.error)', "in.csv"),
         ('try { fs.readFileSync("in.csv") } catch (error) { console.log(error.message) }', "in.csv"),
         ('try { fs.readFileSync("in.csv") } catch { console.error("No in.csv") }', "in.csv"),
+        ('try { fs.openSync("in.csv") } catch (error) { console.log(" ".repeat(3e4), error) }', "in.csv"),
         ('fs.existsSync(".env"); fs.readFileSync("in.csv")', "in.csv"),
         ('fs.writeFileSync("data/out.csv", "")', "data:/workspace/data:rw"),
         ('fs.unlinkSync("in.csv")', ".:rw"),
@@ -63,13 +64,34 @@ def test_the_flag_that_is_named_helps(code, flag):
         ('try { fs.readFileSync("in.csv") } catch (error) { console.log(error.code) }', []),
         ('fs.existsSync("in.csv"); console.error("Starting")', []),
         ('fs.existsSync("out") || fs.mkdirSync("out"); throw 1', []),
+        ('fs.existsSync(".env"); console.log("cat: notes: No such file or directory")', []),
         ('fs.readFileSync("/tmp/in.csv")', []),
+        ('fs.readFileSync("../tmp/in.csv")', []),
+        ('fs.readFileSync("/etc/in.csv")', []),
+        ('fs.writeFileSync("../out.csv", "")', []),
+        ('fs.readFileSync("../in.csv")', [".."]),
         ('fs.readFileSync("")', []),
         ('fs.readFileSync("other.csv")', ["."]),
     ],
 )
 def test_there_is_no_note_where_no_mount_is_wanting(code, mounts):
     assert notes_of(code, *mounts) == ()
+
+
+@pytest.mark.parametrize(
+    ("code", "mounts", "flag"),
+    [
+        ('fs.readFileSync("../../in.csv")', [], "../../in.csv:/in.csv"),
+        ('fs.readFileSync(__dirname + "/../in.csv")', [], "../in.csv:/in.csv"),
+        ('if (!fs.existsSync("../in.csv")) throw 1', ["."], "../in.csv:/in.csv"),
+        ('fs.writeFileSync("../../data/out.csv", "")', [], "../../data:/data:rw"),
+    ],
+)
+def test_a_path_that_climbs_out(monkeypatch, code, mounts, flag):
+    os.mkdir("data/sub")
+    monkeypatch.chdir("data/sub")
+    assert list(map(flags_in, notes_of(code, *mounts))) == [[flag]]
+    assert evaluate(FS + code, policy=Policy().with_overrides(mount=[*mounts, flag])).error is None
 
 
 @pytest.mark.parametrize(

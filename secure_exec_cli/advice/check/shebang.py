@@ -1,13 +1,13 @@
 """A `#!` line that lets whoever calls the script add to our flags. No run ever reads this line."""
 
-import posixpath
 import re
 import shlex
 from contextlib import suppress
 
 # Linux reads this much of the line, and drops the rest without a word.
 _KERNEL_BYTES = 255
-_OUR_NAMES = ("secure-exec", "secure_exec_cli")
+# As a path, a module, or what `uvx` and `pipx run` are given.
+_OUR_NAME = re.compile(r"(?:.*/|-m)?secure[-_]exec(?:[-_]cli)?(?:[@=\[].*)?")
 
 
 def shebang_fault(source: str) -> str | None:
@@ -16,8 +16,8 @@ def shebang_fault(source: str) -> str | None:
         return None
     data = line[0].encode(errors="replace")
     words = _words(data[2:_KERNEL_BYTES].decode(errors="ignore"))
-    start = next((at for at, word in enumerate(words) if posixpath.basename(word) in _OUR_NAMES), None)
-    if start is None or "--" in words[start:]:
+    ours = [at for at, word in enumerate(words) if _OUR_NAME.fullmatch(word)]
+    if not ours or "--" in words[ours[-1] :]:
         return None
     risk = "so this script's arguments are read as flags of secure-exec, and could widen its policy"
     if len(data) > _KERNEL_BYTES:

@@ -51,6 +51,8 @@ def test_a_run_ignores_the_line(cli):
         ("#! /opt/bin/secure-exec run", True),
         ("#!/usr/bin/env -Ssecure-exec run", True),
         ("#!/usr/bin/env -S -- python -m secure_exec_cli run", True),
+        ("#!/usr/bin/env -S pipx run secure-exec-cli==0.1.0 run", True),
+        ("#!/usr/bin/env -S uvx --from secure_exec_cli -- secure-exec run", True),
         (f"{ENV} --", False),
         (f"{ENV} -p 'my policy.toml' --  \r", False),
         (f"{ENV} -- # {'x' * 300}", False),

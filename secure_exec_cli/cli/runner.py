@@ -55,7 +55,7 @@ def run_and_report(invocation: Invocation) -> int:
             live_reads=invocation.live_reads,
             record=invocation.record,
             ask=interview.ask if interview else None,
-            **_pipeline_options(invocation, printer),
+            **_pipeline_options(invocation, printer, is_asking),
         )
     if saver:
         result = saver.save(result)
@@ -119,12 +119,13 @@ def _choose_printer(invocation: Invocation, cancel: Cancel) -> Printer:
     return PlainPrinter(cancel, prints_value=invocation.command == "eval" and not invocation.is_pipeline)
 
 
-def _pipeline_options(invocation: Invocation, printer: Printer) -> dict[str, Any]:
+def _pipeline_options(invocation: Invocation, printer: Printer, is_asking: bool) -> dict[str, Any]:
     if not invocation.is_pipeline:
         return {}
     is_on_terminal = isinstance(printer, PlainPrinter) and os.isatty(STDOUT)
     options = {name: getattr(invocation, name) for name in ("each", "slurp", "raw", "pretty")}
-    return {**options, "inert": is_on_terminal, "color": is_on_terminal and Painter(STDOUT).has_colour}
+    has_colour = is_on_terminal and Painter(STDOUT).has_colour and not is_asking  # which escapes all output
+    return {**options, "inert": is_on_terminal, "color": has_colour}
 
 
 def _check_written_files(invocation: Invocation, policy: Policy) -> "tuple[ResultFile | None, ...]":

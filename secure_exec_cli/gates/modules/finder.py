@@ -11,7 +11,7 @@ V = TypeVar("V")
 
 _MOST_REMEMBERED_CHARACTERS = 1 << 20
 _ENTRY_CHARACTERS = 64  # about what an entry takes besides its path, at four bytes each
-_MOST_HELD_FOLDERS = 8
+_MOST_HELD_FOLDERS = 2  # more would save little, and all the runs of a process share its descriptors
 _DOTS = frozenset(("", ".", ".."))
 
 

@@ -8,6 +8,7 @@ from secure_exec_cli.compiler.program import Language, Program
 from secure_exec_cli.errors import AccessDenied, OpError, SourceSyntaxError, Unsupported, UsageError
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.vault import secret_file_test
+from secure_exec_cli.gates.modules.cache_choice import CacheChoice
 from secure_exec_cli.gates.modules.finder import OutsideRoots, PathMemory
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.resolver import ImportMode, Resolver, is_path, not_found
@@ -18,8 +19,6 @@ from secure_exec_cli.ops.context import Capability, RunContext
 _CURE = "Grant the folder that holds it with --modules DIR, or with roots under [modules] in the policy"
 _NO_PACKAGE = "no module root is granted, and no package of that name"
 _ON_DISK = "To use a copy on disk, grant its folder with --modules DIR, or with roots under [modules]"
-# In characters. To parse less takes no longer than to read one entry of the cache, or to open the cache.
-_LEAST_CACHED, _LEAST_LOADED = 2 << 10, 128 << 10
 
 
 class ModuleGate(Capability):
@@ -36,8 +35,7 @@ class ModuleGate(Capability):
         self._reported_folders: PathMemory[str] = PathMemory()
         self.last_op = -1  # the number of the latest module op that succeeded
         self.projects = Projects(run, self.layout, self.resolver)
-        self._uses_cache = uses_cache
-        self._loaded_characters = 0
+        self._cache_choice = CacheChoice() if uses_cache else None
 
     def add_entry(self, program: Program) -> None:
         """An entry under a root keeps its place there, and heeds its package.json."""
@@ -121,8 +119,7 @@ class ModuleGate(Capability):
             raise OpError("ERR_UNKNOWN_FILE_EXTENSION", message, name="TypeError")
 
     def _origin_if_worth_caching(self, path: str, size: int) -> str:
-        self._loaded_characters += size
-        is_worth = self._uses_cache and size >= _LEAST_CACHED and self._loaded_characters >= _LEAST_LOADED
+        is_worth = self._cache_choice and self._cache_choice.admits(size)
         place = self.layout.place_of(path) if is_worth and not self.tree.is_written(path) else None
         return place[0].host if place else ""
 

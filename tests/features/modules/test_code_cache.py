@@ -245,6 +245,11 @@ def test_a_mount_can_neither_change_an_entry_nor_make_sense_of_one(project, cach
 def test_the_gate_is_asked_on_a_hit_too(project):
     project.run(ONE)
     assert project.run(ONE, source="64KiB").error.code == "ERR_SOURCE_LIMIT"
+    secret = {"from_file": "same-file", "hosts": ["a.test"]}
+    (project.folder / "same-file").hardlink_to(project.folder / "a.js")
+    document = {"modules": {"roots": ["."]}, "network": {"allow": ["a.test"]}, "secrets": {"KEY": secret}}
+    policy = Policy.from_dict(document, base=project.folder)
+    assert "a secret" in execute(project.folder / "main.cjs", policy=policy, dry_run=True).error.message
     (project.folder / "a.js").rename(project.folder.parent / "a.js")
     project.link("a.js", "../a.js")
     assert project.run({"main.cjs": ONE["main.cjs"]}).error.code == "ERR_ACCESS_DENIED"
@@ -262,6 +267,12 @@ def test_what_is_not_cached(project, cache):
     assert [result.error for result in results] == [None] * 4
     assert Sandbox(project.policy()).check(project.folder / "main.cjs") == []
     assert entries(cache) == []
+
+
+def test_small_files_are_cached_only_among_many(project, compiled):
+    files = {f"{number}.js": " " * (4096 if number != 101 else 100) for number in range(103)}
+    project.run({"main.cjs": "for (let i = 0; i < 103; i++) require(`./${i}`)", **files})
+    assert compiled == [("bytecode", "100.js"), ("bytecode", "102.js")]
 
 
 def test_a_small_import_does_not_load_the_cache(cli):

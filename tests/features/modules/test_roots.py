@@ -3,13 +3,15 @@
 import contextlib
 import os
 import random
+import stat
 
 import pytest
 
 from secure_exec_cli import Policy, Sandbox, UsageError, evaluate, execute
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.gates.modules.finder import OutsideRoots
+from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
+from secure_exec_cli.gates.modules.finder import Finder, OutsideRoots
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.resolver import Resolver
 from secure_exec_cli.gates.modules.tree import Tree
@@ -230,3 +232,32 @@ def test_no_specifier_resolves_to_a_file_outside(project):
         assert tree.read(path) == "", specifier
     tree.close()
     assert found > 100
+
+
+def test_the_finders_short_way_agrees_with_the_whole_walk(project):
+    project.write({"a/b/c.js": "", "a/c.js": "", "../outside/c.js": DECOY})
+    for name, target in {"link": "a/b", "a/link": "c.js", "a/b/link": "..", "a/out": "../../outside"}.items():
+        project.link(name, target)
+    os.mkfifo(project.folder / "a/pipe")
+    finder, chance = Finder(Layout(project.policy().module_roots, None)), random.Random(1)
+    steps = ["a", "a", "b", "c.js", "link", "out", "pipe", "none", "..", ".", "", "\udc80", "x" * 300]
+
+    def by_walking(folder, path):
+        try:
+            with folder.locate(path) as end:
+                mode = end.existing().st_mode
+                found = "/".join(("/workspace", *end.parts)), stat.S_ISDIR(mode)
+                return None if stat.S_ISFIFO(mode) else found
+        except OSError as error:
+            return OutsideRoots if isinstance(error, LeavesFolder) else None
+
+    descriptors = len(os.listdir("/dev/fd"))
+    with contextlib.closing(finder), contextlib.closing(ConfinedFolder(project.folder)) as folder:
+        for _ in range(5000):
+            path = "/".join(chance.choices(steps, k=chance.randint(1, 4)))
+            try:
+                found = finder.find(f"/workspace/{path}")
+            except OutsideRoots:
+                found = OutsideRoots
+            assert found == by_walking(folder, path), path
+    assert len(os.listdir("/dev/fd")) <= descriptors

@@ -50,7 +50,7 @@ def compare(old: Policy, new: Policy) -> PolicyDiff:
     with Gates(old, os.path.realpath) as before, Gates(new, os.path.realpath) as after:
         widenings = [gain.as_widening() for gains in GAINS.values() for gain in gains(before, after)]
         narrowings = [gain.as_narrowing() for gains in GAINS.values() for gain in gains(after, before)]
-    notes = (*_notes(old, new), *packages.lock_notes(old, new), *network.idle_denials(old, new, widenings))
+    notes = (*_notes(old, new), *packages.lock_notes(new), *network.idle_denials(old, new, widenings))
     return PolicyDiff(widenings=tuple(widenings), narrowings=tuple(filter(None, narrowings)), notes=notes)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from secure_exec_cli.advice.diff.changes import Gain, PolicyChange, shown_path
 from secure_exec_cli.advice.verdicts import Gates
 from secure_exec_cli.packages.pins import lock_fault
+from secure_exec_cli.policy.load.draft import is_stream
 from secure_exec_cli.policy.packages import PackageLock, PackagePolicy, PackageSpec
 from secure_exec_cli.policy.policy import Policy
 
@@ -20,20 +21,24 @@ def package_gains(before: Gates, after: Gates) -> Iterator[Gain]:
             yield Gain("packages", "another version is asked for", None, f"{name}: {olds[name]} -> {wanted}")
 
     old, new = _of(before.policy), _of(after.policy)
-    if old.lock and new.lock:
+    if not old.declared or not new.declared:
+        return
+    specs = ", ".join(spec.text for spec in new.declared)
+    if any(is_stream(gates.policy.files[0]) for gates in (before, after) if gates.policy.files):
+        summary = "a pipe has no lock beside it, so the locks cannot be compared. Use a second checkout"
+        yield Gain("packages.lock", summary, None, specs)
+    elif old.lock and new.lock:
         yield from _lock_gains(old.lock, new.lock)
-    elif old.lock and new.declared:
-        words = "no lock pins the packages any more", "a lock now pins the packages"
-        yield Gain("packages.lock", *words, ", ".join(spec.text for spec in new.declared))
+    elif old.lock:
+        yield Gain("packages.lock", "no lock pins the packages any more", None, specs)
+    elif new.lock:  # which can put any package of the registry in a dependency's place
+        summary = "the old policy has no lock to compare this one with"
+        yield Gain("packages.lock", summary, None, shown_path(new.lock_file))
 
 
-def lock_notes(before: Policy, after: Policy) -> Iterator[PolicyChange]:
-    old, new = _of(before), _of(after)
-    if fault := lock_fault(new):
+def lock_notes(policy: Policy) -> Iterator[PolicyChange]:
+    if fault := lock_fault(_of(policy)):
         yield PolicyChange(key="packages.lock", summary="no run can start with this lock", detail=fault)
-    elif new.lock and old.declared and not old.lock:
-        summary = "the old policy has no lock beside it, so no change to this one shows"
-        yield PolicyChange(key="packages.lock", summary=summary, detail=shown_path(new.lock_file))
 
 
 def _lock_gains(old: PackageLock, new: PackageLock) -> Iterator[Gain]:

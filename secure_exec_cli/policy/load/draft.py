@@ -81,7 +81,7 @@ class PolicyDraft:
             folder = _folder_at(place, path) if place else own_folder
             self.add_mapping(parse_toml(data, path), path, folder, place and own_folder)
             self._unfinished.pop()
-            if not is_stream(path):
+            if not is_stream(real):
                 self._add_lock(lock_path_of(real))
             # Even with no packages yet, or a snippet could leave a lock for the day that there are some.
             self._trusted.append(TrustedPath(lock_path_of(os.path.realpath(home)), "a policy's lock"))

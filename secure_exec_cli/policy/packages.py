@@ -98,7 +98,7 @@ def is_in_range(version: str, wanted: str) -> bool | None:
         return True
     import nodesemver  # slow, and most runs compare no versions
 
-    try:
-        return bool(nodesemver.make_range(wanted, loose=True).test(version))
+    try:  # on a run of spaces, its patterns take minutes
+        return bool(nodesemver.make_range(" ".join(wanted.split()), loose=True).test(version))
     except ValueError:
         return None

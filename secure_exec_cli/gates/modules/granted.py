@@ -15,7 +15,7 @@ SCHEME = "npm:"
 # An importer from which the first place to look is the granted packages' folder.
 BESIDE_PACKAGES = PACKAGE_FOLDER.removesuffix("node_modules") + "importer.js"
 
-_LONGEST_RANGE = 256
+_LONGEST_RANGE = 64  # no limit can interrupt the comparison, whose time grows faster than the text
 # What advice may quote, since it will be pasted into a shell.
 _NAME = r"(?:@[\w.-]{1,214}/)?[A-Za-z0-9][\w.-]{0,213}"
 _PLAIN_VERSION = r"[\w.^-]{1,64}"

@@ -1,12 +1,13 @@
 """Why npm failed, in our own words. Its report can quote a token, in an address or a registry's reply."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
 from urllib.parse import unquote
 
 from secure_exec_cli.errors import PackageError
-from secure_exec_cli.packages.npm import NpmFailed
+from secure_exec_cli.packages.npm import NpmFailed, settings_files
 from secure_exec_cli.policy.load.package_specs import ANY_NAME
 from secure_exec_cli.policy.packages import LockedPackage, Specs
 
@@ -15,7 +16,6 @@ NOT_FROM_REGISTRY = "it comes from git, a URL or a file, and only packages in th
 _SPEC = rf"{ANY_NAME}@[A-Za-z0-9*^~<>=|.+_ -]{{0,256}}"
 _NETWORK_CODES = r"ECONN\w+|ENOTFOUND|EAI_\w+|E(?:HOST|NET)(?:UNREACH|DOWN)|\w*TIME[DO]\w+|FETCH_ERROR|EPIPE"
 _REASONS = {
-    "E401|E403|ENEEDAUTH|EOTP": "the registry refused access. Check the credentials in your npm settings",
     "E429|E5..": "the registry is not working. Try again later",
     r"\w*(?:CERT|SSL|TLS|SIGNATURE)\w*": "the registry's certificate is not trusted. Check npm's cafile",
     "ENOTCACHED": "npm is set to be offline, and the packages are not in secure-exec's cache",
@@ -50,12 +50,14 @@ def _diagnose(failure: NpmFailed, locked: Sequence[LockedPackage]) -> tuple[str,
     code = failure.code
     if code in ("E404", "ENOVERSIONS"):
         culprit = found(rf"'({_SPEC})'") or found(rf"'({ANY_NAME})@http")
-        return culprit, "the registry has no such package. If it is private, check your npm settings"
+        return culprit, f"the registry has no such package. If it is private, check {_settings()}"
+    if code in ("E401", "E403", "ENEEDAUTH", "EOTP"):
+        return "", f"the registry refused access. Check the credentials in {_settings()}"
     if code == "ETARGET":
         dated = " from before the date in your npm settings" * ("with a date before" in failure.report)
-        return found(
-            rf"found for ({_SPEC}?)(?: with a date|\.[\"\n])"
-        ), f"the registry has no such version{dated}"
+        cure = ". It is locked: to choose another, run secure-exec install with --update" * bool(locked)
+        culprit = found(rf'found for ({_SPEC}?)(?: with a date|\.["\n])')
+        return culprit, f"the registry has no such version{dated}{cure}"
     if code == "EINTEGRITY":
         wanted = found(r"wanted (\S+)")
         culprit = next((package.text for package in locked if wanted in package.integrity.split()), "")
@@ -70,3 +72,9 @@ def _diagnose(failure: NpmFailed, locked: Sequence[LockedPackage]) -> tuple[str,
     if code.startswith("EALLOW") and (name := found(rf'Refusing to fetch \\?"({ANY_NAME})@')):
         return f"the dependency {name}", NOT_FROM_REGISTRY
     return "", next((reason for codes, reason in _REASONS.items() if re.fullmatch(codes, code)), "")
+
+
+def _settings() -> str:
+    if os.path.isfile(".npmrc") and os.path.abspath(".npmrc") not in settings_files():
+        return "your npm settings. The .npmrc here is read only with NPM_CONFIG_USERCONFIG=.npmrc"
+    return "your npm settings"

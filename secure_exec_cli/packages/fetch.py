@@ -1,34 +1,45 @@
 """The two steps of a fetch: choose versions, which gives a lock, and download exactly what a lock lists."""
 
 import contextlib
+import json
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from secure_exec_cli.errors import PackageError, PolicyError
 from secure_exec_cli.packages.failures import NOT_FROM_REGISTRY, explain_failure
 from secure_exec_cli.packages.npm import Npm, NpmFailed
 from secure_exec_cli.policy.load.lock_file import LOCK_VERSION, NESTED, to_lock
-from secure_exec_cli.policy.packages import LockedPackage, PackageLock, Specs
+from secure_exec_cli.policy.packages import Installed, LockedPackage, PackageLock, Specs
 from secure_exec_cli.wording import quote
+
+Needs = dict[str, Any]  # the fields of a package.json that name other packages
 
 _TOP = "node_modules/"
 _EVERY_KIND = ("--include=prod", "--include=peer", "--include=optional")
 # A bundled package comes inside another. A package's own shrinkwrap may list those that it never loads.
 _NOT_FETCHED = ("inBundle", "dev", "extraneous")
+_NEEDS = (
+    "dependencies",
+    "optionalDependencies",
+    "peerDependencies",
+    "peerDependenciesMeta",
+    "bundleDependencies",
+    "bundledDependencies",
+)
 
 
-def choose_versions(npm: Npm, requested: Specs, earlier: PackageLock | None) -> PackageLock:
-    """What `earlier` pins stays as it is, wherever that still fits."""
+def choose_versions(npm: Npm, requested: Specs, earlier: Installed | None) -> PackageLock:
+    """What `earlier` has stays as it is, wherever that still fits."""
     wanted = dict(requested)
     if earlier:
-        versions = earlier.versions
-        wanted |= {spec.name: versions[spec.name] for spec in earlier.requested if spec in requested}
-        # Only with a lock of version 1 does npm ask the registry what each package needs.
-        npm.write("package-lock.json", {"lockfileVersion": 1, "dependencies": _nested(earlier)})
+        lock, versions = earlier.lock, earlier.lock.versions
+        wanted |= {spec.name: versions[spec.name] for spec in lock.requested if spec in requested}
+        _give_lock(npm, lock, {}, lambda package: _needs_of(package, earlier))
     npm.write("package.json", {"dependencies": wanted})
     try:
-        _write_npms_lock(npm)
+        _resolve(npm)
     except NpmFailed as failure:
         raise explain_failure(failure, requested) from None
 
@@ -46,17 +57,13 @@ def download(npm: Npm, lock: PackageLock) -> str:
     npm is told that each package needs just those placed below it. So it chooses nothing, finds every
     archive through the registry, and may not skip an optional one whose hash is wrong.
     """
-    needs = defaultdict[str, dict[str, str]](dict)
+    below = defaultdict[str, dict[str, str]](dict)
     for package in lock.packages:
         parent, _, name = package.place.rpartition(NESTED)
-        needs[parent][name] = _version_as(name, package)
-    entries = {
-        _TOP + place: {"name": name, "version": version, "integrity": integrity, "dependencies": needs[place]}
-        for place, name, version, integrity in lock.packages
-    }
-    root = {"dependencies": needs[""]}
+        below[parent][name] = package.version if name == package.name else f"npm:{package.text}"
+    root: Needs = {"dependencies": below[""]}
     npm.write("package.json", root)
-    npm.write("package-lock.json", {"lockfileVersion": 3, "packages": {"": root, **entries}})
+    _give_lock(npm, lock, root, lambda package: {"dependencies": below[package.place]})
     try:
         npm.run("ci", "--package-lock-only=false", *_EVERY_KIND)
     except NpmFailed as failure:
@@ -71,7 +78,26 @@ def download(npm: Npm, lock: PackageLock) -> str:
     return folder
 
 
-def _write_npms_lock(npm: Npm) -> None:
+def _give_lock(npm: Npm, lock: PackageLock, root: Needs, needs_of: Callable[[LockedPackage], Needs]) -> None:
+    entries = {
+        _TOP + each.place: {"name": each.name, "version": each.version, "integrity": each.integrity}
+        | needs_of(each)
+        for each in lock.packages
+    }
+    npm.write("package-lock.json", {"lockfileVersion": 3, "packages": {"": root, **entries}})
+
+
+def _needs_of(package: LockedPackage, installed: Installed) -> Needs:
+    """From its own file. npm would ask the registry by an alias, and take a failure for "nothing"."""
+    with open(f"{installed.mount.host}/{package.place}/package.json", "rb") as file:
+        try:
+            manifest = json.load(file)
+            return {key: manifest[key] for key in _NEEDS if key in manifest}
+        except (ValueError, TypeError):
+            raise PackageError(f"Cannot keep {package.text}: its package.json is not valid") from None
+
+
+def _resolve(npm: Npm) -> None:
     try:
         npm.run("install", "--package-lock-only=true", *_EVERY_KIND)
     except NpmFailed as failure:
@@ -100,19 +126,3 @@ def _needed(entries: dict[str, dict[str, Any]]) -> dict[str, object]:
             key: entry[key] for key in ("name", "version", "integrity") if key in entry
         }
     return needed
-
-
-def _nested(lock: PackageLock) -> dict[str, object]:
-    below = defaultdict[str, dict[str, object]](dict)
-    for package in lock.packages:
-        parent, _, name = package.place.rpartition(NESTED)
-        below[parent][name] = {
-            "version": _version_as(name, package),
-            "integrity": package.integrity,
-            "dependencies": below[package.place],
-        }
-    return below[""]
-
-
-def _version_as(name: str, package: LockedPackage) -> str:
-    return package.version if name == package.name else f"npm:{package.text}"

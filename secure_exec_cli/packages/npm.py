@@ -44,6 +44,12 @@ _SETTINGS = {
     "json": "true",
     "loglevel": "error",
 }
+_FILE_VARIABLES = (
+    "npm_config_userconfig",
+    "npm_config_globalconfig",
+    "npm_config_cafile",
+    "node_extra_ca_certs",
+)
 _SILENCE_MS = "15000"  # how long a registry may say nothing. npm's own default is five minutes
 
 # An npm older than `allow-git` builds a dependency from git even with `ignore-scripts`.
@@ -135,13 +141,23 @@ def _candidates() -> Iterator[list[str]]:
         yield [f"{home}/bin/node", f"{home}/lib/node_modules/npm/bin/npm-cli.js"]
 
 
+def settings_files() -> list[str]:
+    """Whoever can change one chooses the registry, and can have any variable sent there."""
+    return [os.path.abspath(os.path.expanduser("~/.npmrc")), *_named_files().values()]
+
+
 def _environment() -> dict[str, str]:
     """All of ours, since an npmrc may take its token from any variable."""
-    environment = dict(os.environ)
-    settings = {name.lower(): name for name in environment}
-    for setting in ("npm_config_userconfig", "npm_config_globalconfig", "npm_config_cafile"):
-        if (name := settings.get(setting)) and environment[name]:  # npm starts in another folder
-            environment[name] = os.path.abspath(os.path.expanduser(environment[name]))
-    if "npm_config_fetch_timeout" not in settings:
+    environment = dict(os.environ) | _named_files()
+    if "npm_config_fetch_timeout" not in map(str.lower, environment):
         environment["npm_config_fetch_timeout"] = _SILENCE_MS
     return environment
+
+
+def _named_files() -> dict[str, str]:
+    """By variable. The paths are absolute, since npm starts in another folder."""
+    return {
+        name: os.path.abspath(os.path.expanduser(path))
+        for name, path in os.environ.items()
+        if path and name.lower() in _FILE_VARIABLES
+    }

@@ -6,17 +6,11 @@ from collections.abc import Callable
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import PackageError, RunStopped
 from secure_exec_cli.packages.fetch import choose_versions, download
-from secure_exec_cli.packages.npm import Npm
+from secure_exec_cli.packages.npm import Npm, settings_files
 from secure_exec_cli.packages.pins import check_hashes, check_kept, check_lock, check_versions
 from secure_exec_cli.packages.store import PackageStore, is_here, key_of
 from secure_exec_cli.policy.mounts import TrustedPath
-from secure_exec_cli.policy.packages import (
-    Installed,
-    PackageLock,
-    PackageMount,
-    PackagePolicy,
-    Specs,
-)
+from secure_exec_cli.policy.packages import Installed, PackageLock, PackageMount, PackagePolicy, Specs
 from secure_exec_cli.policy.policy import Policy
 
 Announce = Callable[[str], object]  # told once, in a line, that a fetch is starting
@@ -39,7 +33,7 @@ def provide_packages(
         raise PackageError(f"Packages appear at {installed.mount.guest}, so no mount can be there")
     trusted = [
         TrustedPath(os.path.dirname(installed.folder), "part of secure-exec's cache"),
-        TrustedPath(os.path.abspath(os.path.expanduser("~/.npmrc")), "the file of npm's settings"),
+        *(TrustedPath(path, "a file of npm's settings") for path in settings_files()),
     ]
     return policy._with_values(
         packages=packages._replace(installed=installed),
@@ -81,12 +75,16 @@ class Supply:
                 if (lock := known()) and (installed := store.find(lock)):  # by whoever had the turn before
                     return installed
                 npm = Npm(folder, self._check)
+
+                def fetch(lock: PackageLock) -> Installed:
+                    return store.find(lock) or store.add(lock, download(npm, lock))
+
                 if lock is None:
-                    lock = choose_versions(npm, requested, earlier)
+                    lock = choose_versions(npm, requested, earlier and fetch(earlier))
                     check_hashes(lock, store.recall(key), store.choice_file(key))
                     if earlier and lock_file:
                         check_kept(lock, earlier, lock_file)
-                installed = store.find(lock) or store.add(lock, download(npm, lock))
+                installed = fetch(lock)
                 if not is_pinned:
                     store.remember(key, lock)
                 return installed

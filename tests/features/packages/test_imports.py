@@ -1,5 +1,6 @@
 """What a snippet, a test file and `check` see of the granted packages. They are fetched once for all."""
 
+import hashlib
 import json
 import pickle
 import shutil
@@ -35,11 +36,17 @@ def machine(tmp_path_factory):
     registry.publish("@types/plain@1.0.0", {"index.d.ts": "declare const text: string; export = text;"})
     registry.publish("plain@4.5.6", {"sub/file.js": "module.exports = 'sub'"})
     registry.publish("hidden@1.0.0")
+    # A registry may keep its archives on another host, and give only their SHA-1.
+    files = Registry()
+    path = files.publish("hidden@1.0.0")
+    dist = {"tarball": files.url + path, "shasum": hashlib.sha1(files.archives[path]).hexdigest()}
+    registry.documents["/hidden"]["versions"]["1.0.0"]["dist"] = dist
     environment = user_of(registry, folder)
     with pytest.MonkeyPatch.context() as patch:
         become(environment, patch)
         versions = install_packages(Policy.from_dict({"packages": GRANTED}))
     registry.stop()
+    files.stop()
     assert versions == {"@acme/fonts": "1.2.3", "@types/plain": "1.0.0", "plain": "4.5.6"}
     return environment["XDG_CACHE_HOME"]
 
@@ -107,6 +114,25 @@ def test_a_package_reads_its_files_and_nothing_can_change_them(policy, machine, 
     assert [each.allowed for each in written.access] == [False]
     assert dry_run or "No policy can make a package writable" in written.error.message
     assert machine not in json.dumps([each.to_dict() for each in (result, listed, written)])
+
+
+def test_nobody_is_asked_to_make_a_package_writable(policy):
+    code = f"require('fs').writeFileSync('{HOME}/plain/index.js', '')"
+    assert Sandbox(policy).execute(code, ask=pytest.fail).error.code == "ERR_ACCESS_DENIED"
+
+
+@pytest.mark.parametrize("name", [".npmrc", "team.npmrc"])
+def test_no_snippet_can_change_where_packages_come_from(policy, cli, monkeypatch, name):
+    monkeypatch.chdir(cli.user / "home")
+    monkeypatch.setenv("NPM_CONFIG_USERCONFIG", "team.npmrc")
+    sandbox = Sandbox(policy.with_overrides(mount=[".:rw"]))
+    assert "npm's settings" in sandbox.execute(f"require('fs').writeFileSync('{name}', '')").error.message
+
+
+def test_no_range_in_a_specifier_holds_the_host_past_a_limit(policy):
+    code = """for (const filler of [" ", "v ", "= "]) for (const count of [50, 240])
+        try { require(`npm:plain@1.1.1${filler.repeat(count)}!`) } catch {}"""
+    assert Sandbox(policy.with_overrides(timeout="5s")).execute(code).outcome == "succeeded"
 
 
 def test_no_path_shows_the_cache_even_inside_a_root(policy, machine, cli):

@@ -6,7 +6,15 @@ import shutil
 import pytest
 from support.registry import Registry
 
-from secure_exec_cli import Policy, PolicyError, diff_policies, evaluate, policy_warnings
+from secure_exec_cli import (
+    PackageError,
+    Policy,
+    PolicyError,
+    diff_policies,
+    evaluate,
+    install_packages,
+    policy_warnings,
+)
 
 HASH = "sha512-" + "A" * 86 + "=="
 
@@ -31,6 +39,8 @@ def pinned(cli):
 def test_a_lock_gives_the_same_files_on_another_machine(cli, registry):
     registry.publish("ms@1.0.0")
     registry.publish("ms@2.0.0")
+    registry.publish("real@1.0.0", dependencies={"deep": "1"})
+    registry.publish("deep@1.0.0")
     registry.publish("peer@1.0.0")
     registry.publish("extra@1.0.0")
     registry.publish("native@1.0.0", os=["linux", "darwin"])
@@ -42,7 +52,7 @@ def test_a_lock_gives_the_same_files_on_another_machine(cli, registry):
     registry.publish(
         "app@1.0.0",
         app,
-        dependencies={"ms": "^1", "renamed": "npm:ms@2", "inside": "1"},
+        dependencies={"ms": "^1", "renamed": "npm:real@1", "inside": "1"},
         bundleDependencies=["inside"],
         peerDependencies={"peer": "*"},
         optionalDependencies={"extra": "1", "native": "1"},
@@ -51,14 +61,14 @@ def test_a_lock_gives_the_same_files_on_another_machine(cli, registry):
     installed = cli("install", "-p", "policy.toml")
     assert installed.stdout == b"app@1.0.0\nms@2.0.0\nLocked in ./policy.lock\n", installed.stderr
     first, before = (cli.folder / "policy.lock").read_bytes(), pinned(cli)
-    assert list(before) == ["app", "app/node_modules/ms", "extra", "ms", "peer", "renamed"]
+    assert list(before) == ["app", "app/node_modules/ms", "deep", "extra", "ms", "peer", "renamed"]
 
-    for spec in ("ms@1.1.0", "ms@2.1.0", "peer@1.1.0", "extra@1.1.0", "new@1.0.0"):
+    for spec in ("ms@1.1.0", "ms@2.1.0", "peer@1.1.0", "extra@1.1.0", "deep@1.1.0", "new@1.0.0"):
         registry.publish(spec)
     shutil.rmtree(cli.store)
-    code, shown = "require('app').join()", b'"ms@1.0.0,ms@2.0.0,peer@1.0.0,extra@1.0.0,bundled"\n'
-    assert cli("eval", "-p", "policy.toml", "--with", "ms@2", code).stdout == shown
+    code, shown = "require('app').join()", b'"ms@1.0.0,real@1.0.0,peer@1.0.0,extra@1.0.0,bundled"\n'
     assert cli("eval", "-p", "policy.toml", "--with", "new", code).stdout == shown
+    assert cli("eval", "-p", "policy.toml", "--with", "ms@2", code).stdout == shown
     displacing = cli("eval", "-p", "policy.toml", "--with", "peer@1.1", code)
     assert displacing.returncode == 2 and b"would displace peer@1.0.0" in displacing.stderr
     assert cli("install", "-p", "policy.toml").returncode == 0
@@ -67,6 +77,7 @@ def test_a_lock_gives_the_same_files_on_another_machine(cli, registry):
     write_policy(cli, "policy", {"ms": "latest", "app": "^1", "new": "1"})
     assert cli("install", "-p", "policy.toml").returncode == 0
     assert pinned(cli) == before | {"new": "1.0.0"}
+    assert "/renamed" not in [each.target for each in registry.received]  # anyone may own that name
     assert cli("install", "-p", "policy.toml", "--update").returncode == 0
     assert (pinned(cli)["ms"], pinned(cli)["app/node_modules/ms"]) == ("2.1.0", "1.1.0")
 
@@ -96,6 +107,7 @@ GOOD = lock_of({"pad": "^1"}, pad="1.0.0")
         ({"pad": "^1"}, lock_of({"ms": "1", "pad": "^1"}, ms="1.0.0", pad="1.0.0"), "the policy has no ms"),
         ({"pad": "^1"}, lock_of({"pad": "^1"}, pad="2.0.0"), "the lock pins 2.0.0"),
         ({"pad": "^1"}, "<<<<<<< HEAD\n", "not valid JSON"),
+        pytest.param({"pad": "^1"}, " " * (9 << 20), "it is over 8", id="huge"),
         ({"pad": "^1"}, json.dumps(GOOD).encode("utf-16"), "not valid JSON in UTF-8"),
         ({"pad": "^1"}, GOOD | {"version": 2, "later": 1}, "the only lock version"),
         ({"pad": "^1"}, lock_of({"pad": "^1"}), "has no package of this name"),
@@ -162,12 +174,34 @@ def test_a_diff_shows_a_changed_lock(cli, lock, found):
     assert [(change.summary, change.detail) for change in changes.widenings] == found
 
 
-def test_a_diff_says_when_it_has_no_old_lock(cli):
-    new = write_policy(cli, "policy", {"pad": "^1"}, GOOD)
-    result = cli("policy", "diff", "-", "policy.toml", input=new.read_bytes())
-    assert result.returncode == 0 and b"no change to this one shows" in result.stdout
-    added = cli("policy", "diff", "-", "policy.toml", input=b"")
-    assert added.returncode == 1 and b"a package is added" in added.stdout
+@pytest.mark.parametrize("lock", [GOOD, None], ids=["perhaps changed", "perhaps deleted"])
+def test_locks_that_cannot_be_compared_do_not_pass_review(cli, lock):
+    file = write_policy(cli, "policy", {"pad": "^1"}, lock)
+    for sides in (["-", "policy.toml"], ["policy.toml", "-"]):
+        result = cli("policy", "diff", *sides, input=file.read_bytes())
+        assert result.returncode == 1 and b"cannot be compared" in result.stdout
+        assert b"Narrowings" not in result.stdout
+    copy = write_policy(cli, "copy", {"pad": "^1"})
+    assert diff_policies(copy, file).widens == bool(lock)
+
+
+def test_a_diff_shows_changed_packages_and_a_lock_that_was_left_behind(cli):
+    old = write_policy(cli, "old", {"pad": "^1", "ms": "1"})
+    changes = diff_policies(old, write_policy(cli, "new", {"pad": "^2", "zod": "4"}, GOOD))
+    assert [each.detail for each in changes.widenings][:2] == ["pad: ^1 -> ^2", "zod@4"]
+    assert [each.detail for each in changes.narrowings] == ["ms@1"]
+    assert [each.summary for each in changes.notes] == ["no run can start with this lock"]
+
+
+def test_a_policy_that_is_redirected_to_stdin_keeps_its_lock(cli):
+    with open(write_policy(cli, "policy", {"pad": "^2"}, GOOD)) as file:
+        assert b"does not match" in cli("eval", "-p", "/dev/stdin", "1", stdin=file).stderr
+
+
+def test_a_locked_version_that_the_registry_has_lost(in_process, registry):
+    registry.publish("pad@1.1.0")
+    with pytest.raises(PackageError, match=r"pad@1.0.0: the registry has no such version. .*--update"):
+        install_packages(write_policy(in_process, "policy", {"pad": "^1"}, GOOD))
 
 
 @pytest.mark.parametrize("is_foreign", [False, True])

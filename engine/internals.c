@@ -10,8 +10,8 @@
 
 #define INLINE __attribute__((always_inline)) static inline
 
-#include "hooks/hooks.h"
 #include "v8_compat/v8_compat.h"
+#include "hooks/hooks.h"
 #ifdef FAST_PATHS
 #include "fast/fast.h"
 #endif

@@ -19,6 +19,8 @@ static size_t next_gc_threshold(JSRuntime *runtime);
 static void remember_prototype(JSContext *ctx, struct JSObject *object);
 INLINE uint8_t *jump_by(struct JSStackFrame *call, uint8_t *pc, int distance);
 static void mark_statement(struct JSParseState *parser);
+static void begin_literal(struct JSParseState *parser, Site site);
+static void end_literal(struct JSParseState *parser);
 static JSValue run_noted_job(struct JSJobEntry *job);
 INLINE bool lacks_stack(JSRuntime *runtime, size_t wanted_bytes);
 INLINE bool throw_if_too_deep(JSContext *ctx);

@@ -16,6 +16,17 @@ static void mark_statement(JSParseState *parser)
         emit_site(parser, token_site(parser));
 }
 
+/* Only the instruction that makes a literal is placed at it, so an error in `a.b = []` stays at `b`. */
+static void begin_literal(JSParseState *parser, Site site)
+{
+    Site around = parser->cur_func->last_site;
+    emit_site(parser, site);
+    if (around.line)
+        parser->cur_func->last_site = around;
+}
+
+static void end_literal(JSParseState *parser) { emit_site(parser, parser->cur_func->last_site); }
+
 static JSValue run_noted_job(JSJobEntry *job)
 {
     running_job = job;

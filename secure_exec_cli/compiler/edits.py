@@ -1,7 +1,7 @@
 """Edits that remember what they moved, and searches that a limit can end."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -47,6 +47,10 @@ class EditedText(Text):
         start, end, replacement = self._edits[index]
         past = offset - self._new_starts[index] - len(replacement)
         return start if past < 0 else end + past
+
+    def offset_after(self, offset: int) -> int:
+        """The first place that was at or past `offset` before the edits."""
+        return bisect_left(range(len(self.value)), offset, key=self.offset_before)
 
 
 def find_all(pattern: str, text: str, check: Check) -> Iterator[re.Match[str]]:

@@ -35,6 +35,7 @@ class Program:
 
     origin = ""  # the host's folder that it was imported from, if what is compiled of it may be cached
     note = ""  # what whoever runs it should know of how it was compiled
+    own_start = (1, 1)  # in `code`, after any helpers that esbuild put above it, such as a decorator's
 
     def __init__(
         self,

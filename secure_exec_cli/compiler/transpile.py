@@ -53,6 +53,7 @@ class _Transpiled(NamedTuple):
     format: Format
     options: Options  # as the source settled them
     size: int  # the bytes that all of this holds
+    own_start: tuple[int, int]
 
     def locate(self, line: int, column: int, check: Check) -> tuple[int, int]:
         offset = self.code.offset_before(self.code.offset(line, column))
@@ -73,6 +74,7 @@ def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Progr
     budget.check()
     source = done.source.value  # equal to the request's, and shared with the cache
     program = Program(done.code.value, done.format, source, filename, done.locate, done.size)
+    program.own_start = done.own_start
     if request.project.decorator_metadata and decorators.has_legacy(done.output):
         program.note = decorators.NO_METADATA
     return program
@@ -169,7 +171,8 @@ class _Job:
         texts = {id(text.value): text.value for text in (self._source, output.input, output.code, code)}
         size = sum(map(size_of_text, texts.values())) + output.map.size()
         size += (output.input.edit_count + code.edit_count) * _EDIT_BYTES
-        return _Transpiled(self._source, output, code, format, self._options, size)
+        own_start = code.position(code.offset_after(len(output.helpers))) if output.helpers else (1, 1)
+        return _Transpiled(self._source, output, code, format, self._options, size, own_start)
 
     def _heed_jsx_pragma(self, output: Output) -> Output:
         """`@jsxImportSource` chooses the automatic runtime and `@jsx` the classic one, which wins."""

@@ -64,14 +64,9 @@ def describe_stop(reason: RunStopped, frames: Sequence[GuestFrame], programs: So
     places: list[_Place | None] = []
     lines: dict[GuestFrame, str] = {}
     for frame in sorted(dict.fromkeys(frames), key=lambda frame: "/node_modules/" in frame[1]):
-        function, path, line, _ = frame
-        if (program := programs.get(path)) is None:
-            continue
-        place = _place_quickly(frame, program, programs, check)
-        if place and line > 1 and (place.line, place.column) == (1, 1):
-            continue  # a helper that esbuild put above the code, such as a decorator's
-        places.append(place)
-        lines[frame] = str(place or _stack_line(function, program.filename))
+        if program := _program_of(frame, programs):
+            places.append(place := _place_quickly(frame, program, programs, check))
+            lines[frame] = str(place or _stack_line(frame[0], program.filename))
     stack = "\n".join(lines[frame] for frame in frames if frame in lines)
     place = places[0] if places else None
     is_small = place is not None and len(place.source.value) <= _MOST_COUNTED_BYTES
@@ -96,13 +91,20 @@ def _stack_line(function: str, position: str) -> str:
 
 
 def _places(thrown: Thrown, programs: Sources) -> list[_Place]:
-    """The frames that are in the snippet's own files, as written."""
     places = []
-    for function, path, line, column in thrown["frames"][:_MOST_FRAMES]:
-        if program := programs.get(path):
+    for frame in thrown["frames"][:_MOST_FRAMES]:
+        if program := _program_of(frame, programs):
+            function, path, line, column = frame
             position = programs.original_position(path, max(line, 1), max(column, 1))
             places.append(_Place(function, program.filename, *position, program.source_text))
     return places
+
+
+def _program_of(frame: GuestFrame, programs: Sources) -> Program | None:
+    """None unless the frame is in code that the snippet's own files hold."""
+    _, path, line, column = frame
+    program = programs.get(path)
+    return program if program and (max(line, 1), max(column, 1)) >= program.own_start else None
 
 
 def _error_at(

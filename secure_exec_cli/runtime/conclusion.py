@@ -54,7 +54,6 @@ class StoppedStack:
             instance.call("where", self)
 
     def call_op(self, name: str, arguments: list[Any]) -> None:
-        self._check_deadline()
         match arguments:
             case [str(path), int(line), int(column)] if line > 0 and len(self.frames) < _MOST_FRAMES:
                 self.frames.append((name[:_LONGEST_NAME], path, line, max(column, 1)))

@@ -30,6 +30,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from support.deadlines import PATIENT
 from support.registry import Registry, user_of
 from support.wasi import build_tool
 
@@ -149,7 +150,9 @@ def check_examples(text, cli):
     if not shutil.which("jq"):
         steps = [step for step in steps if not step[0].startswith("jq ")]
 
-    answers = run_in_one_shell([command for command, _ in steps], cli, port)
+    places_a_limit = re.search(r"\(limits\.\w+\)\n  --> ", text)
+    startup = LOOPBACK_ONLY + (PATIENT if places_a_limit else "")
+    answers = run_in_one_shell([command for command, _ in steps], cli, port, startup)
     assert len(answers) == len(steps)
     for (command, shown), (printed, status) in zip(steps, answers, strict=True):
         is_as_shown = doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS)
@@ -162,7 +165,7 @@ def check_examples(text, cli):
             assert Policy.from_dict(tomllib.loads(block.code), base=cli.folder) != Policy()
 
 
-def run_in_one_shell(commands, cli, port):
+def run_in_one_shell(commands, cli, port, startup):
     """What each command printed on both streams, and its exit status."""
     script = [f'function secure-exec {{ {shlex.join(cli.command)} "$@"; }}']
     for command in commands:
@@ -171,7 +174,7 @@ def run_in_one_shell(commands, cli, port):
             script.append(f"until (: </dev/tcp/127.0.0.1/{port}) 2>/dev/null; do sleep 0.05; done")
         script.append(r"printf '\0%d\0' $?")
 
-    guard = cli.folder / cli.write("guard/sitecustomize.py", LOOPBACK_ONLY)
+    guard = cli.folder / cli.write("guard/sitecustomize.py", startup)
     env = dict(cli.env)
     for name, folder in (("PATH", Path(sys.executable).parent), ("PYTHONPATH", guard.parent)):
         env[name] = os.pathsep.join(filter(None, (str(folder), env.get(name))))

@@ -1,9 +1,22 @@
-import pytest
+import os
 
-from secure_exec_cli.runtime import supervisor
+import pytest
+from support.deadlines import PATIENT
+
+from secure_exec_cli.gates.basics import thrown
+from secure_exec_cli.runtime import conclusion, supervisor
 
 
 @pytest.fixture(autouse=True)
-def patient_supervisor(monkeypatch):
-    """On a busy machine, the result would otherwise leave before the guest's thread has had a turn."""
+def patient_runs(monkeypatch):
+    """A busy machine can miss any of these budgets, and the result then rightly has no position."""
     monkeypatch.setattr(supervisor, "_GRACE_S", 30)
+    monkeypatch.setattr(conclusion, "_READING_CPU_S", 30)
+    monkeypatch.setattr(thrown, "_PLACING_CPU_S", 30)
+
+
+@pytest.fixture
+def cli(cli):
+    folder = (cli.folder / cli.write("patient/sitecustomize.py", PATIENT)).parent
+    cli.env["PYTHONPATH"] = os.pathsep.join(filter(None, (str(folder), cli.env.get("PYTHONPATH"))))
+    return cli

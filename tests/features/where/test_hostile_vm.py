@@ -4,6 +4,7 @@ import pytest
 from wasmtime import wat2wasm
 
 from secure_exec_cli import Policy, Sandbox, vm
+from secure_exec_cli.runtime import conclusion
 from secure_exec_cli.vm import wire
 from secure_exec_cli.vm.engine import precompile
 
@@ -31,9 +32,11 @@ def stopped_by_memory(tmp_path, monkeypatch, where, call):
         (func (export "where") {where}))"""
     (path := tmp_path / "image.cwasm").write_bytes(precompile(bytes(wat2wasm(module))))
     monkeypatch.setattr(vm, "load_image", lambda name: vm.Image(str(path)))
+    monkeypatch.setattr(conclusion, "_READING_CPU_S", 0.3)
     result = Sandbox(Policy()).execute("1;\n2;", language="js")
     assert (result.outcome, result.exit_code, result.stdout) == ("limit_exceeded", 137, "")
     assert result.error.message == "The run passed its memory limit of 256MiB (limits.memory)"
+    assert result.usage.wall_ms < 30_000  # it was stopped, and not left behind
     return result.error
 
 
@@ -60,4 +63,4 @@ def test_the_limit_stands_whatever_it_does(tmp_path, monkeypatch, where, call, f
 def test_it_cannot_go_on_reporting(tmp_path, monkeypatch):
     forever = f"(loop (memory.init $again (i32.const 0) (i32.const 0) (i32.const 16)) {REPORT} (br 0))"
     error = stopped_by_memory(tmp_path, monkeypatch, forever, ("f", PATH, 2, 1))
-    assert 0 < len(error.stack.splitlines()) <= 30
+    assert len(error.stack.splitlines()) == 30

@@ -6,10 +6,12 @@ In each snippet, the lines that may be named end in `//!`. A stale frame would n
 import random
 
 import pytest
-from support.deadlines import STARTED, lengthen_until_started
+from support.deadlines import lengthen_until_started
 
 from secure_exec_cli import Policy, Sandbox
+from secure_exec_cli.gates.basics import thrown
 
+STARTED = "console.log(process.cpuUsage().user / 1000);"
 BEFORE = f"{STARTED}\nconst never = Math.random() > 1;\nlet n = 0;\n"
 
 
@@ -25,7 +27,8 @@ def spin(source, language="js", **options):
     """The limit is on CPU time, which a busy machine does not use up before the loop is reached."""
     limited().execute(source.replace(STARTED, "process.exit();"), language=language, **options)  # to load all
     result = lengthen_until_started(
-        lambda cpu: limited(cpu=cpu).execute(source, language=language, **options)
+        lambda cpu: limited(cpu=cpu).execute(source, language=language, **options),
+        lambda result: result.stdout and result.usage.cpu_ms > float(result.stdout.split()[0]) + 25,
     )
     assert (result.outcome, result.exit_code, result.error.code) == ("timed_out", 124, "ERR_CPU_LIMIT")
     return result.error
@@ -131,6 +134,11 @@ GROWTHS = {
     "a returned literal": "function f(a) {\nMath.abs(1);\nreturn [a]; //!\n}\nfor (let a; ; ) a = f(a);",
     "a declared literal": "for (let a; ; ) {\nMath.abs(1);\nconst b = {}; //!\nb.a = a; //!\na = b;\n}",
     "closures": "function f(a) {\nMath.abs(1);\nreturn () => a; //!\n}\nfor (let a; ; ) a = f(a);",
+    **{
+        f"{literal} after a branch not taken": f"const f = () => never ? Math.abs(1) :\n{literal}; //!\n"
+        "const list = Array(1e5).fill(0);\nfor (;;) list[n++] = f();"
+        for literal in ("[1]", "{}", "/a/", "() => 1")
+    },
     "a Map": "const map = new Map();\nfor (;;)\nmap.set(n++, 1); //!",
     "spread": "let list = [1];\nfor (;;)\nlist = [...list, ...list]; //!",
     "a caught one": "try {\nnew ArrayBuffer(1e9); //!\n} catch {\nfor (;;);\n} finally {\nfor (;;);\n}",
@@ -215,9 +223,25 @@ def test_the_transpilers_own_helpers_are_left_out():
         assert spin(f"{source} {STARTED}\nfor (;;) made.a ^= 1;", "ts").stack.startswith("at snippet.ts:4:")
 
 
+def test_the_first_line_is_not_taken_for_a_helper():
+    assert exhaust("new ArrayBuffer(1e9);\nclass A { @keep a() {} }", "ts").stack == "at snippet.ts:1:1"
+
+
+@pytest.mark.parametrize("member", ["@three a() {}", "a(@three b) {}"])
+def test_an_error_in_a_helper_is_placed_at_its_caller(member):
+    error = limited().execute(f"const three = 3;\nclass A {{ {member} }}").error
+    assert (error.name, error.line) == ("TypeError", 2)
+    assert ":1:1" not in error.stack
+
+
+def test_an_error_is_not_placed_at_a_literal_beside_it():
+    error = limited().execute("let a;\na.b =\n[{}, () => 1, /c/];", language="js").error
+    assert error.stack == "at snippet.js:2:3"
+
+
 def test_a_loop_at_the_very_start_is_named():
     result = lengthen_until_started(
-        lambda cpu: limited(cpu=cpu).evaluate("for (;;);"), lambda result: result.usage.peak_memory_bytes
+        lambda cpu: limited(cpu=cpu).evaluate("for (;;);"), lambda result: result.error.stack
     )
     assert result.error.stack == "at snippet.ts:1:1"
 
@@ -248,9 +272,12 @@ def test_a_session_names_the_call_that_holds_the_function():
 
 
 def test_a_blocking_call_is_named():
-    source = f"{STARTED}\nconst cell = new Int32Array(new SharedArrayBuffer(4));\nAtomics.wait(cell, 0, 0);"
-    result = lengthen_until_started(lambda timeout: limited(timeout=timeout).execute(source, language="js"))
-    assert (result.error.code, result.error.line) == ("ERR_TIME_LIMIT", 3)
+    source = "const cell = new Int32Array(new SharedArrayBuffer(4));\nAtomics.wait(cell, 0, 0);"
+    result = lengthen_until_started(
+        lambda timeout: limited(timeout=timeout).execute(source, language="js"),
+        lambda result: result.error.line == 2,
+    )
+    assert (result.error.code, result.error.stack) == ("ERR_TIME_LIMIT", "at snippet.js:2:9")
 
 
 def test_a_recycled_vm_holds_nothing_of_the_last_stop():
@@ -268,6 +295,12 @@ def test_a_huge_file_gets_only_what_is_quick_to_find(padding, stack):
     source = f"// {padding}{'a' * 3_000_000}\nconst f = () => new ArrayBuffer(1e9);\nf()"
     error = limited().execute(source, language="js").error
     assert (error.stack.split("\n")[0], error.frame) == (stack, None)
+
+
+def test_a_frame_that_there_is_no_time_to_place_has_only_its_file(monkeypatch):
+    monkeypatch.setattr(thrown, "_PLACING_CPU_S", 0)
+    error = exhaust("const f = () => new ArrayBuffer(1e9);\nf()", "ts")
+    assert (error.line, error.stack) == (None, "at f (snippet.ts)\nat snippet.ts")
 
 
 def test_other_limits_have_no_position():

@@ -9,7 +9,8 @@ from support.deadlines import run_past_limit
 ANSWER = "an answer from a server, a host function or a tool"
 
 
-def awaited(result):
+def awaited(code, **options):
+    result = run_past_limit(code, has_started=lambda result: result.notes, **options)
     assert (result.error.code, result.error.line, result.error.stack) == ("ERR_TIME_LIMIT", None, "")
     (note,) = result.notes
     return note.removeprefix("When time ran out, the snippet was waiting for ").removesuffix(".")
@@ -19,15 +20,13 @@ def awaited(result):
     "code", ["setInterval(() => {}, 1e6)", "await new Promise((r) => setTimeout(r, 1e6))"]
 )
 def test_a_timer(code):
-    assert awaited(run_past_limit(code)) == "a timer"
+    assert awaited(code) == "a timer"
 
 
 def test_standard_input():
     reading, writing = os.pipe()
     with open(reading, "rb") as stdin, open(writing, "wb"):
-        assert (
-            awaited(run_past_limit("for await (const a of process.stdin);", stdin=stdin)) == "standard input"
-        )
+        assert awaited("for await (const a of process.stdin);", stdin=stdin) == "standard input"
 
 
 @pytest.mark.parametrize(
@@ -44,7 +43,7 @@ def test_a_host_function(code, expected):
         is_over.wait()
 
     try:
-        assert awaited(run_past_limit(code, functions={"host": {"hang": hang}})) == expected
+        assert awaited(code, functions={"host": {"hang": hang}}) == expected
     finally:
         is_over.set()
 

@@ -132,6 +132,12 @@ def test_a_lock_that_does_not_fit_stops_every_run(in_process, registry, packages
     assert registry.received == []
 
 
+def test_a_lock_that_cannot_be_read_is_not_taken_for_none(cli):
+    (cli.folder / "policy.lock").mkdir()
+    [warning] = policy_warnings(write_policy(cli, "policy", {"pad": "1.0.0"}))
+    assert "no run can start" in warning and "cannot read the lock" in warning
+
+
 def test_a_lock_may_have_a_bom_and_crlf(cli):
     clean = Policy.load(write_policy(cli, "policy", {"pad": "^1"}, GOOD))
     saved = "\ufeff" + json.dumps(GOOD, indent=1).replace("\n", "\r\n")

@@ -8,7 +8,7 @@ from typing import Any
 from typer.main import get_command
 
 from secure_exec_cli.cli.app import make_app
-from secure_exec_cli.limits import LIMITS, Limits, format_duration, format_size
+from secure_exec_cli.limits import LIMIT_KEYS, PACKAGE_SOURCE_BYTES, Limits, format_duration, format_size
 
 REFERENCE = Path(__file__).parent / "reference"
 MARKED = re.compile(r"(?<=<!-- generated -->\n).*?(?=<!-- /generated -->)", re.DOTALL)
@@ -31,14 +31,15 @@ def _fill(page: Path, generated: str) -> str:
 
 def _limits() -> str:
     writers: dict[str, Any] = {"duration": format_duration, "size": format_size, "count": str}
+    defaults = {**Limits()._asdict(), "package_source": PACKAGE_SOURCE_BYTES}
     rows = [
         (
             f"`{key}`",
-            writers[limit.unit](getattr(Limits(), key)),
+            writers[limit.unit](defaults[key]),
             limit.meaning + ("" if limit.may_be_zero else " Not zero."),
             limit.code and f"`{limit.code}`",
         )
-        for key, limit in LIMITS.items()
+        for key, limit in LIMIT_KEYS.items()
     ]
     return _table(("Key", "Default", "Bounds", "`error.code`"), rows)
 

@@ -3,9 +3,6 @@
 from typing import Annotated, Literal, NamedTuple
 
 MIB = 1 << 20
-PACKAGE_SOURCE_BYTES = (
-    32 * MIB
-)  # the `source` limit of a package's JavaScript, unless a policy sets that limit
 
 
 class Limit(NamedTuple):
@@ -36,15 +33,9 @@ class Limits(NamedTuple):
         Limit("size", "ERR_MEMORY_LIMIT", "The VM's memory, on top of what an idle VM holds.", False),
     ] = 256 * MIB
     output: Annotated[int | None, Limit("size", "ERR_OUTPUT_LIMIT", "Bytes of output.")] = 64 * MIB
-    source: Annotated[
-        int | None,
-        Limit(
-            "size",
-            "ERR_SOURCE_LIMIT",
-            "Bytes of each source file. Unless it is set, a package's JavaScript may have 32MiB.",
-            False,
-        ),
-    ] = 8 * MIB
+    source: Annotated[int | None, Limit("size", "ERR_SOURCE_LIMIT", "Bytes of each source file.", False)] = (
+        8 * MIB
+    )
     wasm: Annotated[int | None, Limit("size", "ERR_WASM_LIMIT", "Bytes of each WebAssembly module.")] = (
         64 * MIB
     )
@@ -75,6 +66,14 @@ class Limits(NamedTuple):
 
 
 LIMITS: dict[str, Limit] = {key: hint.__metadata__[0] for key, hint in Limits.__annotations__.items()}
+
+# It is no field of `Limits`, since programs unpack that tuple.
+PACKAGE_SOURCE_BYTES = 32 * MIB
+LIMIT_KEYS = LIMITS | {
+    "package_source": LIMITS["source"]._replace(
+        meaning="Bytes of each JavaScript file of a package. To set source alone sets this too."
+    )
+}
 
 
 def format_size(size: int) -> str:

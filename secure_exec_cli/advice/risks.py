@@ -10,6 +10,7 @@ from secure_exec_cli.policy.addresses import is_address, is_local, is_public
 from secure_exec_cli.policy.mounts import FileMount, is_within
 from secure_exec_cli.policy.network_rules import NetworkRule
 from secure_exec_cli.policy.policy import Policy
+from secure_exec_cli.policy.raised_limits import raised_limits
 from secure_exec_cli.wording import quote
 
 _CREDENTIAL_NAME = (
@@ -31,7 +32,7 @@ def policy_warnings(policy: PolicySource) -> list[str]:
 
 
 def _limits(policy: Policy) -> Iterator[str]:
-    for key, value in policy.limits._asdict().items():
+    for key, _, value in raised_limits(Policy(), policy):
         if value is None:
             yield f"limits.{key}: the limit is lifted, so a snippet can use any amount"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from secure_exec_cli.limits import LIMITS
+from secure_exec_cli.limits import LIMIT_KEYS
 from secure_exec_cli.policy.grants import PROGRAM_NAME
 from secure_exec_cli.policy.load import units
 from secure_exec_cli.policy.load.draft import VERSION
@@ -50,10 +50,10 @@ def _limits() -> Schema:
         "count": {"type": "integer", "minimum": 0},
     }
     lifted = {"type": "string", "pattern": rf"^\s*{_any_case('none')}\s*$"}
-    defaults = limits.SECTION.write(limits.ChosenLimits(cpu_is_set=True, source_is_set=True))
+    defaults = limits.SECTION.write(limits.ChosenLimits(cpu_is_set=True))
     keys = {
         key: {"description": limit.meaning, "default": defaults[key], "anyOf": [kinds[limit.unit], lifted]}
-        for key, limit in LIMITS.items()
+        for key, limit in LIMIT_KEYS.items()
     }
     return _table('What a run may consume. Times and sizes need a unit, and "none" lifts a limit.', keys)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
 from secure_exec_cli.arguments import check_items, check_path, check_text_path
-from secure_exec_cli.limits import Limits
+from secure_exec_cli.limits import PACKAGE_SOURCE_BYTES, Limits
 
 if TYPE_CHECKING:  # each is imported only by a policy that grants it
     from secure_exec_cli.policy.commands import CommandFunction, McpServer
@@ -85,8 +85,8 @@ class Policy:
         return self._values["limits"].limits if "limits" in self._values else _DEFAULT_LIMITS
 
     @property
-    def _allows_large_packages(self) -> bool:
-        return not ("limits" in self._values and self._values["limits"].source_is_set)
+    def _package_source(self) -> int | None:
+        return self._values["limits"].package_source if "limits" in self._values else PACKAGE_SOURCE_BYTES
 
     @property
     def network(self) -> "NetworkPolicy":

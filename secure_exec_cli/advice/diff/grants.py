@@ -1,36 +1,22 @@
 """Gains in limits, variables, host programs and tools."""
 
-import math
 import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from secure_exec_cli.advice.diff.changes import Gain, first_example, place_of, shown_path
 from secure_exec_cli.advice.verdicts import Gates
-from secure_exec_cli.limits import PACKAGE_SOURCE_BYTES
 from secure_exec_cli.policy.commands import INHERITED, Command
 from secure_exec_cli.policy.expectations import Probe
 from secure_exec_cli.policy.grants import Variables, find_tool
 from secure_exec_cli.policy.load.sections.limits import write_limit
-from secure_exec_cli.policy.policy import Policy
+from secure_exec_cli.policy.raised_limits import is_raised, raised_limits
 
 
 def limit_gains(before: Gates, after: Gates) -> Iterator[Gain]:
-    for key, new in after.policy.limits._asdict().items():
-        if _is_raised(old := getattr(before.policy.limits, key), new):
-            yield _raised_limit(key, "the limit", old, new)
-    old, new = (_package_source(each.policy) for each in (before, after))
-    if _is_raised(old, new) and not _is_raised(before.policy.limits.source, after.policy.limits.source):
-        yield _raised_limit("source", "the limit for a package's JavaScript", old, new)
-
-
-def _raised_limit(key: str, what: str, old: float | None, new: float | None) -> Gain:
-    step = f"{write_limit(key, old)} -> {write_limit(key, new)}"
-    return Gain(f"limits.{key}", f"{what} is raised", f"{what} is lowered", step, is_step=True)
-
-
-def _package_source(policy: Policy) -> int | None:
-    return PACKAGE_SOURCE_BYTES if policy._allows_large_packages else policy.limits.source
+    for key, old, new in raised_limits(before.policy, after.policy):
+        step = f"{write_limit(key, old)} -> {write_limit(key, new)}"
+        yield Gain(f"limits.{key}", "the limit is raised", "the limit is lowered", step, is_step=True)
 
 
 def variable_gains(before: Gates, after: Gates) -> Iterator[Gain]:
@@ -95,7 +81,7 @@ def _command_gains(key: str, old: Command, new: Command, unhidden: set[str]) -> 
     (was_passed, was_set), (passed, fixed) = _meaning(old.variables), _meaning(new.variables)
     if names := (was_passed ^ passed) | {name for name, _ in was_set.items() ^ fixed.items()} | unhidden:
         yield Gain(f"{key}.env", "the program gets other variables", None, ", ".join(sorted(names)))
-    if _is_raised(old.timeout_s, new.timeout_s):
+    if is_raised(old.timeout_s, new.timeout_s):
         detail = " -> ".join(str(write_limit("timeout", each.timeout_s)) for each in (old, new))
         yield Gain(f"{key}.timeout", "the limit is raised", "the limit is lowered", detail, is_step=True)
 
@@ -115,7 +101,3 @@ def _meaning(variables: Variables) -> tuple[set[str], dict[str, str]]:
 def _shown(command: Command) -> str:
     program, *arguments = command.argv
     return shlex.join([shown_path(place_of(program)) if "/" in program else program, *arguments])
-
-
-def _is_raised(old: float | None, new: float | None) -> bool:
-    return (math.inf if new is None else new) > (math.inf if old is None else old)

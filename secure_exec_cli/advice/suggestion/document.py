@@ -98,9 +98,11 @@ def _caveats(attempts: Attempts) -> Iterator[str]:
 
 
 def _limits(policy: Policy) -> Iterator[str]:
-    defaults = effective_document(Policy())["limits"]
-    for key, value in effective_document(policy)["limits"].items():
-        if value != defaults.get(key):
+    defaults, limits = (effective_document(each)["limits"] for each in (Policy(), policy))
+    for key, value in limits.items():
+        # To write one of these may change the other.
+        keys = ("source", "package_source") if key.endswith("source") else (key,)
+        if any(limits.get(each) != defaults.get(each) for each in keys):
             yield f"{key} = {toml(value)}"
 
 

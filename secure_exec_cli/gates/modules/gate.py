@@ -25,12 +25,8 @@ class ModuleGate(Capability):
     def __init__(self, run: RunContext, entry_file: str | None = None, *, uses_cache: bool = True) -> None:
         super().__init__(run)
         self.layout = Layout(run.policy.module_roots, entry_file, run.policy._packages)
-        self.tree = Tree(
-            self.layout,
-            run.budget,
-            secret_file_test(run),
-            allows_large_packages=run.policy._allows_large_packages,
-        )
+        self.tree = Tree(self.layout, run.budget, secret_file_test(run))
+        self.tree.package_source = run.policy._package_source
         self.resolver = Resolver(self.tree)
         self._reported_folders: PathMemory[str] = PathMemory()
         self.last_op = -1  # the number of the latest module op that succeeded

@@ -29,20 +29,13 @@ class SecretFile(OutsideRoots):
 class Tree:
     """Whatever it reads counts against `budget`. Close it after use."""
 
-    def __init__(
-        self,
-        layout: Layout,
-        budget: Budget,
-        is_secret: FileTest | None = None,
-        *,
-        allows_large_packages: bool = False,
-    ) -> None:
+    def __init__(self, layout: Layout, budget: Budget, is_secret: FileTest | None = None) -> None:
         self.layout = layout
         self.finder = Finder(layout)
         self.scratch: Scratch | None = None  # what the snippet wrote, which hides a root's file
         self.budget = budget
+        self.package_source = budget.limits.source  # the limit of that name
         self._is_secret = is_secret
-        self._allows_large_packages = allows_large_packages
 
     def find(self, path: str) -> Found | None:
         """Raises `OutsideRoots` for a link that leads out."""
@@ -88,8 +81,8 @@ class Tree:
                 status = os.fstat(file)
                 if self._is_secret and self._is_secret(status):
                     raise SecretFile
-                may_be_large = self._allows_large_packages and is_package_javascript(path)
-                return read_whole(file, status.st_size, self.budget, may_be_large=may_be_large)
+                most_bytes = self.package_source if is_package_javascript(path) else self.budget.limits.source
+                return read_whole(file, status.st_size, self.budget, most_bytes)
             finally:
                 os.close(file)
         except OSError as error:

@@ -1,8 +1,11 @@
-"""A package's JavaScript may pass the default `source` limit, and no limit that a policy sets."""
+"""A package's JavaScript has a limit of its own, which follows a `source` that is set."""
+
+import json
 
 import pytest
 
-from secure_exec_cli import Policy, diff_policies
+from secure_exec_cli import Policy, PolicyError, diff_policies
+from secure_exec_cli.batch.job_limits import with_lower_limits
 
 MIB = 1 << 20
 
@@ -15,6 +18,7 @@ def test_a_package_may_be_larger_than_the_default(project):
     files = {"main.cjs": "return require('p')", "node_modules/p/index.js": padded(9 * MIB)}
     assert project.run(files).value == 7
     assert project.run(files, source="8MiB").error.code == "ERR_SOURCE_LIMIT"
+    assert project.run(files, package_source="10MiB", source="8MiB").value == 7
     assert project.run(files, memory="8MiB").error.code == "ERR_MEMORY_LIMIT"
 
 
@@ -26,10 +30,21 @@ def test_no_other_file_may(project, path):
 
 def test_a_package_has_a_bound_too(project):
     result = project.run({"main.cjs": "require('p')", "node_modules/p/index.js": padded(32 * MIB + 1)})
-    assert "8MiB, or 32MiB for a package's JavaScript" in result.error.message
+    assert result.error.message == "The run passed its package_source limit of 32MiB (limits.package_source)"
 
 
 @pytest.mark.parametrize("size", ["8MiB", "16MiB"])
 def test_to_drop_the_limit_from_a_policy_widens_it(size):
     (change,) = diff_policies(Policy.from_dict({"limits": {"source": size}}), Policy()).widenings
-    assert (change.key, change.detail) == ("limits.source", f"{size} -> 32MiB")
+    assert (change.key, change.detail) == ("limits.package_source", f"{size} -> 32MiB")
+
+
+@pytest.mark.parametrize(("written", "shown"), [("", ["8MiB", "32MiB"]), ('source = "8MiB"', ["8MiB", None])])
+def test_policy_show_always_has_the_source_limit(cli, written, shown):
+    done = cli("policy", "show", cli.write("p.toml", f"[limits]\n{written}"), "--json")
+    assert [*map(json.loads(done.stdout)["limits"].get, ("source", "package_source"))] == shown
+
+
+def test_a_job_cannot_raise_it():
+    with pytest.raises(PolicyError, match="package_source: a job can only lower"):
+        with_lower_limits(Policy(), '{"package_source": "33MiB"}')

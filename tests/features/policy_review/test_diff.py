@@ -16,7 +16,7 @@ from secure_exec_cli import Policy, PolicyDiff, diff_policies
 from secure_exec_cli.advice.diff import network as network_diff
 from secure_exec_cli.advice.diff.compare import GAINS
 from secure_exec_cli.advice.schema import json_schema
-from secure_exec_cli.limits import LIMITS
+from secure_exec_cli.limits import LIMIT_KEYS
 from secure_exec_cli.policy.load.draft import SECTIONS
 
 NO_CHANGE = PolicyDiff(widenings=(), narrowings=(), notes=())
@@ -77,7 +77,7 @@ DENY_CASES = rule_cases("network.deny", lambda rule: network(deny=[rule]))
 BY_KEY = {
     **{
         f"limits.{key}": ({"limits": {"cpu": "1s"}}, {"limits": {"cpu": "1s", key: "none"}}, None)
-        for key in LIMITS
+        for key in LIMIT_KEYS
     },
     **rule_cases("network.allow", lambda rule: network(allow=[rule])),
     **{key: (new, old, example) for key, (old, new, example) in DENY_CASES.items()},

@@ -26,7 +26,7 @@ def grants(policy):
         return entry._replace(command=entry.command._replace(env=dict(entry.command.env)))
 
     return {
-        "limits": policy.limits,
+        "limits": (policy.limits, policy._package_source),
         "network": policy.network,
         "env": dict(policy._entries("env")),
         "secrets": policy.secrets,

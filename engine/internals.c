@@ -44,6 +44,7 @@
 #include "fast/json_stringify.c"
 #include "fast/records.c"
 #include "fast/search.c"
+#include "fast/replace.c"
 #include "fast/shortcuts.c"
 #endif
 

@@ -21,6 +21,7 @@ static JSValue stringify_json(JSContext *ctx, JSValueConst value, JSValueConst r
 static Starts starts_of_splitter(JSContext *ctx, JSValueConst constructor, JSValueConst splitter);
 static uint32_t next_start(const Starts *starts, struct JSString *text, uint32_t at);
 static int first_start(const uint8_t *bytecode, struct JSString *text, int from);
+static bool replace_plainly(JSContext *ctx, JSValueConst pattern, JSValueConst text, JSValueConst plain, JSValue *result);
 
 static bool is_append(JSValueConst object, JSValueConst key, int flags);
 static int convert_ascii_case(struct StringBuffer *buffer, struct JSString *text, bool to_lower);

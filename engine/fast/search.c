@@ -84,15 +84,20 @@ static Starts starts_of_pattern(const uint8_t *bytecode)
     return starts;
 }
 
+static bool has_builtin_exec(JSContext *ctx, JSObject *prototype)
+{
+    JSProperty *exec;
+    JSShapeProperty *found = find_own_property(&exec, prototype, JS_ATOM_exec);
+    return found && !(found->flags & JS_PROP_TMASK) && JS_IsCFunction(ctx, exec->u.value, js_regexp_exec, 0);
+}
+
 /* `split` may leave out the attempts that must fail only if no code of the snippet could see them. */
 static Starts starts_of_splitter(JSContext *ctx, JSValueConst constructor, JSValueConst splitter)
 {
     if (!js_same_value(ctx, constructor, ctx->regexp_ctor))
         return (Starts){0};
     JSObject *pattern = JS_VALUE_GET_OBJ(splitter);
-    JSProperty *exec;
-    JSShapeProperty *found = find_own_property(&exec, pattern->shape->proto, JS_ATOM_exec);
-    if (!found || (found->flags & JS_PROP_TMASK) || !JS_IsCFunction(ctx, exec->u.value, js_regexp_exec, 0))
+    if (!has_builtin_exec(ctx, pattern->shape->proto))
         return (Starts){0};
     return starts_of_pattern(str8(pattern->u.regexp.bytecode));
 }

@@ -1,7 +1,9 @@
 """From a source to a `Program`. What plain JavaScript does not need is imported on first use."""
 
+import re
+
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Format, Language, Program
+from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Format, Language, Objects, Program
 
 _ENDINGS: dict[str, tuple[Language, Format]] = {
     "js": ("js", "detect"),
@@ -13,6 +15,11 @@ _ENDINGS: dict[str, tuple[Language, Format]] = {
     "tsx": ("tsx", "detect"),
 }
 _TYPESCRIPT: tuple[Language, Format] = ("ts", "detect")
+# No search goes past the next opening brace, so all of them together take linear time.
+_OBJECT_START = r"""\{(?=(?:\s++|//[^\n{]*+)*+(?:[\w$]++\s*+[,:/]|["'\[{]|\.\.\.|/\*))"""
+_BEFORE_STATEMENT = (";", "{", "}", ")", "*/", "else")
+_BEFORE_OPERAND = (",", "(", "[", "=", "=>", ":", "?")
+_LONGEST_LINE = 500
 
 
 def decode_source(data: bytes) -> str:
@@ -36,23 +43,41 @@ def compile_source(
     language: Language | None = None,
     options: CompilerOptions = NO_OPTIONS,
     wants_last_expression: bool = False,
-    may_be_object: bool = False,
+    objects: Objects = "none",
     is_in_session: bool = False,
 ) -> Program:
     """Raises `SourceSyntaxError`, or `RunStopped` through the budget. Plain JavaScript is not parsed here.
 
-    With `wants_last_expression`, the code's completion value is that of the source as written. With
-    `may_be_object` too, a statement may be an object literal.
+    With `wants_last_expression`, the code's completion value is that of the source as written. Only then
+    may a statement be one of `objects`.
     """
     source = source.removeprefix("\ufeff")
     usual_language, format = kind_of(filename)
     language = language or usual_language
-    if language == "js" and not may_be_object:
+    if not wants_last_expression or (objects == "unmistakable" and not _may_end_with_object(source, budget)):
+        objects = "none"
+    if language == "js" and objects == "none":
         return Program(source, format, source, filename)
 
     from secure_exec_cli.compiler.transpile import TranspileRequest, transpile
 
     request = TranspileRequest(
-        source, language, format, wants_last_expression, is_in_session, options, may_be_object
+        source, language, format, wants_last_expression, is_in_session, options, objects
     )
     return transpile(request, filename, budget)
+
+
+def _may_end_with_object(source: str, budget: Budget) -> bool:
+    """A glance, which spares most code the tokenizer. It errs towards true."""
+    last_line = source.rstrip("; \t\r\n").rpartition("\n")[2]
+    if not (last_line.endswith(("}", "*/")) or "//" in last_line):
+        return False
+    for brace in re.finditer(_OBJECT_START, source):
+        budget.check_progress()
+        before = source[max(brace.start() - _LONGEST_LINE, 0) : brace.start()].rstrip(" \t")
+        line = before.rstrip().rpartition("\n")[2]
+        if not line or line.endswith(_BEFORE_STATEMENT):
+            return True
+        if before[-1].isspace() and ("//" in line or not line.endswith(_BEFORE_OPERAND)):
+            return True
+    return False

@@ -10,6 +10,9 @@ from secure_exec_cli.system.waiting import Check
 Language = Literal["ts", "tsx", "js", "jsx"]
 # "detect" is tried as CommonJS and then as a module, as Node does.
 Format = Literal["module", "commonjs", "detect"]
+# Which braces are an object literal where JavaScript expects a statement. `{ a: 1 }` and `{ a, b }` are
+# unmistakable, while `{}` and `{ a }` are only likely.
+Objects = Literal["none", "unmistakable", "likely"]
 Locator = Callable[[int, int, Check], tuple[int, int]]
 
 

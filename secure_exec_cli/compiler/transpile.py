@@ -17,7 +17,7 @@ from secure_exec_cli.compiler.esbuild.transform import (
     transform,
 )
 from secure_exec_cli.compiler.fixups import decorators, jsx_imports, returns
-from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Format, Language, Program
+from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Format, Language, Objects, Program
 from secure_exec_cli.compiler.text import Text, size_of_text
 from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.limits import MIB
@@ -43,7 +43,11 @@ class TranspileRequest(NamedTuple):
     wants_last_expression: bool
     is_in_session: bool = False  # a later call may use its imports, and declare its names again
     project: CompilerOptions = NO_OPTIONS
-    may_be_object: bool = False
+    objects: Objects = "none"
+
+
+class _NoObject(Exception):
+    """The braces of a source are all blocks."""
 
 
 class _Transpiled(NamedTuple):
@@ -66,7 +70,11 @@ _cache_lock = ProcessLock()
 
 def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Program:
     try:
-        done = _transpile(request, budget)
+        done = _transpile_or_doubt(request, budget)
+    except _NoObject:
+        if request.language == "js":
+            return Program(request.source, request.format, request.source, filename)
+        return transpile(request._replace(objects="none"), filename, budget)
     except Rejected as rejected:
         message, offset = rejected.problems[0]
         position = Text(request.source).position(offset)
@@ -87,6 +95,20 @@ def settled_options(source: str, language: Language, project: CompilerOptions, b
             request = TranspileRequest(source, language, "detect", False, project=project)
             return _transpile(request, budget).options
     return Options(language, False, project, project.automatic_jsx, bool(project.legacy_decorators))
+
+
+def _transpile_or_doubt(request: TranspileRequest, budget: Budget) -> _Transpiled:
+    """An object that is valid only as a block, as `{ a: { break a } }` is, was not unmistakable after all."""
+    try:
+        return _transpile(request, budget)
+    except Rejected as as_object:
+        if request.objects != "unmistakable":
+            raise
+        try:
+            _transpile(request._replace(objects="none"), budget)
+        except Rejected as as_block:
+            raise max(as_object, as_block, key=lambda each: each.problems[0].offset) from None
+        raise _NoObject from None
 
 
 def _transpile(request: TranspileRequest, budget: Budget) -> _Transpiled:
@@ -128,7 +150,9 @@ class _Job:
         self._is_stated = stated == self._options.legacy_decorators  # JavaScript has only the standard kind
 
     def run(self) -> _Transpiled:
-        self._protect_completion(always=self._request.may_be_object)
+        self._protect_completion(always=self._request.objects != "none")
+        if self._request.objects == "unmistakable" and not self._objects:
+            raise _NoObject
         output, is_kind_known = self._transform(), self._is_stated
         output = self._heed_jsx_pragma(output)
         if self._may_turn_legacy() and "__decorateElement" in output.helpers:
@@ -204,11 +228,7 @@ class _Job:
             source, has_jsx = self._source.value, self._options.has_jsx
             if always or completion.is_at_risk(source):
                 self._completion = completion.Completion(
-                    source,
-                    self._marker,
-                    self._check,
-                    has_jsx=has_jsx,
-                    may_be_object=self._request.may_be_object,
+                    source, self._marker, self._check, self._request.objects, has_jsx=has_jsx
                 )
                 self._objects = self._completion.object_edits
 

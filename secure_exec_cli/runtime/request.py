@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.compile import decode_source
-from secure_exec_cli.compiler.program import Language
+from secure_exec_cli.compiler.program import Language, Objects
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.basics.lifecycle import CallPurpose, Pipeline, ValueMode
 from secure_exec_cli.gates.basics.stdio import OutputCallback
@@ -50,13 +50,15 @@ class RunRequest(NamedTuple):
     record: str | None = None  # only in a real one
     ask: Callable[[AccessQuestion], object] | None = None
     purpose: CallPurpose = "value"  # only in a session
-    is_eval: bool = False  # its code has `require` and the built-in modules by name
+    is_eval: bool = False  # its code has `require` and the built-in modules by name, and may be an object
     pipeline: Pipeline | None = None
 
     @property
-    def is_one_liner(self) -> bool:
-        """Whether it comes from a pipeline or the REPL, where `{ a: 1 }` is an object and not a block."""
-        return self.pipeline is not None or self.purpose != "value"
+    def objects(self) -> Objects:
+        """A pipeline and the REPL take one-liners, which have few blocks."""
+        if self.pipeline is not None or self.purpose != "value":
+            return "likely"
+        return "unmistakable" if self.is_eval else "none"
 
     @property
     def has_records(self) -> bool:

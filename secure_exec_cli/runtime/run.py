@@ -155,7 +155,7 @@ class Run(VmJob):
                 language=request.language,
                 options=self._open_modules(),
                 wants_last_expression=wants_last,
-                may_be_object=wants_last and request.is_one_liner,
+                objects=request.objects,
                 is_in_session=self._is_in_session,
             )
             self._add_entry(program)

@@ -17,6 +17,7 @@ from secure_exec_cli.compiler.esbuild.transform import Output, Rejected
 from secure_exec_cli.compiler.fixups.objects import find_object_literals
 from secure_exec_cli.compiler.fixups.statements import Statement, find_statements
 from secure_exec_cli.compiler.fixups.tokens import tokenize
+from secure_exec_cli.compiler.program import Objects
 from secure_exec_cli.system.waiting import Check
 
 _CONSTANT_WORDS = frozenset(
@@ -44,7 +45,7 @@ def is_at_risk(source: str) -> bool:
 
 
 class Completion:
-    def __init__(self, source: str, marker: str, check: Check, *, has_jsx: bool, may_be_object: bool) -> None:
+    def __init__(self, source: str, marker: str, check: Check, which: Objects, *, has_jsx: bool) -> None:
         self._source = source
         self._marker = marker
         self._check = check
@@ -53,7 +54,9 @@ class Completion:
         self._is_declaration = bytearray()
         marked: deque[int] = deque(maxlen=_MAX_MARKED)
         has_enum = "enum" in source  # whose members are constants too
-        objects = deque(find_object_literals(source, check, has_jsx=has_jsx) if may_be_object else ())
+        objects = deque(
+            find_object_literals(source, check, which, has_jsx=has_jsx) if which != "none" else ()
+        )
         self.object_edits = [edit for each in objects for edit in each.edits()]
         passed = 0
         for statement in find_statements(source, check, has_jsx=has_jsx):

@@ -1,4 +1,4 @@
-"""Finds the object literals that a one-liner has where JavaScript expects a statement.
+"""Finds the object literals that evaluated code has where JavaScript expects a statement.
 
 Left alone, `{id: it.id}` is a block with a label, whose value is the id, and `{a, b}` is `b`.
 """
@@ -10,10 +10,12 @@ from typing import NamedTuple
 from secure_exec_cli.compiler.edits import Edit
 from secure_exec_cli.compiler.fixups.statements import find_statements
 from secure_exec_cli.compiler.fixups.tokens import CONTROL_WORDS, Token, tokenize
+from secure_exec_cli.compiler.program import Objects
 from secure_exec_cli.system.waiting import Check
 
 _BEFORE_BLOCK = frozenset({"await", "catch", "do", "finally", "for", "switch", "try", "while", "with", ":"})
 _LABELLED = ("do", "for", "switch", "while")
+_METHOD_WORDS = ("async", "get", "set")
 
 
 class ObjectLiteral(NamedTuple):
@@ -27,7 +29,9 @@ class ObjectLiteral(NamedTuple):
         return Edit(self.start, self.start, opening), Edit(self.end, self.end, closing * self.is_closed)
 
 
-def find_object_literals(source: str, check: Check, *, has_jsx: bool) -> Iterator[ObjectLiteral]:
+def find_object_literals(
+    source: str, check: Check, which: Objects, *, has_jsx: bool
+) -> Iterator[ObjectLiteral]:
     statements = find_statements(source, check, has_jsx=has_jsx)
     ends = {first.start: last.end for _, first, last in statements}
     passed, previous = 0, ""
@@ -40,19 +44,23 @@ def find_object_literals(source: str, check: Check, *, has_jsx: bool) -> Iterato
         if token.text == "{" and previous not in _BEFORE_BLOCK:
             is_branch = previous in ("if", "else")
             members = _own_tokens(tokenize(source, check, token.end, has_jsx=has_jsx))
-            if _starts_object(start := list(islice(members, 3)), is_branch):
+            if _starts_object(start := list(islice(members, 3)), which == "likely" and not is_branch):
                 last = [*start, *members][-1]
                 passed = last.end
-                yield ObjectLiteral(token.start, passed, is_branch, is_closed=last.text == "}")
+                after = next(tokenize(source, check, passed, has_jsx=has_jsx), None)
+                if which == "likely" or after is None or after.text in (";", "}", "else"):
+                    yield ObjectLiteral(token.start, passed, is_branch, is_closed=last.text == "}")
         previous = "" if token.start < passed else token.text if token.text != "(" else previous
 
 
-def _starts_object(tokens: list[Token], is_branch: bool) -> bool:
+def _starts_object(tokens: list[Token], takes_likely: bool) -> bool:
     """`if (x) {}` and `if (x) { it }` are blocks, as their author meant."""
     first, second, third, *_ = [token.text for token in tokens] + ["", "", ""]
     is_name = bool(tokens) and tokens[0].kind == "word"
     if first == "}" or (is_name and second == "}"):
-        return not is_branch
+        return takes_likely
+    if first in _METHOD_WORDS and third == "(":
+        return tokens[1].kind == "word" and second != "function"
     if is_name and (second, third) == ("(", "{"):  # a method
         return first not in (*CONTROL_WORDS, "function")
     return first == second == "." or (is_name and second == ",") or (second == ":" and third not in _LABELLED)

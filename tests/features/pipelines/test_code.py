@@ -28,6 +28,7 @@ def each(code, stdin=TWO, **options):
         ("{...it, a: 0}", '{"a":0,"b":"x"} {"a":0,"b":"y"}'),
         ("{[it.b]: `${it.a}`}", '{"x":"1"} {"y":"2"}'),
         ("{toJSON() { return it.a }}", "1 2"),
+        ("{get a() { return it.a }}", '{"a":1} {"a":2}'),
         ("{ if (index) { it.a } }", "2"),
         ("{x: 7}[it.b]", "7"),
         ("if (it.a > 1) {a: it.a}", '{"a":2}'),

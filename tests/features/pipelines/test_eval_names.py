@@ -20,7 +20,6 @@ from secure_exec_cli import Policy, Sandbox, evaluate, execute
         ("url = 'a'; [url, globalThis['url']]", ["a", "a"]),
         ("globalThis.events ??= []; events.push(1)", 1),
         ("['FS'.toLowerCase() in globalThis, typeof test, typeof module]", [False, "undefined", "object"]),
-        ("{a: 1}", 1),
     ],
 )
 def test_values(code, value):

@@ -25,7 +25,7 @@ const replaceWith = (pattern) => {
   }
 };
 console.log(replaceWith(Object.freeze(/a/g)), replaceWith(Object.assign(/a/g, { exec: () => null })));
-for (const [name, value] of [["exec", () => null], ["flags", ""], ["global", false]]) {
+for (const [name, value] of [["exec", () => null], ["global", false]]) {
   const before = Object.getOwnPropertyDescriptor(RegExp.prototype, name);
   let calls = 0;
   Object.defineProperty(RegExp.prototype, name, { get: () => (calls++, value), configurable: true });

@@ -1,5 +1,7 @@
 """What a command line asks for, with every value still spelled as the user typed it."""
 
+import os
+import stat
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -81,6 +83,14 @@ class Invocation(DryRunFlags):
         if self.has_records and "-" in (self.source_file, self.inputs_file):
             rival = "The snippet" if self.source_file == "-" else "--inputs"
             raise UsageError(f"{rival} and the records cannot both come from stdin")
+        # jq and awk read a file that is named after the code. Here that would be an answer about no input.
+        if self.has_records and self.args and not self._may_read_args() and os.path.exists(self.args[0]):
+            raise UsageError(f"Records come from stdin, not from an argument: write < {self.args[0]}")
+
+    def _may_read_args(self) -> bool:
+        if self.command == "eval":
+            return "argv" in self.target or "parseArgs" in self.target
+        return not stat.S_ISCHR(os.fstat(0).st_mode)  # a terminal or /dev/null: no records were sent
 
 
 def to_invocation(command: Literal["run", "eval"], target: str, **options: Any) -> Invocation:

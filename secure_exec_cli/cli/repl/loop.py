@@ -26,6 +26,7 @@ _KEYS = {
 }
 _COMMAND = re.compile(r"\.[a-z]+")
 _UNDONE = "The entry was undone, except for what it sent or wrote outside the VM."
+_IN_MEMORY = "/workspace is in memory, so its files end with the REPL. To keep them, start with --mount .:rw"
 
 
 class Repl:
@@ -33,7 +34,7 @@ class Repl:
         self._sandbox = sandbox
         self._session = sandbox.session(recover=True)
         self._cancel = Cancel()
-        self._is_mid_line = False
+        self._is_mid_line = self._has_noted_files = False
         completer = NameCompleter(lambda owner: entries.names_of(self._session, owner), _COMMANDS)
         self._editor = make_editor(
             lambda text: entries.is_unfinished(text, sandbox.policy), completer, open_history(history_path)
@@ -88,6 +89,9 @@ class Repl:
                 print_lines([_UNDONE])
         if result.notes:
             print_lines(result.notes)
+        if result.files and not self._has_noted_files:
+            self._has_noted_files = True
+            print_lines([_IN_MEMORY])
         return result.exit_code if self._session.closed else None
 
     def _write(self, fd: int, data: bytes) -> None:

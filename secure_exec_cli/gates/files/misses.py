@@ -82,8 +82,8 @@ class Misses:
     def _name_of(self, whole: str) -> str | None:
         """The way from /workspace to this path, if it starts there and a mount would change what it finds."""
         place, policy = normalise(whole), self._gate.policy
-        if policy.mount_of(place):
-            return None
+        if mount := policy.mount_of(place):
+            return place[len(WORKSPACE) + 1 :] if _repeats_folder(place, mount) else None
         if is_within(place, WORKSPACE):
             return place[len(WORKSPACE) + 1 :] or "."
         if is_within(whole, WORKSPACE) and not (is_scratch(place) or is_within(place, DEVICE_FOLDER)):
@@ -113,6 +113,8 @@ class Misses:
                     yield mount
 
     def _note(self, miss: Miss) -> str | None:
+        if mount := self._gate.policy.mount_of(normalise(f"{WORKSPACE}/{miss.name}")):
+            return _repeated_folder_note(mount)
         parts = [] if miss.name == "." else miss.name.split("/")
         wanted = parts[:-1] if miss.need == "change" else parts
         # The snippet chose the name. Where a flag cannot spell it plainly, it names a folder above it.
@@ -159,6 +161,22 @@ def _read_only_note(mount: Mount) -> str:
     return (
         f"The snippet could not write, since {visible(mount.guest)} is mounted read-only. "
         f"To let it, set write = true in the policy, or change the flag to {flag}"
+    )
+
+
+def _repeats_folder(place: str, mount: Mount) -> bool:
+    """After `--mount data`, people ask for data/in.csv, which is in.csv by then."""
+    if mount.guest != WORKSPACE or os.path.isabs(host := _from_here(mount.host)):
+        return False
+    return host != os.curdir and is_within(place, f"{WORKSPACE}/{host}")
+
+
+def _repeated_folder_note(mount: Mount) -> str:
+    host = _from_here(mount.host)
+    flag = _flag(host, f"{WORKSPACE}/{host}", is_file=False, write=mount.write)
+    return (
+        f"The snippet looked for the folder {_shell_word(visible(host))}, but that is {WORKSPACE} itself. "
+        f"Leave it out of the snippet's paths, or change the mount to {flag}"
     )
 
 

@@ -18,6 +18,7 @@ ImportMode = Literal["import", "require"]
 _NODE_ENDINGS = (".js", ".json", ".node")
 _TSX_ENDINGS = (".ts", ".tsx", ".jsx", *_NODE_ENDINGS)
 _COMPILED_FROM = {".js": (".ts", ".tsx"), ".jsx": (".tsx", ".ts"), ".mjs": (".mts",), ".cjs": (".cts",)}
+_ALIAS = "If this is an alias, grant the folder that holds its tsconfig.json with --modules DIR"
 
 
 class Resolver:
@@ -50,7 +51,8 @@ class Resolver:
             if not self._tree.layout.roots and not self._granted.covers(specifier, importer):
                 raise OutsideRoots from None
             name = specifier if mode == "require" else missing.args[0]
-            raise not_found(name, importer, mode, self._granted.advice(specifier)) from None
+            advice = _ALIAS if specifier.startswith(("@/", "~/")) else self._granted.advice(specifier)
+            raise not_found(name, importer, mode, advice) from None
 
     def format_of(self, path: str) -> Format:
         """What the nearest package.json says of a file whose ending does not decide."""

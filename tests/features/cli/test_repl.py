@@ -179,6 +179,11 @@ def test_a_body_can_be_read_in_a_later_entry(start, server):
     assert "access denied" in repl.enter(f"await fetch('{server.url}/other')")
 
 
+def test_it_says_once_that_files_are_not_kept(start):
+    repl = start()
+    assert ["--mount .:rw" in repl.enter(f"fs.writeFileSync('{name}', '')") for name in "ab"] == [True, False]
+
+
 def test_commands(start):
     repl = start()
     repl.enter("let a = .5")

@@ -183,3 +183,11 @@ def test_a_fixture_of_a_test_file(cli):
         flag = flags_in(result.notes[0])[0]
         assert [each.passed for each in Sandbox(Policy().with_overrides(mount=[flag])).test(path)] == [True]
     assert f"--mount {flag}".encode() in cli("test", "test").stdout
+
+
+def test_a_folder_that_is_mounted_as_the_workspace_is_named_again():
+    code = 'fs.readFileSync("data/in.csv")'
+    (note,) = notes_of(code, "data")
+    assert flags_in(note) == ["data:/workspace/data"] and notes_of(code, *flags_in(note)) == ()
+    assert notes_of('fs.readFileSync("other.csv")', "data") == ()
+    assert notes_of('fs.readFileSync("data/other.csv")', ".") == ()

@@ -276,3 +276,11 @@ def test_a_solution_gives_each_file_to_the_reference_that_includes_it(project):
         **modules("root.ts", "app.ts", "node.ts"),
     }
     assert printed(project.run(files)).split() == ["app.ts", "node.ts", "node.ts", "root.ts"]
+
+
+def test_an_alias_whose_config_is_outside_the_roots_names_the_cure(cli):
+    cli.write("tsconfig.json", '{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}')
+    cli.write("src/lib.ts", "console.log(1)")
+    main = cli.write("src/main.ts", 'import "@/lib"')
+    assert b"holds its tsconfig.json" in cli("run", main, "--modules", "src").stderr
+    assert cli("run", main, "--modules", ".").stdout == b"1\n"

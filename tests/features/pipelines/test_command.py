@@ -23,6 +23,18 @@ def test_a_bad_record_is_reported_after_the_earlier_output(cli):
     assert done.stdout.startswith(b"1\n" * 999 + b"BadRecord: line 1000 of stdin: it is not valid JSON")
 
 
+def test_a_file_that_is_named_as_for_jq_is_not_taken_for_no_input(cli):
+    cli.write("in.json", "[1]")
+    cli.write("first.js", "export default () => process.argv[2]")
+    for done in (
+        cli("eval", "--slurp", "json", "it.length", "in.json"),
+        cli("run", "--each", "json", "first.js", "in.json", stdin=subprocess.DEVNULL),
+    ):
+        assert done.returncode == 2 and b"write < in.json" in done.stderr
+    for start in (["eval", "process.argv[2]"], ["run", "first.js"]):
+        assert cli(*start, "--each", "json", "in.json", input=b"1").stdout == b'"in.json"\n'
+
+
 def test_a_reader_that_leaves_ends_the_run_quietly(cli):
     cli.write("input", b"1\n" * 1_000_000)
     with open(cli.folder / "input", "rb") as stdin:

@@ -2,7 +2,7 @@
 
 // @ts-expect-error: its declarations are a package of their own, and leave out the parser that streams
 import Papa from "papaparse/papaparse.min.js"; // the build that needs no node:stream
-import { findDialect } from "./csv-dialect.ts";
+import { type Dialect, findDialect, withoutSpaces } from "./csv-dialect.ts";
 import { countLineBreaks, WholeLines } from "./lines.ts";
 import { BadRecord, type Batch, type Reader } from "./reader.ts";
 
@@ -17,7 +17,7 @@ interface Parser {
 
 export class CsvReader implements Reader {
   readonly #lines = new WholeLines();
-  #parser: Parser | undefined;
+  #dialect: Dialect | undefined;
   #header: Header | undefined;
   /** Whole lines that have given no row yet, and the number of the first. */
   #unread = "";
@@ -41,12 +41,12 @@ export class CsvReader implements Reader {
     const lines: number[] = [];
     const batch: Batch = { records: [], lineOf: (position) => lines[position] };
     // A long quoted field is parsed again only when it may have ended.
-    const isStillQuoted = this.#parser && this.#unread && !text.replaceAll('""', "").includes('"');
+    const isStillQuoted = this.#dialect && this.#unread && !text.replaceAll('""', "").includes('"');
     this.#unread += text;
     if (isStillQuoted || (text === "" && !isLast)) return batch;
     try {
-      this.#parser ??= this.#makeParser(isLast);
-      if (this.#parser) this.#readRows(this.#parser, batch.records, lines);
+      this.#dialect ??= this.#findDialect(isLast);
+      if (this.#dialect) this.#readRows(this.#dialect, batch.records, lines);
     } catch (error) {
       if (!(error instanceof BadRecord)) throw error;
       batch.fault = error;
@@ -54,12 +54,11 @@ export class CsvReader implements Reader {
     return batch;
   }
 
-  #makeParser(isLast: boolean): Parser | undefined {
+  #findDialect(isLast: boolean): Dialect | undefined {
     this.#skip(BLANK_LINES.exec(this.#unread)?.[0] ?? "");
     const dialect = findDialect(this.#unread, this.#unreadLine, isLast || this.#unread.length > LONGEST_SAMPLE);
-    if (!dialect) return undefined;
-    this.#skip(dialect.hint);
-    return new Papa.Parser({ delimiter: dialect.delimiter, newline: "\n" });
+    this.#skip(dialect?.hint ?? "");
+    return dialect;
   }
 
   #skip(start: string): void {
@@ -67,8 +66,9 @@ export class CsvReader implements Reader {
     this.#unreadLine += countLineBreaks(start);
   }
 
-  #readRows(parser: Parser, records: unknown[], lines: number[]): void {
-    const text = this.#unread;
+  #readRows({ delimiter, isSpaced }: Dialect, records: unknown[], lines: number[]): void {
+    const text = isSpaced ? withoutSpaces(this.#unread, delimiter) : this.#unread;
+    const parser: Parser = new Papa.Parser({ delimiter, newline: "\n" });
     const { data: rows, errors, meta } = parser.parse(text, 0, true);
     const hasLongRows = text.includes('"') && countLineBreaks(text) !== rows.length;
     let line = this.#unreadLine;

@@ -1,5 +1,7 @@
 """From the way that a run ended to the fields of its result."""
 
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NoReturn, NotRequired, TypedDict
 
@@ -17,6 +19,7 @@ from secure_exec_cli.gates.basics.thrown import (
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.work import check_can_parse
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, STOP_OUTCOMES, AccessKind, ErrorInfo, Outcome
+from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.system.sizes import SHORT_JSON
 from secure_exec_cli.system.strict_json import is_deeper, read_json
 from secure_exec_cli.system.waiting import cpu_deadline
@@ -28,6 +31,14 @@ PLACED_STOPS = ("ERR_TIME_LIMIT", "ERR_CPU_LIMIT", "ERR_MEMORY_LIMIT")
 _READING_CPU_S = 0.003
 _MOST_FRAMES = 30
 _LONGEST_NAME = 200
+
+_FOR_LONG_STREAMS = {
+    "ERR_TIME_LIMIT": "add --timeout none",
+    "ERR_OUTPUT_LIMIT": 'give --policy a file that has, for example, limits.output = "100GB"',
+}
+# Not one in a string, a BigInt or a fraction, nor one in arithmetic or after `<`, where no digit need match.
+_LONG_INTEGER = r"""(?<![\w"'`./*%<>])(?<![/*%<>] )(?<![<>]=)(?<![<>]= )\d{16,40}(?![\w"'`.])"""
+_LONGEST_ONE_LINER = 1 << 16
 
 
 class Conclusion(TypedDict):
@@ -129,3 +140,21 @@ def of_dry_run(ending: Conclusion, denied_kinds: set[AccessKind]) -> Conclusion:
     is_denied = denied_kinds - {"env"} and outcome not in ("cancelled", "errored")
     exit_code = ending["exit_code"] if outcome == "cancelled" else EXIT_CODES[outcome]
     return {**ending, "exit_code": EXIT_DENIED if is_denied else exit_code, "dry_run": True}
+
+
+def advise_on_records(request: RunRequest, error: ErrorInfo | None) -> Iterator[str]:
+    """Notes on what surprises people about `each` and `slurp`."""
+    assert request.pipeline
+    each, slurp = request.pipeline["each"], request.pipeline["slurp"]
+    if each and error and (cure := _FOR_LONG_STREAMS.get(error.code)):
+        yield f"The limit covers all the records together. For a long stream, {cure}."
+    if slurp and error and error.code == "ERR_MEMORY_LIMIT":
+        yield "--slurp holds all of stdin at once. Use --each, or raise --memory."
+    if "json" not in (each, slurp):
+        return
+    if error and error.name == "TypeError" and "BigInt" in error.message:
+        yield "An integer past 2^53 in the input is a BigInt. Convert it with Number() or String()."
+    elif request.is_eval and isinstance(code := request.source, str):
+        integers = re.findall(_LONG_INTEGER, code[:_LONGEST_ONE_LINER])
+        if rounded := next((digits for digits in integers if int(digits) >= 2**53), None):
+            yield f"An integer past 2^53 in the input is a BigInt. To match {rounded}, write {rounded}n."

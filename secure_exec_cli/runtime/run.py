@@ -106,6 +106,8 @@ class Run(VmJob):
         cpu_ms = round(self._budget.cpu_s * 1000, 3)
         journaled = self._journaling.end() if self._journaling else {}
         notes = (*journaled.get("notes", ()), *self._context.notes)
+        if self._request.has_records:
+            notes += tuple(conclusion.advise_on_records(self._request, fields.get("error")))
         left = {} if stopped else self._left  # a file may have been cut off in the middle
         return Result(
             **{**fields, **left, **journaled, "notes": notes},

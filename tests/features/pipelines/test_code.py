@@ -139,12 +139,34 @@ def test_data_is_inert_when_asked():
 
 
 @pytest.mark.parametrize(
-    ("limits", "code"), [({"output": "1KB"}, "ERR_OUTPUT_LIMIT"), ({"memory": "8MiB"}, "ERR_MEMORY_LIMIT")]
+    ("option", "code", "limits", "exit_code", "advice"),
+    [
+        ("each", "it", {"output": "1KB"}, 137, "limits.output ="),
+        ("each", "for (;;);", {"timeout": "100ms"}, 124, "--timeout none"),
+        ("slurp", "it.map(() => Array(9999).fill(0))", {"memory": "8MiB"}, 137, "Use --each"),
+    ],
 )
-def test_a_limit_does_not_look_like_the_end_of_the_input(limits, code):
+def test_a_limit_is_an_error_that_says_how_to_go_on(option, code, limits, exit_code, advice):
     policy = Policy.from_dict({"limits": limits})
-    result = each("(globalThis.kept ??= []).push(Array(9999).fill(it))", "1\n" * 5000, policy=policy)
-    assert (result.exit_code, result.error.code) == (137, code)
+    result = evaluate(code, stdin="1\n" * 5000, policy=policy, **{option: "json"})
+    assert (result.exit_code, advice in result.notes[-1]) == (exit_code, True)
+
+
+@pytest.mark.parametrize(
+    ("code", "printed", "advice"),
+    [
+        ("it + 1", "", "Number()"),
+        ("JSON.stringify(it)", "", "String()"),
+        ("it === 9007199254740993", "false", "write 9007199254740993n"),
+        ("[5, 9007199254740993].includes(it)", "false", "write 9007199254740993n"),
+        ("it === 9007199254740993n && String(it) === '9007199254740993'", "true", None),
+        ("it !== 1234567890123456 && it >= 9007199254740992 && it < 10000000000000000", "true", None),
+    ],
+)
+def test_a_note_explains_big_integers(code, printed, advice):
+    result = each(code, "9007199254740993")
+    assert result.stdout.strip() == printed
+    assert [advice in note for note in result.notes] == [True] * bool(advice)
 
 
 @pytest.mark.parametrize("options", [{"each": "text"}, {"slurp": ""}, {"each": "csv", "slurp": "csv"}])

@@ -1,10 +1,30 @@
 /* ES modules, known by name. The guest defines each one, and binds its requests to others. */
 
+/* Each bucket is a chain, newest first. */
+static JSModuleDef **bucket_of(JSAtom name)
+{
+    static JSModuleDef *buckets[509];
+    return &buckets[name % countof(buckets)];
+}
+
+static void index_module(JSModuleDef *module)
+{
+    JSModuleDef **bucket = bucket_of(module->module_name);
+    module->next_in_bucket = *bucket;
+    *bucket = module;
+}
+
+static void unindex_module(JSModuleDef *module)
+{
+    JSModuleDef **link = bucket_of(module->module_name);
+    while (*link != module)
+        link = &(*link)->next_in_bucket;
+    *link = module->next_in_bucket;
+}
+
 static JSModuleDef *find_module(JSContext *ctx, JSAtom name)
 {
-    struct list_head *link;
-    list_for_each_prev(link, &ctx->loaded_modules) {
-        JSModuleDef *module = list_entry(link, JSModuleDef, link);
+    for (JSModuleDef *module = *bucket_of(name); module; module = module->next_in_bucket) {
         if (module->module_name == name)
             return module;
     }

@@ -85,6 +85,7 @@ function codeOf({ code }: { code?: string }): string {
   return code === "MODULE_NOT_FOUND" ? "ERR_MODULE_NOT_FOUND" : (code ?? "ERR_INVALID_MODULE_SPECIFIER");
 }
 
+/** A finding is one line, and says itself which file it is in. */
 function messageOf({ message }: Error): string {
-  return message.split("\nRequire stack:")[0];
+  return message.replace(/\nRequire stack:\n.*/, "").replaceAll("\n", ". ");
 }

@@ -99,6 +99,12 @@ def test_imports_resolve_under_a_root(tmp_path):
     assert codes(tmp_path / "a.js", None, sandbox) == ["ERR_SYNTAX"]
 
 
+@pytest.mark.parametrize("source", ['import "nope"', 'require("nope")'])
+def test_a_missing_package_is_one_line_with_the_cure(tmp_path, source):
+    (finding,) = Sandbox(Policy().with_overrides(modules=[str(tmp_path)])).check(source)
+    assert ". No npm package is granted" in finding.message and "\n" not in finding.message
+
+
 def test_a_flood_of_notes_hides_no_finding():
     found = codes("fetch(x);" * 300 + 'fetch("http://no.test")')
     assert (len(found), found[-2:]) == (201, [DENIED, "NOTE_TRUNCATED"])

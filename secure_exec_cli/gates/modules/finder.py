@@ -1,9 +1,11 @@
 """Says what is at a path under the module roots. It opens no file: only `Tree` does, by a walk of its own."""
 
+import errno
 import os
 import stat
 from typing import NamedTuple, TypeVar
 
+from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.files.confined import LeavesFolder, SourceFolder
 from secure_exec_cli.gates.modules.layout import Layout, Root
 
@@ -13,6 +15,7 @@ _MOST_REMEMBERED_CHARACTERS = 1 << 20
 _ENTRY_CHARACTERS = 64  # about what an entry takes besides its path, at four bytes each
 _MOST_HELD_FOLDERS = 2  # more would save little, and all the runs of a process share its descriptors
 _DOTS = frozenset(("", ".", ".."))
+_SYSTEM_FAULTS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO)
 
 
 class OutsideRoots(Exception):
@@ -53,7 +56,8 @@ class Finder:
             real_path, mode = self._look_directly(path) or self._walk_to(path)
         except LeavesFolder:
             raise OutsideRoots from None
-        except (OSError, UnicodeError):
+        except (OSError, UnicodeError) as error:
+            check_system(error, path)
             real_path, mode = "", 0
         is_folder = stat.S_ISDIR(mode)
         found = Found(real_path, is_folder) if is_folder or stat.S_ISREG(mode) else None
@@ -75,7 +79,8 @@ class Finder:
                 return sorted(name for name in os.listdir(folder) if name.isprintable())
             finally:
                 os.close(folder)
-        except (OSError, UnicodeError):
+        except (OSError, UnicodeError) as error:
+            check_system(error, path)
             return []
 
     def folder_of(self, root: Root) -> SourceFolder:
@@ -118,3 +123,9 @@ class Finder:
             return "", 0
         with self.folder_of(place[0]).locate(place[1]) as end:
             return "/".join((place[0].guest, *end.parts)), end.existing().st_mode
+
+
+def check_system(error: Exception, path: str) -> None:
+    """End the run if `error` says nothing of `path`. Taken for "not found", it would lead to another file."""
+    if isinstance(error, OSError) and error.errno in _SYSTEM_FAULTS:
+        raise RunStopped("ERR_INTERNAL", f"The system could not open {path}: {os.strerror(error.errno)}")

@@ -9,7 +9,7 @@ from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.vault import FileTest
 from secure_exec_cli.gates.modules.file_size import PLAIN_ENDINGS, is_package_javascript, read_whole
-from secure_exec_cli.gates.modules.finder import Finder, Found, OutsideRoots
+from secure_exec_cli.gates.modules.finder import Finder, Found, OutsideRoots, check_system
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.system.sizes import decoded_size
 
@@ -86,6 +86,7 @@ class Tree:
             finally:
                 os.close(file)
         except OSError as error:
+            check_system(error, path)
             reason = os.strerror(error.errno or 0)
             raise OpError("ERR_MODULE_NOT_FOUND", f"Cannot read module '{path}': {reason}") from None
 

@@ -1,6 +1,7 @@
 """Roots give imports of source files, and nothing else. Every file here is a decoy of the test's own."""
 
 import contextlib
+import errno
 import os
 import random
 import stat
@@ -10,7 +11,7 @@ import pytest
 from secure_exec_cli import Policy, Sandbox, UsageError, evaluate, execute
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
+from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder, SourceFolder, os_error
 from secure_exec_cli.gates.modules.finder import Finder, OutsideRoots
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.resolver import Resolver
@@ -261,3 +262,26 @@ def test_the_finders_short_way_agrees_with_the_whole_walk(project):
                 found = OutsideRoots
             assert found == by_walking(folder, path), path
     assert len(os.listdir("/dev/fd")) <= descriptors
+
+
+@pytest.mark.parametrize("steps", [("enter_directly", "locate"), ("open_directly",)])
+def test_a_want_of_descriptors_is_not_taken_for_a_missing_file(project, monkeypatch, steps):
+    def refuse(*_):
+        raise os_error(errno.EMFILE)
+
+    for step in steps:
+        monkeypatch.setattr(SourceFolder, step, refuse)
+    error = project.run({"main.cjs": "try { require('./a') } catch {}", "a.js": ""}).error
+    assert error.code == "ERR_INTERNAL" and error.message.endswith(os.strerror(errno.EMFILE))
+
+
+def test_a_folder_that_is_swapped_for_a_link_between_two_imports_is_not_followed(project):
+    """With no other op between them, so the finder still holds the folder."""
+    project.write({"lib/a.js": "", "lib/b.js": "", "../decoy/b.js": DECOY, "../decoy/c.js": DECOY})
+    with contextlib.closing(Tree(Layout(project.policy().module_roots, None), Budget(Limits()))) as tree:
+        tree.read(tree.find("/workspace/lib/a.js").path)
+        (project.folder / "lib").rename(project.folder.parent / "moved")
+        project.link("lib", "../decoy")
+        assert tree.find("/workspace/lib/c.js") is None
+        with pytest.raises(OpError, match="Cannot read module"):
+            tree.read(tree.find("/workspace/lib/b.js").path)

@@ -8,6 +8,8 @@ import functools
 import hashlib
 import os
 import threading
+import time
+from collections.abc import Iterator
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -28,6 +30,7 @@ _FORMAT = "1"
 _MOST_STORED_BYTES = 256 * MIB
 _NONCE_BYTES = 12
 _COPIES = 3  # of a file's text and its entry, which the host holds at once
+_SPARE_SHARE, _MOST_SPARE_S = 0.1, 3.0
 
 
 @op("compiled.bytecode")
@@ -50,6 +53,8 @@ class CodeCache(Capability):
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
         self._shelf = Shelf("module", _MOST_STORED_BYTES)
+        limits = filter(None, (run.budget.limits.timeout, run.budget.limits.cpu))
+        self._spare_s = min([_MOST_SPARE_S, *(limit * _SPARE_SHARE for limit in limits)])
 
     def get(self, product: Product, name: str) -> tuple[bytes, bytes] | None:
         """A module's code in UTF-8, and the `product` of that."""
@@ -60,8 +65,9 @@ class CodeCache(Capability):
         code = program.code.encode(errors="surrogatepass")
         key = _key_of(product, name, program, code)
         made = self._read(key, room - len(code))
-        if not made and self._shelf.is_writable:
-            made = self._make(key, product, name, program)
+        if not made and self._shelf.is_writable and self._spare_s > 0:
+            with self._in_spare_time():
+                made = self._make(key, product, name, program)
         return (code, made) if made and len(code) + len(made) < room else None
 
     def _read(self, key: bytes, most_bytes: float) -> bytes | None:
@@ -70,8 +76,19 @@ class CodeCache(Capability):
                 return AESGCM(key).decrypt(entry[:_NONCE_BYTES], entry[_NONCE_BYTES:], None)
         return None
 
+    @contextlib.contextmanager
+    def _in_spare_time(self) -> Iterator[None]:
+        """To make an entry takes longer than to parse, which must not cost a run that fits its limits."""
+        lent_s, began = self._spare_s, time.monotonic()
+        self.run.budget.extend(lent_s)
+        try:
+            yield
+        finally:
+            self._spare_s = max(lent_s - (time.monotonic() - began), 0)
+            self.run.budget.extend(-self._spare_s)
+
     def _make(self, key: bytes, product: Product, name: str, program: Program) -> bytes | None:
-        """On another thread, since this one is inside a VM. The run pays for the parsing, not the storing."""
+        """On another thread, since this one is inside a VM."""
         budget = self.run.budget
         made, done = None, threading.Event()
 

@@ -3,12 +3,12 @@
 So a file that takes over the parser can spoil only what is made of itself.
 """
 
-import math
 import time
 from typing import Any, Literal
 
 from secure_exec_cli import vm
 from secure_exec_cli.budget import Budget
+from secure_exec_cli.system.scarcity import most_vm_bytes
 
 # A file's bytecode, or as JSON the names that it exports if it is CommonJS.
 Product = Literal["bytecode", "exports"]
@@ -23,14 +23,13 @@ def precompile(request: str, budget: Budget) -> bytes | None:
 
     It has the time and the memory that the run has left. None if those fall short, or the file is not valid.
     """
-    room = budget.ledger.room_for_guests()
+    room = int(min(budget.ledger.room_for_guests(), most_vm_bytes() - budget.ledger.guest_bytes()))
     if room <= 0:
         return None
-    memory_limit = None if room == math.inf else int(room)
-    host, instance = _CompilerHost(request, budget), vm.take_instance(vm.load_image("runtime"), memory_limit)
+    host, instance = _CompilerHost(request, budget), vm.take_instance(vm.load_image("runtime"), room)
     budget.ledger.guests[instance] = instance.grown_bytes
     try:
-        instance.call("run", host, 1, min(memory_limit or 1 << 32, 1 << 32))
+        instance.call("run", host, 1, room)
     except (_GaveUp, vm.Trap):
         return None
     finally:

@@ -1,11 +1,14 @@
 """The cache of compiled modules changes nothing but the time that an import takes."""
 
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 from secure_exec_cli import Policy, Sandbox, execute
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.modules import code_cache, precompiler
 
 PADDING = "\n//" + "-" * (128 << 10)  # enough to be worth caching
@@ -119,17 +122,11 @@ def test_a_syntax_error_is_reported_by_the_run(project, cache):
     assert (error.name, error.line, entries(cache)) == ("SyntaxError", 2, [])
 
 
-def test_functions_outlive_their_module_and_take_their_text_with_them(project):
-    source = """
-        const kept = require('./a');
-        for (let i = 0; i < 100; i++) {
-          delete require.cache[require.resolve('./a')];
-          module.children = [];
-          require('./a');
-        }
-        return `${kept}`"""
-    result = project.run({"main.cjs": source, "a.js": "module.exports = () => 1" + PADDING}, memory="6MiB")
-    assert result.value == "() => 1"
+def test_a_run_keeps_no_more_of_a_file_than_if_it_had_parsed_it(project):
+    files = {f"{n}.js": f"(function () {{ exports.f = () => {n}; {PADDING}\n}})()" for n in range(20)}
+    main = "for (let n = 0; n < 20; n++) require(`./${n}`); return `${require('./7').f}`"
+    project.write(files)
+    assert [project.run({"main.cjs": main}, memory="1536KiB").value for _ in range(2)] == ["() => 7"] * 2
 
 
 def test_a_sessions_calls_share_it(project, compiled):
@@ -288,6 +285,34 @@ def test_compiling_is_under_the_runs_limits(project, cache, compiled, limits, co
     slow = "".join(f"let a{n}=_=>a{n};" for n in range(30_000))
     assert project.run({"main.cjs": "require('./a')", "a.js": slow}, **limits).error.code == code
     assert compiled and entries(cache) == []
+
+
+@pytest.fixture
+def slow_disk(monkeypatch):
+    """Each entry seems to take a minute to store. It gives the time that the run had left at each one."""
+    seconds_left = []
+
+    def write(self, key, made):
+        seconds_left.append(self.run.budget.remaining_s())
+        monkeypatch.setattr(code_cache, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 60))
+
+    monkeypatch.setattr(code_cache.CodeCache, "_write", write)
+    return seconds_left
+
+
+def test_filling_has_a_tenth_of_the_time_limit_to_itself_and_then_stops(project, slow_disk):
+    files = {"main.cjs": "require('./a'); require('./b')", "a.js": PADDING, "b.js": PADDING}
+    assert project.run(files, timeout="20s").error is None
+    (seconds_left,) = slow_disk
+    assert 20 < seconds_left < 22
+
+
+def test_a_snippet_gets_none_of_that_time(project, monkeypatch):
+    extensions = []
+    monkeypatch.setattr(Budget, "extend", lambda _, seconds: extensions.append(seconds))
+    began = time.monotonic()
+    project.run(ONE)
+    assert extensions[0] == 3 and 0 < sum(extensions) < time.monotonic() - began
 
 
 def test_the_oldest_entries_make_room(project, cache, monkeypatch):

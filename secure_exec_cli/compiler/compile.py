@@ -20,6 +20,7 @@ _OBJECT_START = r"""\{(?=(?:\s++|//[^\n{]*+)*+(?:[\w$]++\s*+[,:/]|["'\[{]|\.\.\.
 _BEFORE_STATEMENT = (";", "{", "}", ")", "*/", "else")
 _BEFORE_OPERAND = (",", "(", "[", "=", "=>", ":", "?")
 _LONGEST_LINE = 500
+_BRACES_PER_CHECK = 1 << 10
 
 
 def decode_source(data: bytes) -> str:
@@ -72,8 +73,9 @@ def _may_end_with_object(source: str, budget: Budget) -> bool:
     last_line = source.rstrip("; \t\r\n").rpartition("\n")[2]
     if not (last_line.endswith(("}", "*/")) or "//" in last_line):
         return False
-    for brace in re.finditer(_OBJECT_START, source):
-        budget.check_progress()
+    for count, brace in enumerate(re.finditer(_OBJECT_START, source), 1):
+        if count % _BRACES_PER_CHECK == 0:
+            budget.check_progress()
         before = source[max(brace.start() - _LONGEST_LINE, 0) : brace.start()].rstrip(" \t")
         line = before.rstrip().rpartition("\n")[2]
         if not line or line.endswith(_BEFORE_STATEMENT):

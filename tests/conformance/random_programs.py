@@ -255,6 +255,8 @@ STRINGS = {
         "text.split(@needle, @position)",
         "text.replaceAll(@needle, '<$&>')",
         "text.replace(@regex, '<$&$1>')",
+        "((regex) => [text.replace(regex, @needle), regex.lastIndex, RegExp.leftContext.length])(@regex)",
+        "patched(RegExp.prototype, 'flags', { get: () => note('flags', '') }, () => text.replace(/./g, '-'))",
         "((regex) => [regex.exec(text), regex.lastIndex, RegExp.leftContext.length])(@regex)",
         "patched(RegExp.prototype, 'exec', { value: () => note('exec', null) }, () => text.split(@regex))",
         "[text.toUpperCase(), text.toLowerCase()]",

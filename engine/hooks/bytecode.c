@@ -51,6 +51,19 @@ NATIVE(write_bytecode)
     return copy;
 }
 
+/* Loading is mostly looking up names, and each that shares a bucket is a miss of the processor's cache. The larger table
+   takes about half a megabyte, so a run with little memory goes without. */
+NATIVE(spread_names)
+{
+    JSRuntime *runtime = ctx->rt;
+    int size = runtime->atom_hash_size;
+    while (size < 4 * runtime->atom_count)
+        size *= 2;
+    if (size > 2 * runtime->atom_hash_size && size * sizeof(uint32_t) < memory_limit_bytes / 128)
+        JS_ResizeAtomHash(runtime, size);
+    return JS_UNDEFINED;
+}
+
 /* Its argument holds the length of the file's text, that text, and what `write_bytecode` gave. */
 NATIVE(read_bytecode)
 {
@@ -70,5 +83,6 @@ NATIVE(read_bytecode)
 static const JSCFunctionListEntry bytecode_functions[] = {
     JS_CFUNC_DEF("startPrecompiling", 0, start_precompiling),
     JS_CFUNC_DEF("writeBytecode", 1, write_bytecode),
+    JS_CFUNC_DEF("spreadNames", 0, spread_names),
     JS_CFUNC_DEF("readBytecode", 1, read_bytecode),
 };

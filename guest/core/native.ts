@@ -76,6 +76,8 @@ interface Native extends NativeBytes {
   writeBytecode(bodyOrModule: Callable | string): Uint8Array;
   /** Gives what `compileFunction` or `defineModule` would have. */
   readBytecode(textAndBytecode: Uint8Array): Callable | Record<string, unknown>;
+  /** Make room for the many names of a large import. */
+  spreadNames(): void;
   /** `evaluate` runs in the module's turn, and gives the value of each name. */
   defineSyntheticModule(name: string, exportNames: readonly string[], evaluate: () => unknown[]): void;
   refillSyntheticModule(name: string): void;

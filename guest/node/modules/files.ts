@@ -61,6 +61,7 @@ export function compileFile(path: string, query: string, mode: "import" | "requi
 function compileWithCache(name: string, format: string): Compiled {
   refuseReserved(name);
   isWorthCaching[name] = true;
+  native.spreadNames(); // with an entry or without, so that both take the same memory
   const bytecode = call("compiled.bytecode", name);
   if (!bytecode) return compile(call("module.code", name)!, name, format, 0);
   const read = native.readBytecode(bytecode);

@@ -6,6 +6,10 @@ import pytest
 
 from secure_exec_cli import Policy, PolicyError, diff_policies
 from secure_exec_cli.batch.job_limits import with_lower_limits
+from secure_exec_cli.budget import Budget
+from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.gates.modules.file_size import read_whole
+from secure_exec_cli.limits import Limits
 
 MIB = 1 << 20
 
@@ -48,3 +52,12 @@ def test_policy_show_always_has_the_source_limit(cli, written, shown):
 def test_a_job_cannot_raise_it():
     with pytest.raises(PolicyError, match="package_source: a job can only lower"):
         with_lower_limits(Policy(), '{"package_source": "33MiB"}')
+
+
+def test_a_file_that_has_grown_is_read_whole_and_within_its_limit(tmp_path):
+    (tmp_path / "a.js").write_bytes(b"x" * 100)
+    with open(tmp_path / "a.js", "rb", buffering=0) as file:
+        assert read_whole(file.fileno(), 10, Budget(Limits()), 100) == b"x" * 100
+        file.seek(0)
+        with pytest.raises(RunStopped, match="limit of 99B"):
+            read_whole(file.fileno(), 10, Budget(Limits()), 99)

@@ -60,7 +60,7 @@ class Budget:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.started = time.monotonic()
-        self.deadline = self._due = math.inf if limits.timeout is None else self.started + limits.timeout
+        self.deadline = math.inf if limits.timeout is None else self.started + limits.timeout
         self.cpu_s = 0.0
         self.ledger = Ledger(limits.memory)
         self.stopped: RunStopped | None = None
@@ -90,7 +90,7 @@ class Budget:
         with self._lock:
             self.pause = pause = threading.Event()
             self.pauses += 1
-            self._paused_at, self.deadline = time.monotonic(), math.inf
+            self._paused_at, deadline, self.deadline = time.monotonic(), self.deadline, math.inf
         try:
             self.check()
             yield
@@ -98,17 +98,11 @@ class Budget:
             with self._lock:
                 waited_s = time.monotonic() - self._paused_at
                 self.started += waited_s
-                self.deadline = self._due = self._due + waited_s
+                self.deadline = deadline + waited_s
                 self.cpu_s -= time.thread_time() - cpu_before_s  # its thread is charged for all that it did
                 self.pause, self._paused_at = None, math.inf
             pause.set()
         self.check()
-
-    def extend(self, seconds: float) -> None:
-        """Move both `timeout` and `cpu` on, or back. Only for the host's work that serves later runs."""
-        with self._lock:
-            self._due, self.deadline = self._due + seconds, self.deadline + seconds
-            self._most_cpu_s += seconds
 
     def elapsed_s(self) -> float:
         """Since the run began, less its pauses."""

@@ -9,7 +9,6 @@ import hashlib
 import os
 import threading
 import time
-from collections.abc import Iterator
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -30,6 +29,7 @@ _FORMAT = "1"
 _MOST_STORED_BYTES = 256 * MIB
 _NONCE_BYTES = 12
 _COPIES = 3  # of a file's text and its entry, which the host holds at once
+# To make an entry takes longer than to parse, so a run spends only this much of its time on them.
 _SPARE_SHARE, _MOST_SPARE_S = 0.1, 3.0
 
 
@@ -66,8 +66,9 @@ class CodeCache(Capability):
         key = _key_of(product, name, program, code)
         made = self._read(key, room - len(code))
         if not made and self._shelf.is_writable and self._spare_s > 0:
-            with self._in_spare_time():
-                made = self._make(key, product, name, program)
+            began = time.monotonic()
+            made = self._make(key, product, name, program)
+            self._spare_s -= time.monotonic() - began
         return (code, made) if made and len(code) + len(made) < room else None
 
     def _read(self, key: bytes, most_bytes: float) -> bytes | None:
@@ -75,17 +76,6 @@ class CodeCache(Capability):
             with contextlib.suppress(InvalidTag, ValueError):
                 return AESGCM(key).decrypt(entry[:_NONCE_BYTES], entry[_NONCE_BYTES:], None)
         return None
-
-    @contextlib.contextmanager
-    def _in_spare_time(self) -> Iterator[None]:
-        """To make an entry takes longer than to parse, which must not cost a run that fits its limits."""
-        lent_s, began = self._spare_s, time.monotonic()
-        self.run.budget.extend(lent_s)
-        try:
-            yield
-        finally:
-            self._spare_s = max(lent_s - (time.monotonic() - began), 0)
-            self.run.budget.extend(-self._spare_s)
 
     def _make(self, key: bytes, product: Product, name: str, program: Program) -> bytes | None:
         """On another thread, since this one is inside a VM."""

@@ -1,14 +1,13 @@
 """The cache of compiled modules changes nothing but the time that an import takes."""
 
+import itertools
 import os
-import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
 from secure_exec_cli import Policy, Sandbox, execute
-from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.modules import code_cache, precompiler
 
 PADDING = "\n//" + "-" * (128 << 10)  # enough to be worth caching
@@ -287,32 +286,12 @@ def test_compiling_is_under_the_runs_limits(project, cache, compiled, limits, co
     assert compiled and entries(cache) == []
 
 
-@pytest.fixture
-def slow_disk(monkeypatch):
-    """Each entry seems to take a minute to store. It gives the time that the run had left at each one."""
-    seconds_left = []
-
-    def write(self, key, made):
-        seconds_left.append(self.run.budget.remaining_s())
-        monkeypatch.setattr(code_cache, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 60))
-
-    monkeypatch.setattr(code_cache.CodeCache, "_write", write)
-    return seconds_left
-
-
-def test_filling_has_a_tenth_of_the_time_limit_to_itself_and_then_stops(project, slow_disk):
+def test_filling_stops_after_a_tenth_of_the_time_limit(project, cache, monkeypatch):
+    monkeypatch.setattr(code_cache, "time", SimpleNamespace(monotonic=itertools.count(step=2).__next__))
     files = {"main.cjs": "require('./a'); require('./b')", "a.js": PADDING, "b.js": PADDING}
-    assert project.run(files, timeout="20s").error is None
-    (seconds_left,) = slow_disk
-    assert 20 < seconds_left < 22
-
-
-def test_a_snippet_gets_none_of_that_time(project, monkeypatch):
-    extensions = []
-    monkeypatch.setattr(Budget, "extend", lambda _, seconds: extensions.append(seconds))
-    began = time.monotonic()
-    project.run(ONE)
-    assert extensions[0] == 3 and 0 < sum(extensions) < time.monotonic() - began
+    for count in (1, 2):
+        assert project.run(files, timeout="20s").error is None
+        assert len(entries(cache)) == count
 
 
 def test_the_oldest_entries_make_room(project, cache, monkeypatch):

@@ -1,6 +1,8 @@
 """A policy that is read where the folders and files that it names are absent."""
 
+import os
 import pickle
+from pathlib import Path
 
 import pytest
 
@@ -31,7 +33,7 @@ def test_an_absent_path_stops_only_a_real_run(name, tmp_path):
 
 @pytest.mark.parametrize("name", NAMING)
 def test_a_path_of_the_wrong_kind_stays_an_error(name, tmp_path):
-    (tmp_path / "it").mkdir() if name in ("wasm", "ca") else (tmp_path / "it").touch()
+    {"wasm": Path.mkdir, "ca": Path.mkdir, "mount": os.mkfifo}.get(name, Path.touch)(tmp_path / "it")
     with pytest.raises(PolicyError, match="is not a"):
         Policy.from_dict(NAMING[name], base=tmp_path, allow_missing=True)
 

@@ -1,5 +1,6 @@
 """From the way that a run ended to the fields of its result."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -36,6 +37,7 @@ _FOR_LONG_STREAMS = {
     "ERR_TIME_LIMIT": "add --timeout none",
     "ERR_OUTPUT_LIMIT": 'give --policy a file that has, for example, limits.output = "100GB"',
 }
+_UNDEFINED_RECORD = ("it is not defined", "index is not defined")
 # Not one in a string, a BigInt or a fraction, nor one in arithmetic or after `<`, where no digit need match.
 _LONG_INTEGER = r"""(?<![\w"'`./*%<>])(?<![/*%<>] )(?<![<>]=)(?<![<>]= )\d{16,40}(?![\w"'`.])"""
 _LONGEST_ONE_LINER = 1 << 16
@@ -150,11 +152,13 @@ def advise_on_records(request: RunRequest, error: ErrorInfo | None) -> Iterator[
         yield f"The limit covers all the records together. For a long stream, {cure}."
     if slurp and error and error.code == "ERR_MEMORY_LIMIT":
         yield "--slurp holds all of stdin at once. Use --each, or raise --memory."
+    if error and not request.is_eval and error.message.startswith(_UNDEFINED_RECORD):
+        yield "A file gets its input as arguments. Write: export default (it, index) => ..."
     if "json" not in (each, slurp):
         return
     if error and error.name == "TypeError" and "BigInt" in error.message:
         yield "An integer past 2^53 in the input is a BigInt. Convert it with Number() or String()."
-    elif request.is_eval and isinstance(code := request.source, str):
-        integers = re.findall(_LONG_INTEGER, code[:_LONGEST_ONE_LINER])
+    elif request.is_eval and isinstance(code := request.source, str | bytes):
+        integers = re.findall(_LONG_INTEGER, os.fsdecode(code[:_LONGEST_ONE_LINER]))
         if rounded := next((digits for digits in integers if int(digits) >= 2**53), None):
             yield f"An integer past 2^53 in the input is a BigInt. To match {rounded}, write {rounded}n."

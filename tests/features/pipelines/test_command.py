@@ -35,6 +35,16 @@ def test_a_file_that_is_named_as_for_jq_is_not_taken_for_no_input(cli):
         assert cli(*start, "--each", "json", "in.json", input=b"1").stdout == b'"in.json"\n'
 
 
+def test_a_comparison_that_a_big_integer_can_never_meet_is_noted(cli):
+    done = cli("eval", "--each", "json", "if (it === 9007199254740993) it", input=b"9007199254740993")
+    assert (done.returncode, done.stdout) == (0, b"") and b"write 9007199254740993n" in done.stderr
+
+
+def test_a_file_that_is_written_like_a_one_liner_is_told_how_to_get_its_records(cli):
+    cli.write("main.js", "console.log(it.a)")
+    assert b"export default (it, index)" in cli("run", "--each", "json", "main.js", input=b"{}").stderr
+
+
 def test_a_reader_that_leaves_ends_the_run_quietly(cli):
     cli.write("input", b"1\n" * 1_000_000)
     with open(cli.folder / "input", "rb") as stdin:

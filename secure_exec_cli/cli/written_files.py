@@ -11,7 +11,7 @@ from secure_exec_cli.cli.result_file import ResultFile
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.files.protected import IsTrusted, Protected, identities_above, trusted_paths
 from secure_exec_cli.limits import Limits
-from secure_exec_cli.policy.mounts import NAMED_BY_CALLER, MountPolicy, TrustedPath, is_within
+from secure_exec_cli.policy.mounts import NAMED_BY_CALLER, FileMount, MountPolicy, TrustedPath, is_within
 from secure_exec_cli.policy.policy import Policy
 
 
@@ -27,7 +27,8 @@ def check_files_of_run(
         "--suggest-policy": draft,
         "--save-policy": new_policy,
     }
-    check_written_files(written, files_read_by(invocation), invocation.flags.functions, policy)
+    read = [*files_read_by(invocation), ("-" if invocation.has_records else None, "the file of the records")]
+    check_written_files(written, read, invocation.flags.functions, policy)
     return None if result is None else ResultFile(result), suggestion
 
 
@@ -39,7 +40,8 @@ def check_written_files(
 ) -> None:
     """`written` has each path by its flag. `read` has paths, where `-` is stdin, and what each is."""
     protected = Protected(_trusted(policy), Budget(Limits(timeout=None, cpu=None)))
-    seal_files(protected, read, function_files)
+    mounted = [(each.host, "a mounted file") for each in policy.mounts.mounts if isinstance(each, FileMount)]
+    seal_files(protected, [*read, *mounted], function_files)
     for flag, path in written.items():
         if path and path != "-":
             try:

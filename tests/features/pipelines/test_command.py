@@ -45,6 +45,18 @@ def test_a_file_that_is_written_like_a_one_liner_is_told_how_to_get_its_records(
     assert b"export default (it, index)" in cli("run", "--each", "json", "main.js", input=b"{}").stderr
 
 
+@pytest.mark.parametrize(
+    ("flags", "what"),
+    [(["--each", "json"], b"the file of the records"), (["--mount", "in.json"], b"a mounted file")],
+)
+def test_a_report_never_replaces_the_input(cli, flags, what):
+    cli.write("in.json", "1")
+    with open(cli.folder / "in.json", "rb") as stdin:
+        done = cli("eval", "1", *flags, "--result-file", "in.json", stdin=stdin)
+    assert done.returncode == 2 and b"would overwrite " + what in done.stderr
+    assert (cli.folder / "in.json").read_text() == "1"
+
+
 def test_a_reader_that_leaves_ends_the_run_quietly(cli):
     cli.write("input", b"1\n" * 1_000_000)
     with open(cli.folder / "input", "rb") as stdin:

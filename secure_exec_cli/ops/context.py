@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.ops.access import AccessLog
@@ -10,6 +10,9 @@ from secure_exec_cli.ops.dry import class_in_dry_run, class_in_recorded_run
 from secure_exec_cli.ops.tasks import Tasks
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import AccessQuestion
+
+if TYPE_CHECKING:
+    from secure_exec_cli.gates.files.scratch import Scratch
 
 
 class Capability:
@@ -38,9 +41,9 @@ C = TypeVar("C", bound=Capability)
 
 
 class RunContext:
-    ask: Callable[[AccessQuestion], object] | None = (
-        None  # only `Consent` calls it, and only that changes `policy`
-    )
+    # Only `Consent` calls it, and only that changes `policy`.
+    ask: Callable[[AccessQuestion], object] | None = None
+    scratch: "Scratch | None" = None  # once the run has used files: imports see these too
 
     def __init__(
         self,

@@ -34,7 +34,7 @@ class FileSystem(Capability):
         super().__init__(run)
         self.umask = 0o022
         self.quota = FileQuota(run.budget)
-        self.scratch = Scratch(self.quota)
+        self.scratch = run.scratch = Scratch(self.quota)
         self.gate = (AskingPathGate if run.ask else self._gate_class)(run, self.scratch, self.quota)
         self._misses = Misses(run, self.gate, self.scratch)
         streams = [Target(self.gate.policy.check(path, "write"), self.scratch) for path in STREAMS]

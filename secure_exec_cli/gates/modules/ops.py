@@ -1,7 +1,6 @@
 """Imports from the module roots. The host finds and reads each file, and the guest links them."""
 
 import posixpath
-import sys
 
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import Sources
@@ -52,8 +51,5 @@ def _started(run: RunContext) -> ModuleGate:
     # Only through another op, or a failure, can the snippet change a file or know that one has changed.
     if run.op_count != modules.last_op + 1:
         modules.resolver.forget()
-        # It is slow to import, and a run that has files has done so.
-        kind = getattr(sys.modules.get("secure_exec_cli.gates.files.file_system"), "FileSystem", None)
-        if kind and (files := run.find(kind)):
-            modules.tree.scratch = files.scratch
+        modules.tree.scratch = run.scratch
     return modules

@@ -143,7 +143,7 @@ def _cures(attempts: Attempts, live_reads: bool) -> Iterator[str]:
     if in_memory:
         suffix = ":rw" if any(gap.action == "write" for gap in in_memory) else ""
         yield f"Mount a folder: --mount .:{WORKSPACE}{suffix}. It can then read all in it, .env too."
-        yield "Or mount only what it reads, with --mount FILE, and keep what it makes with --save-files DIR."
+        yield "Or mount only what it reads, with --mount FILE. In run and eval, --save-files DIR keeps files."
     unset = [each.target for each in attempts.counts if _verdict(each, attempts) == "unset"]
     if unset and (attempts.stops or attempts.notes or any(each.has_hole for each in attempts.counts)):
         names = ", ".join(unset[-_MOST_LISTED:])

@@ -39,7 +39,7 @@ class SuiteTree:
 
     def add(self, result: JobResult, grade: Grade) -> str:
         text = _join([self._file_line(result, grade)])
-        if len(self._notes) < _MOST_NOTES:
+        if result.passed and len(self._notes) < _MOST_NOTES:  # a failure shows its own
             self._notes |= dict.fromkeys(result.notes)
         if not result.passed or len(self._plan.jobs) <= _MOST_FILES_IN_FULL:
             is_filtered = self._plan.jobs[0].pattern

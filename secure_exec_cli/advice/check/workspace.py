@@ -41,11 +41,11 @@ class WorkspaceUses(Generic[Where]):
         for path, where in self._read.items():
             is_made = not self._changed.isdisjoint([path, *map(str, PurePosixPath(path).parents)])
             if path not in self._written and path != entry_path and not is_made:
-                cure = f"To read a file of the host, pass --mount HOST:{WORKSPACE}"
+                cure = "To read a file of the host, pass --mount with the file or its folder"
                 yield where, Finding(_CODE, f"{path} is in memory, where nothing here writes it. {cure}")
         for path, where in self._written.items():
             if path not in self._read and path not in self._changed:
-                cure = f"To keep it, pass --mount HOST:{WORKSPACE}:rw"
+                cure = "To keep it, pass --save-files DIR or --mount DIR:rw"
                 yield (
                     where,
                     Finding(_CODE, f"{path} is written to memory, and lost when the run ends. {cure}"),

@@ -182,7 +182,7 @@ def test_a_fixture_of_a_test_file(cli):
         [result] = Sandbox().test(path)
         flag = flags_in(result.notes[0])[0]
         assert [each.passed for each in Sandbox(Policy().with_overrides(mount=[flag])).test(path)] == [True]
-    assert f"--mount {flag}".encode() in cli("test", "test").stdout
+    assert cli("test", "test").stdout.count(f"--mount {flag}".encode()) == 1
 
 
 def test_a_folder_that_is_mounted_as_the_workspace_is_named_again():

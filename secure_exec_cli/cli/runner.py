@@ -66,15 +66,11 @@ def run_and_report(invocation: Invocation) -> int:
     if result.host_errors:
         print_host_errors(result.host_errors)
     exit_code = printer.finish(result, result_file)
-    if result.notes and not (result.dry_run or invocation.json or invocation.events):
-        print_lines(result.notes)
-    if result.files and not (saver or result.dry_run) and os.isatty(STDERR):
-        print_lines([optional.describe_lost_files(result.files)])
-    if result.dry_run and not optional.DryReport(invocation, invocation.flags, suggestion).finish_run(
-        invocation, policy, result
-    ):
-        return EXIT_CODES["errored"]
-    return exit_code
+    if not result.dry_run:
+        _print_hints(invocation, result)
+        return exit_code
+    report = optional.DryReport(invocation, invocation.flags, suggestion)
+    return exit_code if report.finish_run(invocation, policy, result) else EXIT_CODES["errored"]
 
 
 def load_policy(flags: PolicyFlags, *protected: str | None, allow_missing: bool = False) -> Policy:
@@ -107,6 +103,13 @@ def make_sandbox(policy: Policy, flags: PolicyFlags) -> Sandbox:
 def _as_incomplete(result: Result) -> Result:
     keeps_code = result.exit_code == EXIT_DENIED or result.outcome in ("cancelled", "errored")
     return result if keeps_code else Result(**{**vars(result), "exit_code": EXIT_INCOMPLETE})
+
+
+def _print_hints(invocation: Invocation, result: Result) -> None:
+    if result.notes and not (invocation.json or invocation.events):
+        print_lines(result.notes)
+    if result.files and invocation.save_files is None and os.isatty(STDERR):
+        print_lines([optional.describe_lost_files(result.files)])
 
 
 def _choose_printer(invocation: Invocation, cancel: Cancel) -> Printer:

@@ -110,7 +110,7 @@ class Run(VmJob):
             notes += tuple(conclusion.advise_on_records(self._request, fields.get("error")))
         left = {} if stopped else self._left  # a file may have been cut off in the middle
         return Result(
-            **{**fields, **left, **journaled, "notes": notes},
+            **{"files": {}, **fields, **left, **journaled, "notes": notes},
             stdout_bytes=self._stdio.stdout,
             stderr_bytes=self._stdio.stderr,
             access=self._context.access.entries(),

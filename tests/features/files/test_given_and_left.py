@@ -27,7 +27,7 @@ def test_files_go_in_and_come_out():
 
 def test_a_run_that_left_none_has_no_field():
     for result in (evaluate("1"), evaluate(FS + 'fs.readFileSync("a")', files={"a": ""})):
-        assert result.files == {}
+        assert pickle.loads(pickle.dumps(result.files)) == {}
         assert "files" not in result.to_dict()
 
 

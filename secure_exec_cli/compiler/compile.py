@@ -16,7 +16,7 @@ _ENDINGS: dict[str, tuple[Language, Format]] = {
 }
 _TYPESCRIPT: tuple[Language, Format] = ("ts", "detect")
 # No search goes past the next opening brace, so all of them together take linear time.
-_OBJECT_START = r"""\{(?=(?:\s++|//[^\n{]*+)*+(?:[\w$]++\s*+[,:/]|["'\[{]|\.\.\.|/\*))"""
+_OBJECT_START = r"""\{(?=(?:\s++|//[^\n{]*+\n)*+(?:[\w$]++\s*+[,:/]|["'\[]|\.\.\.|/[*/]))"""
 _BEFORE_STATEMENT = (";", "{", "}", ")", "*/", "else")
 _BEFORE_OPERAND = (",", "(", "[", "=", "=>", ":", "?")
 _LONGEST_LINE = 500

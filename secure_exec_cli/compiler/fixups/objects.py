@@ -35,7 +35,7 @@ def find_object_literals(
     statements = find_statements(source, check, has_jsx=has_jsx)
     ends = {first.start: last.end for _, first, last in statements}
     passed, previous = 0, ""
-    for token in _outside_parentheses(tokenize(source, check, has_jsx=has_jsx)):
+    for token in _where_statements_start(tokenize(source, check, has_jsx=has_jsx)):
         if token.start < passed:
             continue
         if token.start in ends:
@@ -44,13 +44,23 @@ def find_object_literals(
         if token.text == "{" and previous not in _BEFORE_BLOCK:
             is_branch = previous in ("if", "else")
             members = _own_tokens(tokenize(source, check, token.end, has_jsx=has_jsx))
-            if _starts_object(start := list(islice(members, 3)), which == "likely" and not is_branch):
+            if _starts_object(start := _first_few(members), which == "likely" and not is_branch):
                 last = [*start, *members][-1]
                 passed = last.end
                 after = next(tokenize(source, check, passed, has_jsx=has_jsx), None)
                 if which == "likely" or after is None or after.text in (";", "}", "else"):
                     yield ObjectLiteral(token.start, passed, is_branch, is_closed=last.text == "}")
         previous = "" if token.start < passed else token.text if token.text != "(" else previous
+
+
+def _first_few(members: Iterator[Token]) -> list[Token]:
+    """It never passes a brace, or nested blocks would each be read to their end."""
+    tokens = []
+    for token in islice(members, 3):
+        tokens.append(token)
+        if token.text == "{":
+            break
+    return tokens
 
 
 def _starts_object(tokens: list[Token], takes_likely: bool) -> bool:
@@ -66,11 +76,11 @@ def _starts_object(tokens: list[Token], takes_likely: bool) -> bool:
     return first == second == "." or (is_name and second == ",") or (second == ":" and third not in _LABELLED)
 
 
-def _outside_parentheses(tokens: Iterator[Token]) -> Iterator[Token]:
-    """Of each pair, only the opening one."""
+def _where_statements_start(tokens: Iterator[Token]) -> Iterator[Token]:
+    """Of any brackets but braces, only the opening one."""
     for token in tokens:
         yield token
-        if token.text == "(":
+        if token.kind == "open" and token.text != "{":
             _pass_group(tokens)
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from secure_exec_cli import Sandbox, evaluate, execute
 from secure_exec_cli.compiler import transpile
+from secure_exec_cli.compiler.fixups import objects
+from secure_exec_cli.compiler.fixups.tokens import tokenize
 
 X = "const a = 1, b = 2, x = {a};"
 AB = {"a": 1, "b": 2}
@@ -59,3 +61,18 @@ def test_other_javascript_is_not_transpiled(monkeypatch):
     monkeypatch.delattr(transpile, "transpile")
     code = "const rows = [\n  {a: 1},\n  {a: 2},\n]\nfor (const {a, b} of rows) {\n  // each\n  f({a: a})\n}"
     assert evaluate("const f = (row) => row.a\n" + code, language="js").value == 2
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"), [("{", "}"), ("{try {", "} finally {}}"), ("{case [", "]:}")]
+)
+def test_nested_blocks_are_not_each_read_to_their_end(monkeypatch, opening, closing):
+    read = []
+
+    def counting(*arguments, **options):
+        return (read.append(token) or token for token in tokenize(*arguments, **options))
+
+    monkeypatch.setattr(objects, "tokenize", counting)
+    source = opening * 300 + closing * 300
+    assert list(objects.find_object_literals(source, int, "unmistakable", has_jsx=False)) == []
+    assert 300 < len(read) < 4 * len(source)

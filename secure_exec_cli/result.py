@@ -80,6 +80,9 @@ class Record:
         """The form that a result document holds."""
         return self._fields()
 
+    def _replace(self, **fields: object) -> Self:
+        return type(self)(**{**vars(self), **fields})
+
     def _fields(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._names()}
 

@@ -100,4 +100,4 @@ def weight_of(result: JobResult) -> int:
 
 
 def _with_actual_value(mismatches: tuple[Mismatch, ...], value: object) -> tuple[Mismatch, ...]:
-    return tuple(Mismatch(**vars(m) | {"actual": value}) if m.field == "value" else m for m in mismatches)
+    return tuple(m._replace(actual=value) if m.field == "value" else m for m in mismatches)

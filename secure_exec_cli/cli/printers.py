@@ -125,4 +125,4 @@ def _after_failed_write(result: Result, fd: int, error: OSError) -> Result:
     else:
         info = ErrorInfo(code="ERR_INTERNAL", message=f"Cannot write to {stream}: {error.strerror}")
         ending = {"outcome": "errored", "exit_code": EXIT_CODES["errored"]}
-    return Result(**{**vars(result), **ending, "error": info})
+    return result._replace(**ending, error=info)

@@ -60,7 +60,7 @@ def run_and_report(invocation: Invocation) -> int:
     if saver:
         result = saver.save(result)
     if interview and not interview.save():
-        result = Result(**{**vars(result), "exit_code": EXIT_CODES["errored"]})
+        result = result._replace(exit_code=EXIT_CODES["errored"])
     if invocation.strict and not result.complete:
         result = _as_incomplete(result)
     if result.host_errors:
@@ -102,7 +102,7 @@ def make_sandbox(policy: Policy, flags: PolicyFlags) -> Sandbox:
 
 def _as_incomplete(result: Result) -> Result:
     keeps_code = result.exit_code == EXIT_DENIED or result.outcome in ("cancelled", "errored")
-    return result if keeps_code else Result(**{**vars(result), "exit_code": EXIT_INCOMPLETE})
+    return result if keeps_code else result._replace(exit_code=EXIT_INCOMPLETE)
 
 
 def _print_hints(invocation: Invocation, result: Result) -> None:

@@ -72,13 +72,13 @@ class FileSaver:
         if (more := len(problems) - _MOST_PROBLEMS) > 0:
             problems[_MOST_PROBLEMS:] = [f"Nor can {more} more be saved"]
         if result.outcome not in ("succeeded", "failed"):
-            return _with(result, notes=(*result.notes, "No file was saved, since the run was stopped."))
+            return result._replace(notes=(*result.notes, "No file was saved, since the run was stopped."))
         if result.dry_run:
             result = self._as_foreseen(result)
         if problems and result.exit_code == 0:
             error = ErrorInfo(code="ERR_INTERNAL", message="\n".join(problems))
-            return _with(result, outcome="errored", exit_code=EXIT_CODES["errored"], error=error)
-        return _with(result, notes=(*result.notes, *problems))
+            return result._replace(outcome="errored", exit_code=EXIT_CODES["errored"], error=error)
+        return result._replace(notes=(*result.notes, *problems))
 
     def _save_each(self, result: Result) -> Iterator[str]:
         # Anew, since a trusted file may have been replaced meanwhile, and packages bring some of their own.
@@ -105,8 +105,7 @@ class FileSaver:
         """A real run would not lose these files, so they are no gap."""
         unsaved = {gap.target for gap in result.gaps if gap.reason == "unsaved"}
         note = f"A real run would save {_listed(result.files)} in {self._path}."
-        return _with(
-            result,
+        return result._replace(
             gaps=tuple(gap for gap in result.gaps if gap.reason != "unsaved"),
             access=tuple(
                 each for each in result.access if each.action != "write" or each.target not in unsaved
@@ -150,7 +149,3 @@ class FileSaver:
 def _listed(names: Collection[str]) -> str:
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     return ", ".join(map(quote, list(names)[:_MOST_NAMED])) + more
-
-
-def _with(result: Result, **fields: object) -> Result:
-    return Result(**{**vars(result), **fields})

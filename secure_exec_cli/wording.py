@@ -1,8 +1,10 @@
 """Showing a user's own text in a message."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
+from itertools import islice
 
 _LONGEST_QUOTE = 80
+_MOST_NAMED = 3
 
 
 def quote(text: str) -> str:
@@ -15,6 +17,11 @@ def quote(text: str) -> str:
 def visible(text: str) -> str:
     """`text` with an escape for each invisible character."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def first_few(names: Collection[str], show: Callable[[str], str] = quote) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(map(show, islice(names, _MOST_NAMED))) + more
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.55) -> str | None:

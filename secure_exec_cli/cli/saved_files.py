@@ -18,9 +18,8 @@ from secure_exec_cli.policy.mounts import WORKSPACE, Mount, MountPolicy, Trusted
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import EXIT_CODES, ErrorInfo, Result
 from secure_exec_cli.runtime.run import with_packages
-from secure_exec_cli.wording import quote, visible
+from secure_exec_cli.wording import first_few, quote, visible
 
-_MOST_NAMED = 3
 _MOST_PROBLEMS = 10
 _TOO_MUCH = (
     "the files pass limits.files when each hard link counts, "
@@ -31,7 +30,7 @@ _TOO_MUCH = (
 def describe_lost_files(names: Collection[str]) -> str:
     were, them = ("was", "it") if len(names) == 1 else ("were", "them")
     return (
-        f"secure-exec: {_listed(names)} {were} left in the in-memory {WORKSPACE}, and not saved. "
+        f"secure-exec: {first_few(names)} {were} left in the in-memory {WORKSPACE}, and not saved. "
         f"To keep {them}, add --save-files DIR or --mount .:rw"
     )
 
@@ -104,7 +103,7 @@ class FileSaver:
     def _as_foreseen(self, result: Result) -> Result:
         """A real run would not lose these files, so they are no gap."""
         unsaved = {gap.target for gap in result.gaps if gap.reason == "unsaved"}
-        note = f"A real run would save {_listed(result.files)} in {self._path}."
+        note = f"A real run would save {first_few(result.files)} in {self._path}."
         return result._replace(
             gaps=tuple(gap for gap in result.gaps if gap.reason != "unsaved"),
             access=tuple(
@@ -144,8 +143,3 @@ class FileSaver:
                 protected.seal(TrustedPath(mount.host, f"the read-only mount {mount.guest}"))
         protected.guard_import_path(MountPolicy((Mount(self._real_path, WORKSPACE, True),)))
         return protected
-
-
-def _listed(names: Collection[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(map(quote, list(names)[:_MOST_NAMED])) + more

@@ -12,14 +12,13 @@ from secure_exec_cli.cli.batch.tally import Tally
 from secure_exec_cli.cli.report import BOLD_RED, CYAN, DIM, Painter, describe_failure
 from secure_exec_cli.policy.mounts import is_within
 from secure_exec_cli.result import ErrorInfo
-from secure_exec_cli.wording import visible
+from secure_exec_cli.wording import first_few, visible
 
 _RED, _GREEN, _YELLOW, _BOLD, _BOLD_GREEN = "31", "32", "33", "1", "1;32"
 _MARKS = {"passed": ("✓", _GREEN), "failed": ("✗", _RED), "skipped": ("○", _YELLOW)}
 _DIFFERENCE_STYLES = {"- ": _GREEN, "+ ": _RED, "Expected": _GREEN, "Received": _RED}
 _MISSING_PACKAGE = re.compile("Cannot find (?:package|module) '[^./]")
 _MOST_FILES_IN_FULL = 5
-_MOST_NAMES = 3
 _SLOW_MS = 100
 _MOST_TITLE_CHARACTERS = 300
 _MOST_NOTES = 10
@@ -62,9 +61,7 @@ class SuiteTree:
         lines.append(f"Time:  {_duration(seconds * 1000)}")
         lines += (self._paint(note, _YELLOW) for note in self._notes)
         if others := self._plan.passed_over:
-            more = f" and {len(others) - _MOST_NAMES} more" if len(others) > _MOST_NAMES else ""
-            names = ", ".join(map(_title, others[:_MOST_NAMES]))
-            lines.append(self._paint(f"Not run unless you name them: {names}{more}", DIM))
+            lines.append(self._paint(f"Not run unless you name them: {first_few(others, _title)}", DIM))
         if not_run:
             lines.append(self._paint("Stopped before the end", BOLD_RED))
         return _join(lines)

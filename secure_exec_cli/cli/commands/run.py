@@ -36,6 +36,15 @@ cat log.jsonl | secure-exec eval --each json 'if (it.ms > 500) it.path' --raw
 
 secure-exec eval -- '-1 >>> 0'
 """
+_OPTIONS = (
+    policy_options,
+    ask_options,
+    input_options,
+    pipeline_options,
+    output_options,
+    record_options,
+    dry_run_options,
+)
 
 app = typer.Typer()
 
@@ -46,15 +55,7 @@ SnippetArguments = Annotated[
 
 
 @app.command(epilog=_RUN_EXAMPLES)
-@takes(
-    policy_options,
-    ask_options,
-    input_options,
-    pipeline_options,
-    output_options,
-    record_options,
-    dry_run_options,
-)
+@takes(*_OPTIONS)
 def run(
     file: Annotated[
         str,
@@ -71,15 +72,7 @@ def run(
 
 
 @app.command("eval", epilog=_EVAL_EXAMPLES)
-@takes(
-    policy_options,
-    ask_options,
-    input_options,
-    pipeline_options,
-    output_options,
-    record_options,
-    dry_run_options,
-)
+@takes(*_OPTIONS)
 def evaluate(
     code: Annotated[
         str,

@@ -43,10 +43,11 @@ def lock_notes(policy: Policy) -> Iterator[PolicyChange]:
 
 def _lock_gains(old: PackageLock, new: PackageLock) -> Iterator[Gain]:
     olds = {package.place: package for package in old.packages}
+    requested = dict(new.requested)
     for package in new.packages:
         was = olds.get(package.place)
         if was is None:
-            if package.place not in dict(new.requested):  # which is reported already
+            if package.place not in requested:  # which is reported already
                 words = "a dependency is added", "a dependency is removed"
                 yield Gain("packages.lock", *words, package.text)
         elif was.text != package.text:

@@ -5,7 +5,6 @@ A first run has an empty cache of compiled modules, and a second has the one tha
 
 import argparse
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from pathlib import Path
 import peers
 import report
 from harness import US, Contender, Row, Target, check_answer, compare
-from processes import COMMAND
+from processes import COMMAND, children_cpu_s
 
 # Each package, a file that uses it, and what that prints.
 CASES = {
@@ -78,11 +77,6 @@ def measure(package: str, clock: Callable[[], float], turns: int) -> Row:
         ]
         figures = compare(contenders, smoke=False, turns=turns)
     return Row(f"Second run that imports {package}", figures, TARGETS.get(package))
-
-
-def children_cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 if __name__ == "__main__":

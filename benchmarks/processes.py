@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import resource
 import subprocess
 import sys
 import tempfile
@@ -88,3 +89,8 @@ def process(name: str, *command: str | Path, stdout: bytes | None, stdin: str = 
         return done.returncode, None if stdout is None else done.stdout
 
     return timed(name, run, (0, stdout))
+
+
+def children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

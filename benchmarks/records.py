@@ -3,7 +3,6 @@
 import argparse
 import json
 import random
-import resource
 import shutil
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from typing import NamedTuple
 import report
 from harness import US, Contender, Figure, Row, Target, check_answer, compare
 from peers import ENVIRONMENT
-from processes import COMMAND
+from processes import COMMAND, children_cpu_s
 
 MB = 1_000_000
 WORDS = ("sandbox", "policy", "naïve", "東京", "record", 'a "quote"', "two\nlines", "🙂", "the", "of")
@@ -164,11 +163,6 @@ def json_lines(record: Callable[[random.Random], object], size: int) -> bytes:
     while len(lines) < size:
         lines += json.dumps(record(chance), ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
     return bytes(lines)
-
-
-def children_cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 if __name__ == "__main__":

@@ -50,8 +50,9 @@ class Decoder {
     }
     if (this.#utf16) return this.#decodeUtf16(this.#utf16, bytes, isLast);
 
-    this.#unread = bytes.subarray(wholeCharacters(bytes).length);
-    bytes = wholeCharacters(bytes);
+    const whole = wholeCharacters(bytes);
+    this.#unread = bytes.subarray(whole.length);
+    bytes = whole;
     if (this.#isAtStart && bytes.length > 0) {
       this.#isAtStart = false;
       if (bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf) bytes = bytes.subarray(3);

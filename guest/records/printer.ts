@@ -29,14 +29,15 @@ const { toExactJsonLine = () => undefined } = native;
 export function formatterFor({ raw, pretty, color, inert }: Style): (value: unknown) => string {
   const indent = pretty ? 2 : 0;
   const asJson = (value: unknown) => toExactJsonLine(value, indent) ?? toJsonLine(value, pretty);
-  if (!raw && !color && !inert) return asJson;
+  const isEscaped = color || inert;
+  if (!raw && !isEscaped) return asJson;
 
-  const showText = (text: string) => (color || inert ? text.replaceAll("\r\n", "\n").replace(ACTIVE_IN_TEXT, escapeLast) : text);
+  const showText = (text: string) => (isEscaped ? text.replaceAll("\r\n", "\n").replace(ACTIVE_IN_TEXT, escapeLast) : text);
   return (value) => {
     if (raw && typeof value === "string") return `${showText(value)}\n`;
     let json = asJson(value);
     if (raw && json[0] === '"') return `${showText(parseJson(json))}\n`; // as a Date is
-    if (color || inert) json = json.replace(ACTIVE_IN_JSON, escapeLast);
+    if (isEscaped) json = json.replace(ACTIVE_IN_JSON, escapeLast);
     return color ? json.replace(COLOURED, paint) : json;
   };
 }

@@ -2,12 +2,13 @@
 
 import json
 import os
-import pty
 import random
 import stat
 from contextlib import closing
+from subprocess import DEVNULL
 
 import pytest
+from support.terminal import Screen
 
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.files.protected import Protected
@@ -174,13 +175,12 @@ def test_a_dry_run_changes_nothing_and_says_what_would_happen(cli, data, tmp_pat
 
 def test_only_a_terminal_is_told_of_files_that_are_not_saved(cli):
     def on_terminal(*flags):
-        screen, terminal = pty.openpty()
-        with open(screen, "rb", 0) as shown, open(terminal, "wb", 0) as stderr:
-            cli("eval", leaving("result.json", "\x1b[2J"), *flags, stderr=stderr)
-            stderr.write(b"end\n")
-            return list(iter(shown.readline, b"end\r\n"))
+        arguments = ("eval", leaving("result.json", "\x1b[2J"), *flags)
+        with Screen(cli, *arguments, stdin=DEVNULL, stdout=DEVNULL, env={"NO_COLOR": ""}) as screen:
+            assert screen.finish() == 0
+            return screen.text.splitlines()
 
     [line] = on_terminal()
-    assert b'"result.json"' in line and b"--save-files" in line and b"\x1b" not in line
+    assert '"result.json"' in line and "--save-files" in line and "\x1b" not in line
     assert on_terminal("--save-files", "out") == []
     assert cli("eval", leaving("result.json")).stderr == b""

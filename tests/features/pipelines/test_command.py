@@ -1,11 +1,10 @@
 """Records through the real command, its pipes and a terminal."""
 
 import json
-import os
-import pty
 import subprocess
 
 import pytest
+from support.terminal import PATIENCE_S, Screen
 
 
 def test_each_result_comes_before_the_next_record(cli):
@@ -113,20 +112,9 @@ def test_bad_usage(cli, arguments, complaint):
     assert (done.returncode, done.stdout, complaint in done.stderr) == (2, b"", True)
 
 
-@pytest.mark.parametrize(("no_color", "array"), [("", b'[\x1b[32m"\\u009b"\x1b[0m]'), ("1", b'["\\u009b"]')])
+@pytest.mark.parametrize(("no_color", "array"), [("", '[\x1b[32m"\\u009b"\x1b[0m]'), ("1", '["\\u009b"]')])
 def test_a_terminal_gets_colour_and_inert_data(cli, no_color, array):
-    screen, terminal = pty.openpty()
-    with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as stdout:
-        stdin = b'"\\u001b[2J" ["\\u009b"]'
-        cli(
-            "eval",
-            "it",
-            "--each",
-            "json",
-            "-r",
-            input=stdin,
-            stdout=stdout,
-            env={"NO_COLOR": no_color, "TERM": "xterm"},
-        )
-        os.write(terminal, b"end\n")
-        assert list(iter(shown.readline, b"end\r\n")) == [b"\\u001b[2J\r\n", array + b"\r\n"]
+    arguments = ("eval", "it", "--each", "json", "-r")
+    with Screen(cli, *arguments, stdin=subprocess.PIPE, env={"NO_COLOR": no_color}) as screen:
+        screen.process.communicate(b'"\\u001b[2J" ["\\u009b"]', PATIENCE_S)
+        assert (screen.finish(), screen.text) == (0, f"\\u001b[2J\n{array}\n")

@@ -27,7 +27,7 @@ _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish", "xargs")
 def policy_warnings(policy: PolicySource) -> list[str]:
     """The grants that deserve a second look, each starting with its key."""
     policy = to_policy("policy", policy)
-    parts = (_limits, _network, _variables, _folders, _packages, _programs)
+    parts = (_limits, _runtime, _network, _variables, _folders, _packages, _programs)
     return list(dict.fromkeys(warning for part in parts for warning in part(policy)))
 
 
@@ -35,6 +35,14 @@ def _limits(policy: Policy) -> Iterator[str]:
     for key, _, value in raised_limits(Policy(), policy):
         if value is None:
             yield f"limits.{key}: the limit is lifted, so a snippet can use any amount"
+
+
+def _runtime(policy: Policy) -> Iterator[str]:
+    if policy.isolation == "none":
+        yield (
+            'runtime.isolation: "none" removes the confined process that commands use,'
+            " so only WebAssembly stands between a snippet and the host"
+        )
 
 
 def _network(policy: Policy) -> Iterator[str]:

@@ -11,6 +11,7 @@ from secure_exec_cli.policy.load.field import IDENTIFIER
 from secure_exec_cli.policy.load.package_specs import PACKAGE_NAME, WANTED_VERSION
 from secure_exec_cli.policy.load.sections import commands, limits, secrets
 from secure_exec_cli.policy.network_rules import HTTP_TOKEN
+from secure_exec_cli.policy.policy import ISOLATIONS
 
 Schema = dict[str, Any]
 
@@ -27,6 +28,7 @@ def json_schema() -> Schema:
             "anyOf": [base, _array("Applied in order.", base)],
         },
         "limits": _limits(),
+        "runtime": _runtime(),
         "network": _network(),
         "env": _variables("What process.env holds."),
         "secrets": _secrets(),
@@ -56,6 +58,15 @@ def _limits() -> Schema:
         for key, limit in LIMIT_KEYS.items()
     }
     return _table('What a run may consume. Times and sizes need a unit, and "none" lifts a limit.', keys)
+
+
+def _runtime() -> Schema:
+    meaning = (
+        '"process" runs the VM in a confined process, and is refused where the system cannot confine one.'
+        ' "none" runs it in the caller\'s. If unset, commands confine it as far as they can, and the library'
+        " does not."
+    )
+    return _table("How a snippet is run.", {"isolation": {"description": meaning, "enum": list(ISOLATIONS)}})
 
 
 def _network() -> Schema:

@@ -17,6 +17,7 @@ class PolicyFlags(Record):
     policy: str | None = None
     timeout: str | None = None
     memory: str | None = None
+    isolation: str | None = None
     allow_net: Sequence[str] = ()
     modules: Sequence[str] = ()
     packages: Sequence[str] = ()

@@ -26,6 +26,7 @@ SINGLE = {
     "-p": "policy",
     "--timeout": "timeout",
     "--memory": "memory",
+    "--isolation": "isolation",
     "--inputs": "inputs_file",
     "--each": "each",
     "--slurp": "slurp",

@@ -59,6 +59,14 @@ def policy_options(
         str | None,
         _option("Policy", metavar="SIZE", help="Memory, such as 64MiB, 1GB or none. Default: 256MiB."),
     ] = None,
+    isolation: Annotated[
+        str | None,
+        _option(
+            "Policy",
+            metavar="process|none",
+            help="Run the VM in a confined process, or in this one. Default: a confined process.",
+        ),
+    ] = None,
     allow_net: Annotated[
         list[str] | None,
         _option(

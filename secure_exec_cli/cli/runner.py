@@ -3,7 +3,7 @@
 import os
 import sys
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from secure_exec_cli import Cancel, Policy, Sandbox
 from secure_exec_cli.cli import optional, signals
@@ -16,6 +16,7 @@ from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, EXIT_INCOMPLETE, Res
 
 if TYPE_CHECKING:
     from secure_exec_cli.cli.result_file import ResultFile
+    from secure_exec_cli.policy.policy import Isolation
 
 
 def run_and_report(invocation: Invocation) -> int:
@@ -82,6 +83,7 @@ def load_policy(flags: PolicyFlags, *protected: str | None, allow_missing: bool 
     return policy.with_overrides(
         timeout=flags.timeout,
         memory=flags.memory,
+        isolation=cast("Isolation | None", flags.isolation),  # which it checks
         allow_net=flags.allow_net,
         modules=flags.modules,
         packages=flags.packages,

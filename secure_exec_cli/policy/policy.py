@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self, cast, get_args
 
 from secure_exec_cli.arguments import check_items, check_path, check_text_path
+from secure_exec_cli.errors import PolicyError
 from secure_exec_cli.limits import PACKAGE_SOURCE_BYTES, Limits
+from secure_exec_cli.wording import quote
 
 if TYPE_CHECKING:  # each is imported only by a policy that grants it
     from secure_exec_cli.policy.commands import CommandFunction, McpServer
@@ -16,7 +18,18 @@ if TYPE_CHECKING:  # each is imported only by a policy that grants it
     from secure_exec_cli.policy.packages import PackagePolicy
     from secure_exec_cli.policy.secrets import Secrets
 
+Isolation = Literal["process", "none"]
+ISOLATIONS: tuple[Isolation, ...] = get_args(Isolation)
+
+
+class RuntimeSettings(NamedTuple):
+    """`[runtime]`. `None` leaves a choice to the command or the library."""
+
+    isolation: Isolation | None = None
+
+
 _DEFAULT_LIMITS = Limits()
+_DEFAULT_RUNTIME = RuntimeSettings()
 
 
 class Policy:
@@ -51,6 +64,7 @@ class Policy:
         *,
         timeout: str | None = None,
         memory: str | None = None,
+        isolation: Isolation | None = None,
         allow_net: Iterable[str] = (),
         modules: Iterable[str] = (),
         packages: Iterable[str] = (),
@@ -60,8 +74,8 @@ class Policy:
     ) -> Self:
         """A copy with the command's flags applied, each spelled as on the command line.
 
-        Limits are replaced and grants are added. A `deny` rule still wins. `protect` names host paths
-        that stay unwritable inside a writable mount, as the command's result file does.
+        Limits and `isolation` are replaced, and grants are added. A `deny` rule still wins. `protect` names
+        host paths that stay unwritable inside a writable mount, as the command's result file does.
         """
         draft = None
         for section, flag, given in (
@@ -78,7 +92,8 @@ class Policy:
             for text in [given] if is_one else check_items(flag, "a list of strings", given):
                 draft = draft or self._draft()
                 draft.add_flag(section, flag, text)
-        return self._of(draft) if draft else self
+        policy = self._of(draft) if draft else self
+        return policy if isolation is None else policy._with_isolation(isolation)
 
     @property
     def limits(self) -> Limits:
@@ -87,6 +102,15 @@ class Policy:
     @property
     def _package_source(self) -> int | None:
         return self._values["limits"].package_source if "limits" in self._values else PACKAGE_SOURCE_BYTES
+
+    @property
+    def isolation(self) -> Isolation | None:
+        """Whether the VM runs in a confined process. If unset, commands use one and the library does not."""
+        return self._runtime.isolation
+
+    @property
+    def _runtime(self) -> RuntimeSettings:
+        return cast(RuntimeSettings, self._values.get("runtime", _DEFAULT_RUNTIME))
 
     @property
     def network(self) -> "NetworkPolicy":
@@ -163,6 +187,13 @@ class Policy:
     def _with_limits(self, table: Mapping[str, Any]) -> Self:
         """A copy with one more `[limits]` table."""
         return self._of(self._draft().add_mapping({"limits": table}, "", os.curdir))
+
+    def _with_isolation(self, isolation: Isolation) -> Self:
+        """It needs no draft, so a run that is given only this flag imports nothing for it."""
+        if isolation not in ISOLATIONS:
+            given = quote(isolation) if isinstance(isolation, str) else type(isolation).__name__
+            raise PolicyError(f"--isolation: expected {' or '.join(map(quote, ISOLATIONS))}, got {given}")
+        return self._with_values(runtime=self._runtime._replace(isolation=isolation))
 
     def _granting(self, grant: Mapping[str, Any]) -> Self:
         """A copy with the grant of an `AccessQuestion`, read as a file's would be."""

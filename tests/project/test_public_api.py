@@ -51,6 +51,7 @@ def test_the_members_of_a_policy():
         "environment",
         "files",
         "from_dict",
+        "isolation",
         "limits",
         "load",
         "functions",

@@ -23,6 +23,7 @@ GAINS: dict[str, Callable[[Gates, Gates], Iterator[Gain]]] = {
     "mcp": grants.server_gains,
     "tools": grants.tool_gains,
     "limits": grants.limit_gains,
+    "runtime": grants.runtime_gains,
 }
 
 

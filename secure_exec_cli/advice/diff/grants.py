@@ -1,4 +1,4 @@
-"""Gains in limits, variables, host programs and tools."""
+"""Gains in limits, isolation, variables, host programs and tools."""
 
 import shlex
 from collections.abc import Iterator
@@ -12,11 +12,23 @@ from secure_exec_cli.policy.grants import Variables, find_tool
 from secure_exec_cli.policy.load.sections.limits import write_limit
 from secure_exec_cli.policy.raised_limits import is_raised, raised_limits
 
+# From the strictest. Unset is between: commands confine the VM as far as they can, and the library does not.
+_ISOLATION_ORDER = ("process", None, "none")
+
 
 def limit_gains(before: Gates, after: Gates) -> Iterator[Gain]:
     for key, old, new in raised_limits(before.policy, after.policy):
         step = f"{write_limit(key, old)} -> {write_limit(key, new)}"
         yield Gain(f"limits.{key}", "the limit is raised", "the limit is lowered", step, is_step=True)
+
+
+def runtime_gains(before: Gates, after: Gates) -> Iterator[Gain]:
+    old, new = before.policy.isolation, after.policy.isolation
+    if _ISOLATION_ORDER.index(new) > _ISOLATION_ORDER.index(old):
+        step = f"{old or 'unset'} -> {new or 'unset'}"
+        yield Gain(
+            "runtime.isolation", "the VM is less confined", "the VM is more confined", step, is_step=True
+        )
 
 
 def variable_gains(before: Gates, after: Gates) -> Iterator[Gain]:

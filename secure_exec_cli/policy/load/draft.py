@@ -21,6 +21,7 @@ MAX_EXTENDS_DEPTH = 32
 # Each section's module, and its name there. It is imported when a policy first uses it.
 SECTIONS = {
     "limits": ("limits", "SECTION"),
+    "runtime": ("runtime", "SECTION"),
     "network": ("network", "SECTION"),
     "env": ("env", "SECTION"),
     "secrets": ("secrets", "SECTION"),

@@ -9,6 +9,7 @@ from secure_exec_cli.policy.mounts import TrustedPath
 from secure_exec_cli.wording import nearest, quote
 
 T = TypeVar("T")
+Word = TypeVar("Word", bound=str)
 
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]{0,127}"
 
@@ -48,6 +49,11 @@ class Field(NamedTuple):
         if not isinstance(self.value, bool):
             self.expected("true or false")
         return self.value
+
+    def choice(self, words: tuple[Word, ...]) -> Word:
+        if self.value not in words:
+            self.expected(" or ".join(map(quote, words)))
+        return words[words.index(self.value)]
 
     def system_text(self, what: str = "a string") -> str:
         """A string that the system can take, as a path or an argument."""

@@ -13,6 +13,8 @@ from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.raised_limits import raised_limits
 from secure_exec_cli.wording import quote
 
+UNCONFINED_RISK = "removes the commands' confined process, so only WebAssembly keeps a snippet in"
+
 _CREDENTIAL_NAME = (
     r"(?i)token|secret|passw|passphrase|credential|apikey|cookie"
     r"|(^|_)(keys?|auth|authorization|pass|pat|jwt|dsn)($|_)|_pwd$|(database|db|redis|mongo\w*|webhook)_ur[il]"
@@ -39,10 +41,7 @@ def _limits(policy: Policy) -> Iterator[str]:
 
 def _runtime(policy: Policy) -> Iterator[str]:
     if policy.isolation == "none":
-        yield (
-            'runtime.isolation: "none" removes the confined process that commands use,'
-            " so only WebAssembly stands between a snippet and the host"
-        )
+        yield f'runtime.isolation: "none" {UNCONFINED_RISK}'
 
 
 def _network(policy: Policy) -> Iterator[str]:

@@ -64,7 +64,12 @@ class Interview:
             unlocked = " To lock its packages, run secure-exec install -p on it." * bool(
                 self._policy.packages
             )
-            print_lines([f"secure-exec: saved the policy to {self._file.path}.{left_out}{unlocked}"])
+            unconfined = f' Its isolation = "none" {risks.UNCONFINED_RISK}.' * (
+                self._policy.isolation == "none"
+            )
+            print_lines(
+                [f"secure-exec: saved the policy to {self._file.path}.{left_out}{unlocked}{unconfined}"]
+            )
         return is_saved
 
 

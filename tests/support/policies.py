@@ -74,6 +74,7 @@ def random_policy(rng, base=None):
     return table(
         {
             "limits": table({key: rng.choice(["none", *AMOUNTS[each.unit]]) for key, each in LIMITS.items()}),
+            "runtime": table({"isolation": rng.choice(["process", "none"])}),
             "network": table(
                 {
                     "allow": allow,

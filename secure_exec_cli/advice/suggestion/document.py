@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from secure_exec_cli.advice.attempts import Attempt, Attempts
 from secure_exec_cli.advice.describe import effective_document
+from secure_exec_cli.advice.risks import UNCONFINED_RISK
 from secure_exec_cli.advice.suggestion.evidence import Evidence
 from secure_exec_cli.advice.suggestion.expectations import expectation_lines
 from secure_exec_cli.advice.suggestion.mounts import mount_blocks
@@ -65,6 +66,7 @@ def write_suggestion(
     blocks = [
         [*_caveats(attempts), *_HEADER, "version = 1"],
         section("limits", _limits(policy)),
+        section("runtime", _runtime(policy)),
         section("network", network_lines(evidence, flag_rules)),
         *variable_blocks(evidence),
         section("modules", _modules(evidence, snippet_folder)),
@@ -104,6 +106,13 @@ def _limits(policy: Policy) -> Iterator[str]:
         keys = ("source", "package_source") if key.endswith("source") else (key,)
         if any(limits.get(each) != defaults.get(each) for each in keys):
             yield f"{key} = {toml(value)}"
+
+
+def _runtime(policy: Policy) -> Iterator[str]:
+    if policy.isolation == "none":
+        yield f"## Warning: this {UNCONFINED_RISK}."
+    for key, value in effective_document(policy).get("runtime", {}).items():
+        yield f"{key} = {toml(value)}"
 
 
 def _modules(evidence: Evidence, snippet_folder: str) -> list[str]:

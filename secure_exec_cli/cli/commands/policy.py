@@ -22,6 +22,10 @@ from secure_exec_cli.wording import quote
 
 _STARTER = os.path.join(os.path.dirname(describe.__file__), "starter.toml")
 _EXIT_FOUND, _EXIT_BAD_FILE = 1, 2
+# A remark, since to print either value would give a policy that means something else.
+_UNSET_ISOLATION = (
+    "\n# runtime.isolation is unset: commands use a confined process, and the library does not.\n"
+)
 _DIFF_EXAMPLES = """Examples:
 
 git show main:policy.toml | secure-exec policy diff - policy.toml
@@ -74,8 +78,9 @@ def show(
 
     policy = _load(file)
     document = describe.effective_document(policy)
+    remark = _UNSET_ISOLATION if policy.isolation is None else ""
     try:
-        output = json_line(document) if as_json else inert_toml(tomli_w.dumps(document)).encode()
+        output = json_line(document) if as_json else inert_toml(tomli_w.dumps(document) + remark).encode()
     except UnicodeEncodeError:
         raise UsageError("A path in the policy is not UTF-8, which TOML cannot hold. Use --json.") from None
     write_all(STDOUT, output)
@@ -133,7 +138,7 @@ def diff(
         Literal["text", "json", "markdown"], typer.Option("--format", help="markdown is for a pull request.")
     ] = "text",
 ) -> None:
-    """Compare what two policies allow. Exits 1 if NEW may allow more than OLD, or raises a limit."""
+    """Compare what two policies allow. Exits 1 if NEW may allow more, raises a limit or is less confined."""
     if old == new == "-":
         raise UsageError("OLD and NEW cannot both come from stdin")
     before, after = load_pair(*("/dev/stdin" if file == "-" else file for file in (old, new)))

@@ -185,6 +185,19 @@ def test_a_policy_that_spells_out_a_secret_is_not_saved(cli):
     assert b"would write the secret TOKEN" in done.stderr and b"s3cret" not in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("flags", "saved"), [([], "process"), (["--isolation", "none"], "none")], ids=["file", "flag"]
+)
+def test_the_isolation_in_force_is_saved_and_no_answer_changes_it(start, cli, flags, saved):
+    base = cli.write("base.toml", 'runtime.isolation = "process"')
+    screen = start("eval", "-p", base, *flags, "--ask", "--save-policy", "p.toml", REGION)
+    screen.answer("A")
+    assert screen.finish() == 0
+    document = tomllib.loads((cli.folder / "p.toml").read_text())
+    assert (document["runtime"], document["env"]) == ({"isolation": saved}, {"pass": ["REGION"]})
+    assert ('isolation = "none" removes' in screen.text) == (saved == "none")
+
+
 def test_once_is_not_saved(start, cli):
     screen = start("eval", "--ask", "--save-policy", "p.toml", REGION)
     screen.answer("y")

@@ -250,7 +250,7 @@ def test_odd_numbers_bytes_and_messages(served):
     [
         *(
             ({"code": "1", name: "x"}, f"{name}: there is no such argument")
-            for name in ("policy", "timeout", "allow_net", "file", "filename")
+            for name in ("policy", "timeout", "isolation", "allow_net", "file", "filename")
         ),
         ({}, "code: Field required"),
         ({"code": 1}, "code: Input should be a valid string"),

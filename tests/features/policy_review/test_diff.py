@@ -79,6 +79,7 @@ BY_KEY = {
         f"limits.{key}": ({"limits": {"cpu": "1s"}}, {"limits": {"cpu": "1s", key: "none"}}, None)
         for key in LIMIT_KEYS
     },
+    "runtime.isolation": ({}, {"runtime": {"isolation": "none"}}, None),
     **rule_cases("network.allow", lambda rule: network(allow=[rule])),
     **{key: (new, old, example) for key, (old, new, example) in DENY_CASES.items()},
     "network.allow.private": (network(), network(allow=[{"url": HOST, "private": True}]), f"GET {URL}/"),

@@ -19,6 +19,7 @@ EVERY_KEY = {
         **dict.fromkeys(("memory", "output", "source", "files", "response", "payload"), "1MB"),
         **dict.fromkeys(("requests", "calls", "concurrent_calls"), 1),
     },
+    "runtime": {"isolation": "process"},
     "network": {"allow": [{**RULE, "private": True}], "deny": [RULE], "ca_file": "a", "proxy": "http://a"},
     "env": {"pass": ["CI"], "set": {"MODE": "test"}},
     "secrets": {"A": {"from_env": "T", "hosts": [RULE]}, "B": {"from_file": "a", "hosts": ["a.example"]}},

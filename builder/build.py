@@ -3,10 +3,11 @@
 import hashlib
 import os
 import shutil
+import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from builder import engine, fetch, frameworks, guest, intl, notices, snapshot, typecheck
+from builder import confine, engine, fetch, frameworks, guest, intl, notices, snapshot, typecheck
 from builder.cache import PROJECT, BuildError
 
 BUILT = PROJECT / "secure_exec_cli" / "_built"
@@ -23,6 +24,9 @@ def build() -> None:
         services = {service: pool.submit(intl.record, service) for service in intl.services()}
 
         BUILT.mkdir(exist_ok=True)
+        if sys.platform == "linux":
+            for file in confine.compile_confinement():
+                _install(file, BUILT / file.name)
         for name, folder in snapshots.result().items():
             _install_snapshot(folder, BUILT / name)
         _install(fetch.esbuild(), BUILT / "esbuild")

@@ -11,7 +11,9 @@ from pathlib import Path
 from builder.cache import PROJECT, BuildError
 
 ESBUILD = "secure_exec_cli/_built/esbuild"
+LAUNCHER = "secure_exec_cli/_built/confined"
 REQUIRED = {ESBUILD, "secure_exec_cli/_built/runtime.cwasm", "secure_exec_cli/_built/NOTICES.txt"}
+REQUIRED_ON_LINUX = REQUIRED | {LAUNCHER, "secure_exec_cli/_built/confine.so"}
 TAG = re.compile(
     r"-py3-none-(?:manylinux2014|musllinux_1_1|macosx_(?P<macos>\d+)_0)_(?P<cpu>x86_64|aarch64|arm64)\.whl$"
 )
@@ -19,7 +21,7 @@ TAG = re.compile(
 ELF, MACH_O = b"\x7fELF", b"\xcf\xfa\xed\xfe"
 ELF_CPUS = {"x86_64": 62, "aarch64": 183, "arm64": 183}
 MACH_O_CPUS = {"x86_64": 0x1000007, "arm64": 0x100000C}
-PT_DYNAMIC, LC_BUILD_VERSION = 2, 0x32
+PT_DYNAMIC, DT_NEEDED, LC_BUILD_VERSION = 2, 1, 0x32
 
 
 def main() -> None:
@@ -38,10 +40,12 @@ def check_wheel(path: Path) -> None:
     if not (tag := TAG.search(path.name)):
         raise BuildError(f"{path.name} is not tagged for a supported platform")
     with zipfile.ZipFile(path) as wheel:
-        if missing := REQUIRED - set(wheel.namelist()):
+        required = REQUIRED if tag["macos"] else REQUIRED_ON_LINUX
+        if missing := required - set(wheel.namelist()):
             raise BuildError(f"{path.name} lacks {', '.join(sorted(missing))}")
-        if not wheel.getinfo(ESBUILD).external_attr >> 16 & 0o100:
-            raise BuildError(f"{ESBUILD} is not executable")
+        for program in sorted(required & {ESBUILD, LAUNCHER}):
+            if not wheel.getinfo(program).external_attr >> 16 & 0o100:
+                raise BuildError(f"{program} is not executable")
         for name in wheel.namelist():
             content = wheel.read(name)
             if content.startswith(ELF):
@@ -56,13 +60,14 @@ def check_wheel(path: Path) -> None:
 
 def _elf_fault(content: bytes, cpu: str, macos: str | None) -> str | None:
     machine, table, entry_size, entries = struct.unpack_from("<18xH12xQ14xHH", content)
-    segments = [struct.unpack_from("<I", content, table + n * entry_size)[0] for n in range(entries)]
+    segments = [struct.unpack_from("<I4xQ16xQ", content, table + n * entry_size) for n in range(entries)]
     if machine != ELF_CPUS[cpu]:
         return "is for another CPU"
     # Wasmtime's compiled modules are ELF on every system, but have no segments.
     if macos and segments:
         return "is for Linux"
-    return "links to system libraries" if PT_DYNAMIC in segments else None
+    dynamic = b"".join(content[start : start + size] for kind, start, size in segments if kind == PT_DYNAMIC)
+    return "links to system libraries" if (DT_NEEDED,) in struct.iter_unpack("<Q8x", dynamic) else None
 
 
 def _mach_o_fault(content: bytes, cpu: str, macos: str | None) -> str | None:

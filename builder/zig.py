@@ -10,8 +10,6 @@ from pathlib import Path
 from builder import fetch
 from builder.cache import BuildError, cache_root, cached, run
 
-_TARGET = ["-target", "wasm32-wasi", "-s"]
-
 # If the linker reports an undefined symbol, add the file that defines it.
 _SYSTEM_FILES = "CLOCK_MONOTONIC abort __errno_location __wasilibc_real errno/errno isatty lseek writev"
 _MUSL_FILES = """
@@ -27,8 +25,8 @@ _MUSL_FOLDERS = ("wasi/libc-top-half/musl", "musl")  # WASI's version of a file 
 _MUSL_HEADERS = [f"{folder}/src/{part}" for part in ("include", "internal") for folder in _MUSL_FOLDERS]
 
 
-def cc(*arguments: str | Path) -> None:
-    _zig("cc", *_TARGET, *arguments)
+def cc(*arguments: str | Path, target: str = "wasm32-wasi") -> None:
+    _zig("cc", "-target", target, "-s", *arguments)
 
 
 def c_library() -> list[Path]:

@@ -6,14 +6,15 @@ import zipfile
 import pytest
 
 from builder.cache import BuildError
-from builder.release import ESBUILD, REQUIRED, check_wheel
+from builder.release import ESBUILD, REQUIRED_ON_LINUX, check_wheel
 from builder.wheel_tag import platform_tag
 
 LINUX, MACOS = "manylinux2014_x86_64", "macosx_12_0_arm64"
 
 
-def elf(machine=62, segment=1):
-    return struct.pack("<4s14xH12xQ14xHH6xI", b"\x7fELF", machine, 64, 56, 1, segment)
+def elf(machine=62, dynamic_tag=0):
+    header = struct.pack("<4s14xH12xQ14xHH6x", b"\x7fELF", machine, 64, 56, 1)
+    return header + struct.pack("<I4xQ16xQ16x", 2, 120, 16) + struct.pack("<Q8x", dynamic_tag)
 
 
 def mach_o(cpu=0x100000C, version=0x0C0000):
@@ -23,7 +24,7 @@ def mach_o(cpu=0x100000C, version=0x0C0000):
 def wheel(folder, tag, esbuild, mode=0o755):
     path = folder / f"secure_exec_cli-1-py3-none-{tag}.whl"
     with zipfile.ZipFile(path, "w") as archive:
-        for name in REQUIRED:
+        for name in REQUIRED_ON_LINUX:
             entry = zipfile.ZipInfo(name)
             entry.external_attr = mode << 16
             archive.writestr(entry, esbuild if name == ESBUILD else b"")
@@ -34,7 +35,7 @@ def wheel(folder, tag, esbuild, mode=0o755):
     ("tag", "good", "bad", "fault"),
     [
         (LINUX, elf(), elf(machine=183), "another CPU"),
-        (LINUX, elf(), elf(segment=2), "links to system libraries"),
+        (LINUX, elf(), elf(dynamic_tag=1), "links to system libraries"),
         (LINUX, elf(), mach_o(), "is for macOS"),
         (MACOS, mach_o(), elf(machine=183), "is for Linux"),
         (MACOS, mach_o(), mach_o(cpu=0x1000007), "another CPU"),

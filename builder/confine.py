@@ -19,8 +19,7 @@ _KERNEL_HEADERS = {"x86_64": "x86-linux-any", "aarch64": "aarch64-linux-any"}
 
 def compile_confinement(machine: str = platform.machine()) -> list[Path]:
     """The library that a worker loads, and the launcher that starts esbuild."""
-    headers = fetch.package_folder("ziglang") / "lib/libc/include"
-    includes = [f"-isystem{headers / name}" for name in (_KERNEL_HEADERS[machine], "any-linux-any")]
+    includes = header_flags(machine)
 
     def make(folder: Path) -> None:
         for name, (entry, kind) in _PRODUCTS.items():
@@ -30,3 +29,9 @@ def compile_confinement(machine: str = platform.machine()) -> list[Path]:
     inputs: list[str | Path] = [machine, version("ziglang"), Path(__file__), *sorted(SOURCES.glob("*.[ch]"))]
     folder = cached("confine", inputs, make)
     return [folder / name for name in _PRODUCTS]
+
+
+def header_flags(machine: str) -> list[str]:
+    """Zig brings the kernel's headers, which have the numbers of the system calls."""
+    headers = fetch.package_folder("ziglang") / "lib/libc/include"
+    return [f"-isystem{headers / name}" for name in (_KERNEL_HEADERS[machine], "any-linux-any")]

@@ -21,7 +21,7 @@ static void allow_descriptors(void) {
     allow_if(__NR_fcntl, INT_IS(1, F_SETFD));
     allow_if(__NR_fcntl, INT_IS(1, F_GETFL));
     allow_if_both(__NR_fcntl, INT_IS(1, F_SETFL), LACKS(2, FASYNC));
-    refuse(__NR_ioctl, ENOTTY); // on this answer, Python uses fcntl instead
+    refuse(__NR_ioctl, ENOTTY); // the answer that callers expect of a pipe
 }
 
 static void allow_threads(void) {

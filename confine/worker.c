@@ -18,7 +18,7 @@ static void allow_python(void) {
     ALLOW(__NR_recvmsg, __NR_recvfrom, __NR_shutdown, __NR_getsockname);
     allow_if(__NR_sendto, WORD_IS(4, 0)); // with no address
     ALLOW(__NR_set_robust_list, __NR_rseq, __NR_membarrier);
-    ALLOW(__NR_getrusage, __NR_getppid, __NR_getuid, __NR_geteuid, __NR_getgid, __NR_getegid);
+    ALLOW(__NR_sysinfo, __NR_getrusage, __NR_getppid, __NR_getuid, __NR_geteuid, __NR_getgid, __NR_getegid);
     // On this answer, wasmtime copies a module's data where it would have mapped it, and Rust uses fstat.
     refuse(__NR_memfd_create, ENOSYS);
     refuse(__NR_statx, ENOSYS);

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ctypes import CDLL, c_bool, c_char_p, c_long
 
 from secure_exec_cli.system.assets import asset_path
-from secure_exec_cli.worker.importable import importable_paths
+from secure_exec_cli.worker.importable import files_for_imports
 
 _LAYERS = {"seccomp": 1, "landlock": 2}  # the bits of confine/worker.c
 _MOST_DESCRIPTORS = 1280  # as in confine/privileges.c
@@ -33,13 +33,23 @@ def confine(packages: Sequence[str] | None) -> list[str]:
     if sys.platform != "linux":
         _set_limits()
         return []
-    paths = importable_paths(packages) if packages is not None and has_landlock() else []
+    paths = _prepare_imports(packages) if packages is not None and has_landlock() else []
     enter = CDLL(asset_path("confine.so")).confine_worker
     enter.restype = c_long
     result = enter((c_char_p * (len(paths) + 1))(*paths))
     if result < 0:
         raise OSError(-result, os.strerror(-result))
     return [name for name, bit in _LAYERS.items() if result & bit]
+
+
+def _prepare_imports(packages: Sequence[str]) -> list[bytes]:
+    readable, native_code = files_for_imports(packages)
+    for path in native_code:
+        try:
+            CDLL(os.fsdecode(path))  # with every library that it needs
+        except OSError:  # its import will say why
+            continue
+    return readable
 
 
 def _set_limits() -> None:

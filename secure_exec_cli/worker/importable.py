@@ -1,62 +1,125 @@
-"""The files that a confined worker may still read, so that it can import a module when it first needs it.
+"""The files that a confined worker needs, so that it can import a module when it first uses it.
 
 Landlock allows a folder with all that is beneath it. So where a folder may hold an application or a user's
 files, its entries are named one by one. Paths are bytes here, which saves converting some hundreds of them.
 """
 
 import os
+import struct
 import sys
 from collections.abc import Sequence
 
+_MACHINE = os.uname().machine.encode()
 _NOT_STANDARD = (b"site-packages", b"dist-packages", b"sitecustomize.py")
-_LIBRARY_FOLDERS = (b"/lib", b"/lib64", b"/usr/lib", b"/usr/lib64", b"/usr/local/lib", b"/usr/local/lib64")
-# Debian's folders for nothing but libraries. They are allowed whole, since they have thousands.
-_MULTIARCH = tuple(b"%s/%s-linux-gnu" % (lib, os.uname().machine.encode()) for lib in (b"/lib", b"/usr/lib"))
+_USUAL_FOLDERS = (b"/lib", b"/lib64", b"/usr/lib", b"/usr/lib64", b"/usr/local/lib", b"/usr/local/lib64")
+# Debian's folders for libraries. They are allowed whole, since they have thousands, and no Python packages.
+_MULTIARCH = (b"/lib/%s-linux-gnu/" % _MACHINE, b"/usr/lib/%s-linux-gnu/" % _MACHINE)
+_LOADER_CACHE, _MUSL_SEARCH_PATH = b"/etc/ld.so.cache", b"/etc/ld-musl-%s.path" % _MACHINE
+# The modules of the standard library that a worker uses, and that need a library of someone else's.
+_LINKED_MODULES = (b"_hashlib.", b"zlib.")
+_SHT_DYNAMIC, _DT_RPATH, _DT_RUNPATH = 6, 15, 29
 
 
-def importable_paths(packages: Sequence[str]) -> list[bytes]:
-    """Some of them may not exist."""
-    paths = [*_standard_library(), *_shared_libraries()]
-    for package in map(os.fsencode, packages):
-        paths += [package, package + b".libs"]  # where a wheel keeps the libraries that it brings
-        if os.path.islink(first_file := package + b"/__init__.py"):  # some installers link each file
-            paths.append(os.path.dirname(os.path.realpath(first_file)))
-    return paths
+def files_for_imports(packages: Sequence[str]) -> tuple[list[bytes], list[bytes]]:
+    """The paths to keep readable, of which some may not exist, and the native code to load beforehand."""
+    roots, folders = [os.fsencode(package) for package in packages], _library_folders()
+    parts = [part for root in roots for part in _parts(root)]
+    early = _native_code(roots) if _has_scattered_libraries(folders) else []
+    return [*parts, *_standard_library(), *_shared_libraries(folders)], early
 
 
 def _standard_library() -> list[bytes]:
     """Its own folder cannot be listed afterwards, but Python has kept the list since its first import."""
     folder = os.fsencode(os.path.dirname(os.__file__))
-    others = [os.fsencode(entry) for entry in sys.path if entry.endswith(("/lib-dynload", ".zip"))]
-    return [entry.path for entry in _entries(folder) if entry.name not in _NOT_STANDARD] + others
+    entries = [entry.path for entry in _entries(folder) if entry.name not in _NOT_STANDARD]
+    return [*entries, *_on_sys_path("/lib-dynload"), *_on_sys_path(".zip")]
 
 
-def _shared_libraries() -> list[bytes]:
-    paths = [b"/etc/ld.so.cache", b"/etc/ld-musl-%s.path" % os.uname().machine.encode(), *_MULTIARCH]
-    for folder in _library_folders():
-        paths.append(folder + b"/ossl-modules")  # OpenSSL's providers
-        paths += [entry.path for entry in _entries(folder) if _is_library(entry)]
+def _parts(package: bytes) -> list[bytes]:
+    if package.endswith(b".py"):
+        folder, name = os.path.split(package)
+        return [
+            package,
+            b"%s/__pycache__/%s.%s.pyc" % (folder, name[:-3], sys.implementation.cache_tag.encode()),
+        ]
+    parts = [package, package + b".libs"]  # where a wheel keeps the libraries that it brings
+    if os.path.islink(first_file := package + b"/__init__.py"):  # some installers link each file
+        parts.append(os.path.dirname(os.path.realpath(first_file)))
+    return parts
+
+
+def _shared_libraries(folders: set[bytes]) -> set[bytes]:
+    paths = {
+        _LOADER_CACHE,
+        _MUSL_SEARCH_PATH,
+        *_MULTIARCH,
+        *_libraries_in(_read(_LOADER_CACHE), b"\0/", b"\0"),
+    }
+    for folder in folders:
+        paths.add(folder + b"/ossl-modules")  # OpenSSL's providers
+        paths.update(entry.path for entry in _entries(folder) if _is_library(entry.name) and entry.is_file())
     return paths
 
 
 def _library_folders() -> set[bytes]:
-    chosen = [entry for entry in os.environb.get(b"LD_LIBRARY_PATH", b"").split(b":") if os.path.isabs(entry)]
-    folders = {*_LIBRARY_FOLDERS, os.fsencode(sys.base_prefix) + b"/lib", *chosen, *_folders_in_use()}
-    return folders.difference(_MULTIARCH)
+    chosen = filter(os.path.isabs, os.environb.get(b"LD_LIBRARY_PATH", b"").split(b":"))
+    in_use = map(os.path.dirname, _libraries_in(_read(b"/proc/self/maps"), b" /", b"\n"))
+    folders = {*_USUAL_FOLDERS, os.fsencode(sys.base_prefix) + b"/lib", *chosen, *in_use}
+    return {os.path.realpath(folder) if os.path.islink(folder) else folder for folder in folders}
 
 
-def _folders_in_use() -> set[bytes]:
-    try:
-        with open("/proc/self/maps", "rb") as maps:
-            files = {line[line.index(b"/") :] for line in maps if b".so" in line}
-    except OSError:
-        return set()
-    return {folder for folder, name in map(os.path.split, files) if name.startswith(b"lib")}
+def _libraries_in(listing: bytes, start: bytes, end: bytes) -> set[bytes]:
+    """Those that `listing` names, unless allowed already. `start` ends with a path's first slash."""
+    paths = {b"/" + piece.partition(end)[0] for piece in listing.split(start)[1:]}
+    return {path for path in paths if not path.startswith(_MULTIARCH) and _is_library(os.path.basename(path))}
 
 
-def _is_library(entry: os.DirEntry[bytes]) -> bool:
-    name = entry.name
-    return name.startswith(b"lib") and (name.endswith(b".so") or b".so." in name) and entry.is_file()
+def _is_library(name: bytes) -> bool:
+    return name.startswith(b"lib") and (name.endswith(b".so") or b".so." in name)
+
+
+def _has_scattered_libraries(known_folders: set[bytes]) -> bool:
+    """Nix, Homebrew and the like give each library a folder of its own, which only its users name.
+
+    Their whole store would include applications. So there, the loader must find everything beforehand.
+    """
+    named = {os.path.normpath(folder) for module in _linked_modules() for folder in _run_path(module)}
+    return any(map(os.path.isabs, named - known_folders))
+
+
+def _native_code(packages: list[bytes]) -> list[bytes]:
+    beneath = [
+        top + b"/" + name for package in packages for top, _, names in os.walk(package) for name in names
+    ]
+    return [path for path in (*_linked_modules(), *packages, *beneath) if path.endswith(b".so")]
+
+
+def _linked_modules() -> list[bytes]:
+    entries = (entry for folder in _on_sys_path("/lib-dynload") for entry in _entries(folder))
+    return [
+        entry.path
+        for entry in entries
+        if entry.name.startswith(_LINKED_MODULES) and entry.name.endswith(b".so")
+    ]
+
+
+def _run_path(module: bytes) -> list[bytes]:
+    """The folders in which this ELF file has the loader look."""
+    elf = _read(module)
+    table, entry_size, count = struct.unpack_from("<40xQ10xHH", elf)
+    sections = [struct.unpack_from("<4xI16xQQI", elf, table + n * entry_size) for n in range(count)]
+    texts = [
+        sections[strings][1] + offset
+        for kind, start, size, strings in sections
+        if kind == _SHT_DYNAMIC
+        for tag, offset in struct.iter_unpack("<QQ", elf[start : start + size])
+        if tag in (_DT_RPATH, _DT_RUNPATH)
+    ]
+    return [folder for at in texts for folder in elf[at : elf.index(0, at)].split(b":")]
+
+
+def _on_sys_path(ending: str) -> list[bytes]:
+    return [os.fsencode(entry) for entry in sys.path if entry.endswith(ending)]
 
 
 def _entries(folder: bytes) -> list[os.DirEntry[bytes]]:
@@ -64,3 +127,11 @@ def _entries(folder: bytes) -> list[os.DirEntry[bytes]]:
         return list(os.scandir(folder))
     except OSError:
         return []
+
+
+def _read(path: bytes) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""

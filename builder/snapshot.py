@@ -11,6 +11,8 @@ from typing import Any
 from builder import engine, node_library, wasm
 from builder.cache import BuildError, cached
 from secure_exec_cli import vm
+from secure_exec_cli.boundary import wire
+from secure_exec_cli.boundary.guest_threads import start_on_guest_thread
 from secure_exec_cli.vm import capi, portable
 from secure_exec_cli.vm import engine as vm_engine
 
@@ -23,7 +25,12 @@ def make_snapshot(module: Path, *scripts: Path) -> Path:
 
     The first script is booted. A second is a library that it compiles for itself.
     """
-    compiler: list[str | Path] = [version("wasmtime"), sys.platform, Path(vm_engine.__file__)]
+    compiler: list[str | Path] = [
+        version("wasmtime"),
+        sys.platform,
+        Path(vm_engine.__file__),
+        repr(vm_engine.OPTIONS),
+    ]
 
     def compile_bare(folder: Path) -> None:
         (folder / "engine.cwasm").write_bytes(vm_engine.precompile(module.read_bytes()))
@@ -56,7 +63,10 @@ class _BuildHost:
         self._scripts = dict(zip(("build.guest", "build.library"), scripts, strict=False))
         self._node = node_library.load_node()
 
-    def call_op(self, name: str, arguments: list[Any]) -> object:
+    def answer(self, call: Sequence[wire.Part]) -> wire.Part:
+        return wire.answer(call, int, self._call_op)
+
+    def _call_op(self, name: str, arguments: list[Any]) -> object:
         match name, arguments:
             case "build.guest" | "build.library", []:
                 return self._scripts[name].read_text(encoding="utf-8")
@@ -71,9 +81,6 @@ class _BuildHost:
         raise BuildError(
             f"The guest called {name}{tuple(arguments)!r:.300} while its snapshot was being made"
         )
-
-    def check_room(self, size: int) -> None:
-        pass
 
     def on_interrupt(self) -> None:
         pass
@@ -92,5 +99,5 @@ def _booted_memory(bare: Path, scripts: Sequence[Path]) -> bytes:
         except Exception as error:
             memory.set_exception(error)
 
-    vm.start_on_guest_thread(boot)
+    start_on_guest_thread(boot)
     return memory.result()

@@ -1,4 +1,4 @@
-/* The guest's side of the boundary. secure_exec_cli/vm/wire.py is the other side. */
+/* The guest's side of the boundary. secure_exec_cli/boundary/wire.py is the other side. */
 
 #include "host.h"
 

@@ -1,4 +1,4 @@
-/* Standard output that waits for the host to collect it. secure_exec_cli/ops/outbox.py is the other side. */
+/* Standard output that waits for the host to collect it. secure_exec_cli/worker/outbox.py is the other side. */
 
 #include "outbox.h"
 

@@ -11,6 +11,11 @@ OpError                  crosses into the VM as an ordinary error that a snippet
 ├── AccessDenied
 ├── Unsupported
 └── SourceSyntaxError
+Trap                     a guest crashed
+└── StackExhausted
+BadCall                  a guest or a worker broke the protocol, which only a compromised one can do
+WorkerLost               a worker died or was killed, with all that it was doing
+└── WorkerWasGone        and had not yet read the request
 """
 
 
@@ -85,3 +90,27 @@ class SourceSyntaxError(OpError):
         self.file = file
         self.line = line
         self.column = column
+
+
+class Trap(Exception):
+    """A guest crashed."""
+
+
+class StackExhausted(Trap):
+    """A guest ran out of native stack."""
+
+
+class BadCall(Exception):
+    """A guest or a worker broke the protocol, which no snippet can do unless it has taken one over."""
+
+
+class WorkerLost(Exception):
+    """`why` completes a sentence about the worker."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"The sandbox's worker process {why}")
+        self.why = why
+
+
+class WorkerWasGone(WorkerLost):
+    """It never read the request, so another may be given it."""

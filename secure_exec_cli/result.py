@@ -17,6 +17,7 @@ _JSON_FIELDS = ("value", "expected", "actual", "meta")
 
 Outcome = Literal["succeeded", "failed", "timed_out", "limit_exceeded", "cancelled", "errored"]
 AccessKind = Literal["net", "file", "module", "env", "secret", "function", "tool"]
+Layer = Literal["wasm", "process", "seccomp", "landlock"]
 GapReason = Literal["guessed", "missing", "unsaved"]
 Decision = Literal["once", "always", "deny"]  # the answer to an `AccessQuestion`
 
@@ -196,6 +197,7 @@ class Result(Portable):
     access: tuple[Access, ...] = ()
     access_truncated: bool = False
     usage: Usage
+    isolation: tuple[Layer, ...] = ()  # the walls that were in force; none if nothing ran
     dry_run: bool = False
     gaps: tuple[Gap, ...] = ()
     access_before_guess: int | None = None  # the later entries of `access` may be built from a guess
@@ -253,6 +255,7 @@ class Result(Portable):
             **({"files_truncated": True} if self.files_truncated else {}),
             **(self._dry_run_fields() if self.dry_run else {}),
             **({"notes": list(self.notes)} if self.notes else {}),
+            "isolation": list(self.isolation),
             "usage": self.usage.to_dict(),
         }
 

@@ -14,11 +14,11 @@ from secure_exec_cli.arguments import (
     refuse,
 )
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.basics.lifecycle import EachFormat, Pipeline, SlurpFormat, ValueMode
 from secure_exec_cli.result import Access, AccessQuestion, Decision, Result
 from secure_exec_cli.runtime.request import WASM_MAGIC, RunRequest, Source
+from secure_exec_cli.source.program import Language
 
 if TYPE_CHECKING:
     from secure_exec_cli.gates.files.given import GivenFiles

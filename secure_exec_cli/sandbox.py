@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from secure_exec_cli.arguments import check_cancel
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.policy.policy import Policy
+from secure_exec_cli.isolation.backend import Backend, backend_for
+from secure_exec_cli.policy.policy import ISOLATIONS, Isolation, Policy
 from secure_exec_cli.result import Diagnostic, Result
 from secure_exec_cli.runner import AnswerPaths, Runner, RunOptions, to_request
 from secure_exec_cli.runtime.request import RunRequest, Source
 from secure_exec_cli.runtime.run import Run, with_packages
+from secure_exec_cli.source.program import Language
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -30,11 +31,18 @@ class Sandbox(Runner):
     """
 
     def __init__(
-        self, policy: Policy | None = None, *, functions: Mapping[str, object] | None = None
+        self,
+        policy: Policy | None = None,
+        *,
+        functions: Mapping[str, object] | None = None,
+        isolation: Isolation | None = None,
     ) -> None:
         if policy is not None and not isinstance(policy, Policy):
             raise UsageError(f"policy must be a Policy, not {type(policy).__name__}: use Policy.load(path)")
+        if isolation is not None and isolation not in ISOLATIONS:
+            raise UsageError(f'isolation must be "process" or "none", not {isolation!r:.80}')
         self._policy = self._provided = policy or Policy()
+        self._backend = self._open_backend(isolation or self._policy.isolation)
         self._functions = functions
         self._collections: Mapping[str, Collection] = {}
         if functions is not None or self._policy.functions or self._policy.mcp:
@@ -71,6 +79,7 @@ class Sandbox(Runner):
 
         return map_jobs(
             self._for_run(cancel),
+            self._backend,
             self._functions,
             self._collections,
             jobs,
@@ -101,7 +110,14 @@ class Sandbox(Runner):
         from secure_exec_cli.batch.test_files import run_test_files
 
         return run_test_files(
-            self._for_run(cancel), self._functions, self._collections, paths, pattern, workers, cancel
+            self._for_run(cancel),
+            self._backend,
+            self._functions,
+            self._collections,
+            paths,
+            pattern,
+            workers,
+            cancel,
         )
 
     def session(self, *, recover: bool = False) -> "Session":
@@ -111,7 +127,7 @@ class Sandbox(Runner):
         """
         from secure_exec_cli.session import Session
 
-        return Session(self._for_run(None), self._collections, recover)
+        return Session(self._for_run(None), self._backend, self._collections, recover)
 
     def check(
         self,
@@ -129,7 +145,12 @@ class Sandbox(Runner):
         cancel = check_cancel(cancel)
         declarations = declare_unless_cancelled(self.declarations, cancel) if types else ""
         checked = check_source(
-            request, self._for_run(cancel), types=types, declarations=declarations, cancel=cancel
+            request,
+            self._for_run(cancel),
+            self._backend,
+            types=types,
+            declarations=declarations,
+            cancel=cancel,
         )
         return checked.diagnostics
 
@@ -140,7 +161,11 @@ class Sandbox(Runner):
         return declare(self._collections)
 
     def close(self) -> None:
-        """Stop the policy's MCP servers, failing any call under way. A later run starts them again."""
+        """Stop the policy's MCP servers, failing any call under way, and the worker, once it is not in use.
+
+        A later run starts them again.
+        """
+        self._backend.close()
         for collection in self._collections.values():
             collection.close()
 
@@ -150,8 +175,11 @@ class Sandbox(Runner):
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    def _open_backend(self, isolation: Isolation | None) -> Backend:
+        return backend_for(isolation or "none")
+
     def _perform(self, request: RunRequest, cancel: Cancel | None) -> Result:
-        return Run(self._for_run(cancel), request, self._collections).to_result(cancel)
+        return Run(self._for_run(cancel), request, self._backend, self._collections).to_result(cancel)
 
     def _for_run(self, cancel: Cancel | None) -> Policy:
         """The first use fetches the policy's packages, and every later one gets the same versions."""

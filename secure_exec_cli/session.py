@@ -7,6 +7,7 @@ from typing import Self
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped, UsageError
 from secure_exec_cli.gates.functions.interface import Collection
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import ErrorInfo, Result, Usage
 from secure_exec_cli.runner import Runner
@@ -23,8 +24,11 @@ class Session(Runner):
     cancelling, closes the session, or with `recover` is undone.
     """
 
-    def __init__(self, policy: Policy, collections: Mapping[str, Collection], recover: bool = False) -> None:
+    def __init__(
+        self, policy: Policy, backend: Backend, collections: Mapping[str, Collection], recover: bool = False
+    ) -> None:
         self._policy = policy
+        self._backend = backend
         self._recovers = recover
         self._collections = collections
         self._state: SessionState | None = SessionState()
@@ -44,7 +48,7 @@ class Session(Runner):
 
     def fork(self) -> "Session":
         """An independent copy, made when no call is under way. That of a closed session is closed."""
-        twin = Session(self._policy, self._collections, self._recovers)
+        twin = Session(self._policy, self._backend, self._collections, self._recovers)
         with self._turn:
             state = self._state
             twin._state, twin._why_closed = (state.fork(), "") if state else (None, self._why_closed)
@@ -75,7 +79,9 @@ class Session(Runner):
     def _take_turn(self, request: RunRequest, cancel: Cancel | None) -> Result:
         state = self._state
         spare = state.fork() if state and self._recovers else None  # a trap leaves a VM unfit for use
-        call = self._call = SessionCall(state, self._policy, request, self._collections) if state else None
+        call = self._call = (
+            SessionCall(state, self._policy, request, self._backend, self._collections) if state else None
+        )
         if call is None or self.closed:  # a `close` on another thread may have missed the call
             error = ErrorInfo(code="ERR_SESSION_CLOSED", message=f"The session is closed: {self._why_closed}")
             return _without_running({"outcome": "failed", "exit_code": 1, "error": error})
@@ -91,6 +97,8 @@ class Session(Runner):
 
     def _give_up(self, call: SessionCall, what_happened: str, spare: SessionState | None) -> None:
         """Drop the VM that `call` has spoiled, and go on with `spare` if there is one."""
+        if spare and spare.is_lost:  # with its worker
+            spare = None
         if spare:
             spare.calls = call.number
             self._state = spare

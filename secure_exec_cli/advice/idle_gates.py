@@ -8,6 +8,7 @@ from secure_exec_cli.gates.files.gate import PathGate, Target
 from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.gates.files.volume import FileQuota
+from secure_exec_cli.isolation.backend import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
@@ -29,7 +30,7 @@ class Explanation(NamedTuple):
 
 def idle_run(policy: Policy, log: AccessLog) -> RunContext:
     """What a gate needs to be asked, with no snippet."""
-    return RunContext(policy, Budget(Limits(timeout=None, cpu=None)), log, is_dry=True)
+    return RunContext(policy, Budget(Limits(timeout=None, cpu=None)), IN_PROCESS, log, is_dry=True)
 
 
 def new_gate(policy: Policy, log: AccessLog) -> PathGate:

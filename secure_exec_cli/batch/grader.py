@@ -20,6 +20,7 @@ from secure_exec_cli.gates.files.confined import ConfinedFolder, LeavesFolder
 from secure_exec_cli.gates.files.given import UnfitFile
 from secure_exec_cli.gates.functions.gather import gather
 from secure_exec_cli.gates.functions.interface import Collection
+from secure_exec_cli.isolation.backend import Backend, IsolationChoice, backend_for
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import RunOptions, to_request
 from secure_exec_cli.runtime.request import RunRequest
@@ -60,6 +61,7 @@ class Recipe(NamedTuple):
 
     token: str  # unique to the batch
     policy: Policy
+    isolation: IsolationChoice
     functions: GivenFunctions | Callable[[], GivenFunctions] | None
     base: str | None
     seed: int | None
@@ -67,16 +69,24 @@ class Recipe(NamedTuple):
 
 
 class Grader:
-    def __init__(self, recipe: Recipe, collections: Mapping[str, Collection] | None = None) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        collections: Mapping[str, Collection] | None = None,
+        backend: Backend | None = None,
+    ) -> None:
+        """In the caller's own process, it has the sandbox's `collections` and `backend`."""
         if collections is None:
             given = recipe.functions
             collections = gather(recipe.policy, given() if callable(given) else given)
         self.recipe = recipe
         self.cancel = Cancel()
         self._collections = collections
+        self._backend = backend or backend_for(recipe.isolation)
         self._with_limits = lru_cache(_MOST_KEPT_POLICIES)(partial(with_lower_limits, recipe.policy))
 
     def close(self) -> None:
+        self._backend.close()
         for collection in self._collections.values():
             collection.close()
 
@@ -149,7 +159,7 @@ class Grader:
         """Every kind of job runs through here, so that none of a dry batch can be real."""
         if dry := self.recipe.dry:
             request = request._replace(dry_run=True, answers=dry.answers, live_reads=dry.live_reads)
-        return judge(id, policy, request, self._collections, tests, expect, self.cancel)
+        return judge(id, policy, request, self._backend, self._collections, tests, expect, self.cancel)
 
     def _read(self, path: str, key: str, inline_key: str) -> FileSource:
         if self.recipe.base is None:

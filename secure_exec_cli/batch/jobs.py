@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any, NamedTuple, get_args
 
 from secure_exec_cli.batch.fields import Invalid, Kinds, check_choice, check_keys, check_type, type_name
-from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.gates.basics.suite import Framework
 from secure_exec_cli.gates.files.given import GivenFiles, UnfitFile
 from secure_exec_cli.ops.values import CannotCross, encode_value
+from secure_exec_cli.source.program import Language
 from secure_exec_cli.system.strict_json import read_json
 from secure_exec_cli.wording import quote
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from secure_exec_cli.batch.fields import Invalid, check_type
-from secure_exec_cli.compiler.program import Language
+from secure_exec_cli.source.program import Language
 from secure_exec_cli.wording import quote
 
 TASK_KEYS = ("task_id", "name")

@@ -21,6 +21,7 @@ from secure_exec_cli.batch.results import JobResult
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import PolicyError, SecureExecError, Starved, UsageError
 from secure_exec_cli.gates.functions.interface import Collection
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import AnswerPaths, to_answers
 
@@ -33,6 +34,7 @@ _MOST_FAILURES = 2  # of a job that was alone in its chunk: the first may be no 
 
 def map_jobs(
     policy: Policy,
+    backend: Backend,
     functions: GivenFunctions | None,
     collections: Mapping[str, Collection],
     jobs: Iterable[object] | os.PathLike[str],
@@ -70,7 +72,8 @@ def map_jobs(
     elif policy._missing:
         raise PolicyError(policy._missing[0])
     portable = functions.load if isinstance(functions, Reloadable) else functions or None
-    grader = Grader(Recipe(os.urandom(16).hex(), policy, portable, base, check_seed(seed), dry), collections)
+    recipe = Recipe(os.urandom(16).hex(), policy, backend.isolation, portable, base, check_seed(seed), dry)
+    grader = Grader(recipe, collections, backend)
     return _Schedule(grader, executor, workers).results(iter(jobs), check_cancel(cancel))
 
 

@@ -15,6 +15,7 @@ from secure_exec_cli.batch.schedule import map_jobs
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.functions.interface import Collection
+from secure_exec_cli.isolation.backend import IN_PROCESS, Backend
 from secure_exec_cli.policy.mounts import is_within
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import RunOptions, to_request
@@ -30,6 +31,7 @@ class SuitePlan(NamedTuple):
 
 def run_test_files(
     policy: Policy,
+    backend: Backend,
     functions: GivenFunctions | None,
     collections: Mapping[str, Collection],
     paths: object,
@@ -38,7 +40,9 @@ def run_test_files(
     cancel: Cancel | None,
 ) -> Generator[JobResult, None, None]:
     plan = plan_tests(policy, paths, pattern)
-    return map_jobs(plan.policy, functions, collections, plan.jobs, None, workers, None, None, cancel)
+    return map_jobs(
+        plan.policy, backend, functions, collections, plan.jobs, None, workers, None, None, cancel
+    )
 
 
 def plan_tests(policy: Policy, paths: object, pattern: str | None) -> SuitePlan:
@@ -91,7 +95,7 @@ def _why_none(paths: list[str], passed_over: list[str]) -> str:
 
 
 def _check_pattern(pattern: object) -> None:
-    """Only the engine can tell what a JavaScript regular expression is."""
+    """Only the engine can tell what a JavaScript regular expression is. The pattern is the caller's own."""
     if pattern is None:
         return
     if not isinstance(pattern, str):
@@ -100,7 +104,7 @@ def _check_pattern(pattern: object) -> None:
         raise UsageError("The pattern holds a NUL: write it as \\x00")
     options: RunOptions = {"language": "js", "inputs": {"pattern": pattern}}
     request = to_request("new RegExp(inputs.pattern)", "none", options)
-    error = Run(Policy(), request, {}).to_result(None).error
+    error = Run(Policy(), request, IN_PROCESS).to_result(None).error
     if error and error.name == "SyntaxError":
         reason = error.message.rpartition(": ")[2]
         raise UsageError(f"The pattern {quote(pattern)} is not a regular expression: {reason}")

@@ -8,6 +8,7 @@ from secure_exec_cli.batch.jobs import JobId
 from secure_exec_cli.batch.results import CaseResult, JobResult, Mismatch
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.gates.functions.interface import Collection
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.run import Run
@@ -18,13 +19,16 @@ def judge(
     id: JobId,
     policy: Policy,
     request: RunRequest,
+    backend: Backend,
     collections: Mapping[str, Collection],
     tests: SuiteRequest | None,
     expect: Mapping[str, Any],
     cancel: Cancel,
 ) -> JobResult:
     run = (
-        Run(policy, request, collections) if tests is None else TestedRun(policy, request, collections, tests)
+        Run(policy, request, backend, collections)
+        if tests is None
+        else TestedRun(policy, request, backend, collections, tests)
     )
     result = run.to_result(cancel)
     report = run.report(result) if isinstance(run, TestedRun) else SuiteReport([], None, "")

@@ -20,7 +20,7 @@ _grader: Grader  # in the worker
 class WorkerProcess(PythonChild):
     def __init__(self, recipe: Recipe) -> None:
         self._unsent_recipe = pickle.dumps(recipe)
-        super().__init__(is_isolated=False)
+        super().__init__()
 
     def grade_chunk(self, entries: Sequence[JobEntry]) -> Graded:
         recipe, self._unsent_recipe = self._unsent_recipe, b""

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from secure_exec_cli.advice.check.checker import count_findings
 from secure_exec_cli.cli.inert import inert_text, json_line
 from secure_exec_cli.cli.repository import repository_path
-from secure_exec_cli.compiler.frame import code_frame
-from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.result import SCHEMA, Diagnostic
+from secure_exec_cli.source.frame import code_frame
+from secure_exec_cli.source.text import Text
 
 _GITHUB_DATA = str.maketrans({"%": "%25", "\n": "%0A"})
 _GITHUB_PROPERTY = _GITHUB_DATA | str.maketrans({":": "%3A", ",": "%2C"})

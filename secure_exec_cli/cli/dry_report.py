@@ -9,6 +9,7 @@ from typing import Any
 from secure_exec_cli.advice.attempts import EXIT_CALL, Attempt, Attempts
 from secure_exec_cli.advice.check.literals import literal_urls
 from secure_exec_cli.advice.suggestion import write_suggestion
+from secure_exec_cli.cli import head_start
 from secure_exec_cli.cli.inert import inert_text, inert_toml
 from secure_exec_cli.cli.invocation import DryRunFlags, Invocation, PolicyFlags
 from secure_exec_cli.cli.result_file import ResultFile
@@ -89,7 +90,7 @@ def _spelled_out_urls(invocation: Invocation, policy: Policy) -> frozenset[str]:
     if path is not None and (path == "-" or not os.path.isfile(path)):  # it cannot be read again
         return frozenset()
     source = os.fsencode(invocation.target) if path is None else Path(path)
-    return literal_urls(to_request(source, "none", {}), policy)
+    return literal_urls(to_request(source, "none", {}), policy, head_start.take(policy.isolation))
 
 
 def print_dry_run(attempts: Attempts, *, live_reads: bool, suggested_file: str | None) -> None:

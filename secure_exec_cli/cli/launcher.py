@@ -8,8 +8,8 @@ import gc
 import os
 from typing import Any
 
+from secure_exec_cli.cli import head_start
 from secure_exec_cli.cli.invocation import POLICY_VARIABLE, Invocation, to_invocation
-from secure_exec_cli.compiler.esbuild.service import warm_up
 
 # Each option, and the field of `Invocation` or `PolicyFlags` that it sets.
 SWITCHES = {
@@ -77,10 +77,10 @@ def parse(arguments: list[str]) -> Invocation | None:
 
 def perform(invocation: Invocation) -> int:
     """Carry out `invocation`, and return the process's exit code."""
-    if not (invocation.source_file or "").endswith((".js", ".mjs", ".cjs")):
-        warm_up()
+    is_javascript = (invocation.source_file or "").endswith((".js", ".mjs", ".cjs"))
+    head_start.give(invocation.flags.isolation, transpiles=not is_javascript)
     gc.disable()  # importing makes many objects and no garbage
-    from secure_exec_cli.cli.runner import run_and_report  # the library loads while esbuild does
+    from secure_exec_cli.cli.runner import run_and_report  # the library loads while they do
 
     gc.freeze()
     gc.enable()

@@ -6,12 +6,13 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from secure_exec_cli import Cancel, Policy, Sandbox
-from secure_exec_cli.cli import optional, signals
+from secure_exec_cli.cli import head_start, optional, signals
 from secure_exec_cli.cli.invocation import Invocation, PolicyFlags
 from secure_exec_cli.cli.printers import EventPrinter, JsonPrinter, PlainPrinter, Printer
 from secure_exec_cli.cli.report import Painter, print_host_errors, print_lines
 from secure_exec_cli.cli.streams import STDERR, STDOUT
 from secure_exec_cli.errors import UsageError
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, EXIT_INCOMPLETE, Result
 
 if TYPE_CHECKING:
@@ -98,8 +99,8 @@ def make_sandbox(policy: Policy, flags: PolicyFlags) -> Sandbox:
     if policy.packages:
         optional.fetch_packages(policy)
     if not flags.functions:
-        return Sandbox(policy)
-    return Sandbox(policy, functions=optional.load_function_files(flags.functions))
+        return _CommandSandbox(policy)
+    return _CommandSandbox(policy, functions=optional.load_function_files(flags.functions))
 
 
 def _as_incomplete(result: Result) -> Result:
@@ -157,6 +158,11 @@ def _inputs(invocation: Invocation, policy: Policy) -> dict[str, Any] | None:
     if invocation.inputs_file == invocation.source_file == "-":
         raise UsageError("The snippet and --inputs cannot both come from stdin")
     return optional.load_inputs(invocation.inputs_file, invocation.inputs, max_bytes=policy.limits.memory)
+
+
+class _CommandSandbox(Sandbox):
+    def _open_backend(self, isolation: "Isolation | None") -> Backend:
+        return head_start.take(isolation)
 
 
 class _Path(os.PathLike[str]):

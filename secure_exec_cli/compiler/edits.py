@@ -1,11 +1,12 @@
 """Edits that remember what they moved, and searches that a limit can end."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from secure_exec_cli.compiler.text import Text
+from secure_exec_cli.source.text import Text
+from secure_exec_cli.source.transpiled import offset_before
 from secure_exec_cli.system.waiting import Check
 
 _WINDOW = 1 << 16
@@ -24,29 +25,21 @@ class EditedText(Text):
 
     def __init__(self, before: Text, edits: Iterable[Edit], check: Check) -> None:
         self.before = before
-        self._edits = sorted(edits)
-        self.edit_count = len(self._edits)
-        self._new_starts: list[int] = []
+        self.shifts: list[int] = []
         parts: list[str] = []
         copied = growth = 0
-        for count, (start, end, replacement) in enumerate(self._edits):
+        for count, (start, end, replacement) in enumerate(sorted(edits)):
             if count % _EDITS_PER_CHECK == 0:
                 check()
             parts += before.value[copied:start], replacement
-            self._new_starts.append(start + growth)
+            self.shifts += start + growth, start + growth + len(replacement), start, end
             growth += len(replacement) - (end - start)
             copied = end
         parts.append(before.value[copied:])
         super().__init__("".join(parts))
 
     def offset_before(self, offset: int) -> int:
-        """Where `offset` was before the edits. All of a replacement is at the start of what it replaced."""
-        index = bisect_right(self._new_starts, offset) - 1
-        if index < 0:
-            return offset
-        start, end, replacement = self._edits[index]
-        past = offset - self._new_starts[index] - len(replacement)
-        return start if past < 0 else end + past
+        return offset_before(self.shifts, offset)
 
     def offset_after(self, offset: int) -> int:
         """The first place that was at or past `offset` before the edits."""

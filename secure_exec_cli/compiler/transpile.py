@@ -1,14 +1,14 @@
-"""From TypeScript or JSX to a `Program`. Most sources take one call of esbuild; some take a few."""
+"""From TypeScript or JSX to JavaScript. Most sources take one call of esbuild; some take a few."""
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
-from secure_exec_cli.budget import Budget
+from secure_exec_cli.boundary.caller import Caller
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
-from secure_exec_cli.compiler.esbuild.transform import (
+from secure_exec_cli.compiler.fixups import decorators, jsx_imports, returns
+from secure_exec_cli.compiler.transform import (
     COMMONJS_NAMES,
     Options,
     Output,
@@ -16,11 +16,10 @@ from secure_exec_cli.compiler.esbuild.transform import (
     Rejected,
     transform,
 )
-from secure_exec_cli.compiler.fixups import decorators, jsx_imports, returns
-from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Format, Language, Objects, Program
-from secure_exec_cli.compiler.text import Text, size_of_text
-from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.limits import MIB
+from secure_exec_cli.source.program import CompilerOptions
+from secure_exec_cli.source.text import Text
+from secure_exec_cli.source.transpiled import Transpiled, TranspileRequest, pack_shifts
 from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.system.waiting import Check
@@ -30,104 +29,63 @@ if TYPE_CHECKING:
     from secure_exec_cli.compiler.fixups.statements import Statement
 
 _LONGEST_MESSAGE = 500
-_EDIT_BYTES = 200
 _MAY_IMPORT_VALUE = r"import\b(?!\s*+[(.]|\s++type\s*+[{*])"
 _EMPTY_EXPORT = r"export ?[{][}];"  # as esbuild writes it
 _MAY_USE_COMMONJS = rf"\b(?:{'|'.join(COMMONJS_NAMES)})\b"
-
-
-class TranspileRequest(NamedTuple):
-    source: str
-    language: Language
-    format: Format
-    wants_last_expression: bool
-    is_in_session: bool = False  # a later call may use its imports, and declare its names again
-    project: CompilerOptions = NO_OPTIONS
-    objects: Objects = "none"
 
 
 class _NoObject(Exception):
     """The braces of a source are all blocks."""
 
 
-class _Transpiled(NamedTuple):
-    source: Text
-    output: Output
-    code: EditedText
-    format: Format
-    options: Options  # as the source settled them
-    size: int  # the bytes that all of this holds
-    own_start: tuple[int, int]
-
-    def locate(self, line: int, column: int, check: Check) -> tuple[int, int]:
-        offset = self.code.offset_before(self.code.offset(line, column))
-        return self.source.position(self.output.source_offset(offset, check))
-
-
-_cache: Lru[TranspileRequest, _Transpiled] = Lru(most_entries=256, most_size=8 * MIB)
+_cache: Lru[TranspileRequest, Transpiled] = Lru(most_entries=256, most_size=8 * MIB)
 _cache_lock = ProcessLock()
 
 
-def transpile(request: TranspileRequest, filename: str, budget: Budget) -> Program:
+def transpile(caller: Caller, project: Sequence[Any], *fields: Any) -> Sequence[object]:
+    """A `Transpiled`, or a syntax error's message and offset. Nothing, if JavaScript needs no change."""
+    request = TranspileRequest(CompilerOptions(*project), *fields)
     try:
-        done = _transpile_or_doubt(request, budget)
-    except _NoObject:
-        if request.language == "js":
-            return Program(request.source, request.format, request.source, filename)
-        return transpile(request._replace(objects="none"), filename, budget)
+        try:
+            return _transpile_or_doubt(request, caller)
+        except _NoObject:
+            return () if request.language == "js" else _transpile(request._replace(objects="none"), caller)
     except Rejected as rejected:
         message, offset = rejected.problems[0]
-        position = Text(request.source).position(offset)
-        raise SourceSyntaxError(message[:_LONGEST_MESSAGE], request.source, filename, *position) from None
-    budget.check()
-    source = done.source.value  # equal to the request's, and shared with the cache
-    program = Program(done.code.value, done.format, source, filename, done.locate, done.size)
-    program.own_start = done.own_start
-    if request.project.decorator_metadata and decorators.has_legacy(done.output):
-        program.note = decorators.NO_METADATA
-    return program
+        return message[:_LONGEST_MESSAGE], offset
 
 
-def settled_options(source: str, language: Language, project: CompilerOptions, budget: Budget) -> Options:
-    """Which kinds of decorator and JSX a run would give a source. The type checker must assume the same."""
-    if language != "js" and "@" in source:  # a decorator or a pragma
-        with suppress(Rejected):
-            request = TranspileRequest(source, language, "detect", False, project=project)
-            return _transpile(request, budget).options
-    return Options(language, False, project, project.automatic_jsx, bool(project.legacy_decorators))
-
-
-def _transpile_or_doubt(request: TranspileRequest, budget: Budget) -> _Transpiled:
+def _transpile_or_doubt(request: TranspileRequest, caller: Caller) -> Transpiled:
     """An object that is valid only as a block, as `{ a: { break a } }` is, was not unmistakable after all."""
     try:
-        return _transpile(request, budget)
+        return _transpile(request, caller)
     except Rejected as as_object:
         if request.objects != "unmistakable":
             raise
         try:
-            _transpile(request._replace(objects="none"), budget)
+            _transpile(request._replace(objects="none"), caller)
         except Rejected as as_block:
             raise max(as_object, as_block, key=lambda each: each.problems[0].offset) from None
         raise _NoObject from None
 
 
-def _transpile(request: TranspileRequest, budget: Budget) -> _Transpiled:
+def _transpile(request: TranspileRequest, caller: Caller) -> Transpiled:
     with _cache_lock:
         done = _cache.get(request)
     if done is None:
-        done = _Job(request, budget).run()
+        done = _Job(request, caller).run()
         with _cache_lock:
-            _cache.put(request, done, done.size)
+            _cache.put(request, done, done.size_beside(request.source))
     return done
 
 
 class _Job:
-    def __init__(self, request: TranspileRequest, budget: Budget) -> None:
+    def __init__(self, request: TranspileRequest, caller: Caller) -> None:
         source = request.source
         self._request = request
         self._source = Text(source)
-        self._budget = budget
-        self._check = budget.check_progress
+        self._caller = caller
+        self._check = caller.check_progress
         self._marker = f"$sx{os.urandom(8).hex()}$"  # no source can spell it, even with escapes
         self._returns: dict[int, Edit] = {}
         self._objects: list[Edit] = []
@@ -143,13 +101,13 @@ class _Job:
             top_level_this=f"{self._marker}this" if hides_this else None,
         )
         self._is_typescript = request.language in ("ts", "tsx")
-        stated = decorators.stated_choice(self._source, self._options, budget)
+        stated = decorators.stated_choice(self._source, self._options, caller)
         stated = request.project.legacy_decorators if stated is None else stated
         if stated and self._is_typescript:
             self._options = self._options._replace(legacy_decorators=True)
         self._is_stated = stated == self._options.legacy_decorators  # JavaScript has only the standard kind
 
-    def run(self) -> _Transpiled:
+    def run(self) -> Transpiled:
         self._protect_completion(always=self._request.objects != "none")
         if self._request.objects == "unmistakable" and not self._objects:
             raise _NoObject
@@ -159,7 +117,7 @@ class _Job:
             from secure_exec_cli.compiler.fixups.decorator_kinds import read_kind
 
             decorated = self._transform_aside(self._options._replace(keep_decorators=True))
-            is_legacy, is_kind_known = read_kind(decorated, self._budget)
+            is_legacy, is_kind_known = read_kind(decorated, self._caller)
             if is_legacy:
                 self._options = self._options._replace(legacy_decorators=True)
                 output = self._transform()
@@ -192,11 +150,20 @@ class _Job:
         if self._completion:
             edits += self._completion.restore(output)
         code = EditedText(output.code, edits, self._check)
-        texts = {id(text.value): text.value for text in (self._source, output.input, output.code, code)}
-        size = sum(map(size_of_text, texts.values())) + output.map.size()
-        size += (output.input.edit_count + code.edit_count) * _EDIT_BYTES
         own_start = code.position(code.offset_after(len(output.helpers))) if output.helpers else (1, 1)
-        return _Transpiled(self._source, output, code, format, self._options, size, own_start)
+        return Transpiled(
+            code.value,
+            format,
+            output.input.value if output.input.shifts else "",
+            pack_shifts(output.input.shifts),
+            output.code.value if code.shifts else "",
+            pack_shifts(code.shifts),
+            output.map.document,
+            *own_start,
+            self._options.automatic_jsx,
+            self._options.legacy_decorators,
+            decorators.has_legacy(output),
+        )
 
     def _heed_jsx_pragma(self, output: Output) -> Output:
         """`@jsxImportSource` chooses the automatic runtime and `@jsx` the classic one, which wins."""
@@ -244,7 +211,7 @@ class _Job:
                     self._source,
                     [*edits, *self._objects, *self._returns.values()],
                     self._options,
-                    self._budget,
+                    self._caller,
                 )
             except Rejected as rejected:
                 if remaining := self._work_around(rejected.problems):
@@ -252,7 +219,7 @@ class _Job:
 
     def _transform_aside(self, options: Options) -> Output:
         """To learn something of a source that esbuild has accepted."""
-        return transform(self._source, [*self._objects, *self._returns.values()], options, self._budget)
+        return transform(self._source, [*self._objects, *self._returns.values()], options, self._caller)
 
     def _work_around(self, problems: list[Problem]) -> list[Problem]:
         """Prepare for another try, and return the problems that have no cure."""

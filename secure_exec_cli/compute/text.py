@@ -4,9 +4,8 @@ import codecs
 import re
 from typing import Literal
 
-from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.table import op
-from secure_exec_cli.ops.work import check_range
+from secure_exec_cli.compute.computing import Computing
+from secure_exec_cli.ops.table import check_range, op
 
 MAX_CHUNK_BYTES = 32 * 1024
 
@@ -37,7 +36,7 @@ _MALFORMED_GB18030 = re.compile(rb"[\x81-\xfe](?:\d[\x81-\xfe]\d|\d[\x81-\xfe]?\
 
 @op("text.decode")
 def decode(
-    run: RunContext, encoding: Encoding, chunk: bytes, is_fatal: bool, is_last: bool
+    run: Computing, encoding: Encoding, chunk: bytes, is_fatal: bool, is_last: bool
 ) -> tuple[str, int] | None:
     """The text and the number of bytes at the end that wait for more, or `None` for malformed fatal input."""
     check_range("The length of a chunk", len(chunk), 0, MAX_CHUNK_BYTES)

@@ -5,8 +5,8 @@ from typing import Any, Literal
 # The package's public classes do not give the offsets of a URL's parts, which Node's `URL` is built on.
 from ada_url._ada_wrapper import ffi, lib  # type: ignore[import-not-found]
 
+from secure_exec_cli.compute.computing import Computing
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import op
 
 # The parser cannot be interrupted. This is Chromium's limit; the worst input of this size takes 0.1 s.
@@ -23,13 +23,13 @@ Parsed = tuple[str, list[int]]
 
 
 @op("url.parse")
-def parse(run: RunContext, text: str, base: str | None) -> Parsed | None:
+def parse(run: Computing, text: str, base: str | None) -> Parsed | None:
     url = _parse(text, base)
     return _describe(url) if _is_valid(url) else None
 
 
 @op("url.update")
-def update(run: RunContext, href: str, part: Part, value: str) -> Parsed | None:
+def update(run: Computing, href: str, part: Part, value: str) -> Parsed | None:
     """The URL with one part set, or `None` if the value is refused."""
     url = _parse(href, None)
     if not lib.ada_is_valid(url) or getattr(lib, f"ada_set_{part}")(url, *_encode(value)) is False:
@@ -38,12 +38,12 @@ def update(run: RunContext, href: str, part: Part, value: str) -> Parsed | None:
 
 
 @op("url.idna_to_ascii")
-def idna_to_ascii(run: RunContext, domain: str) -> str:
+def idna_to_ascii(run: Computing, domain: str) -> str:
     return _take(lib.ada_idna_to_ascii(*_encode(domain))) if _has_valid_punycode(domain) else ""
 
 
 @op("url.idna_to_unicode")
-def idna_to_unicode(run: RunContext, domain: str) -> str:
+def idna_to_unicode(run: Computing, domain: str) -> str:
     return _take(lib.ada_idna_to_unicode(*_encode(domain)))
 
 

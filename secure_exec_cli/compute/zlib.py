@@ -7,12 +7,10 @@ from typing import Literal, TypeVar
 
 import brotli
 
+from secure_exec_cli.compute.computing import Computing, slices
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.limits import MIB
-from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.handles import Handles
-from secure_exec_cli.ops.table import op
-from secure_exec_cli.ops.work import check_range, slices
+from secure_exec_cli.ops.table import check_range, op
 
 T = TypeVar("T")
 
@@ -146,58 +144,57 @@ class _BrotliDecoder(_Stream):
 
 @op("zlib.deflater")
 def deflater(
-    run: RunContext, window_bits: int, level: int, memory_level: int, strategy: int, dictionary: bytes
+    run: Computing, window_bits: int, level: int, memory_level: int, strategy: int, dictionary: bytes
 ) -> int:
     """The numbers are those of zlib's `deflateInit2`."""
     engine = _start(
         zlib.compressobj, level, zlib.DEFLATED, window_bits, memory_level, strategy, preset=dictionary
     )
     size = (136 << 10) + (512 << memory_level)
-    return run.get(Handles).add(_Deflater(engine, window_bits, memory_level), size)
+    return run.add(_Deflater(engine, window_bits, memory_level), size)
 
 
 @op("zlib.retune")
-def retune(run: RunContext, handle: int, level: int, strategy: int) -> None:
+def retune(run: Computing, handle: int, level: int, strategy: int) -> None:
     """Set how a deflater treats the input that follows."""
-    run.get(Handles).find(handle, _Deflater).retune(level, strategy)
+    run.find(handle, _Deflater).retune(level, strategy)
 
 
 @op("zlib.inflater")
-def inflater(run: RunContext, window_bits: int, dictionary: bytes) -> int:
+def inflater(run: Computing, window_bits: int, dictionary: bytes) -> int:
     engine = _start(zlib.decompressobj, window_bits, preset=dictionary)
-    return run.get(Handles).add(_Inflater(engine), (40 << 10) + MAX_INPUT_BYTES + len(dictionary))
+    return run.add(_Inflater(engine), (40 << 10) + MAX_INPUT_BYTES + len(dictionary))
 
 
 @op("zlib.brotli_encoder")
-def brotli_encoder(run: RunContext, mode: Literal[0, 1, 2], quality: int, window_bits: int) -> int:
+def brotli_encoder(run: Computing, mode: Literal[0, 1, 2], quality: int, window_bits: int) -> int:
     check_range("Brotli's quality", quality, 0, 11)
     check_range("Brotli's window", window_bits, 10, 24)
-    return run.get(Handles).add(_BrotliEncoder(mode, quality, window_bits), _BROTLI_LEAST_BYTES)
+    return run.add(_BrotliEncoder(mode, quality, window_bits), _BROTLI_LEAST_BYTES)
 
 
 @op("zlib.brotli_decoder")
-def brotli_decoder(run: RunContext) -> int:
-    return run.get(Handles).add(_BrotliDecoder(), _BROTLI_DECODER_BYTES)
+def brotli_decoder(run: Computing) -> int:
+    return run.add(_BrotliDecoder(), _BROTLI_DECODER_BYTES)
 
 
 @op("zlib.write")
-def write(run: RunContext, handle: int, data: bytes, flush: Literal[0, 1, 2, 3, 4, 5]) -> bytes:
+def write(run: Computing, handle: int, data: bytes, flush: Literal[0, 1, 2, 3, 4, 5]) -> bytes:
     """The output and then a trailer. A stream that has ended is released."""
     check_range("The length of a chunk", len(data), 0, MAX_INPUT_BYTES)
-    held = run.get(Handles)
-    stream = held.find(handle, _Stream)
-    held.grow(handle, stream.size_after(data))
+    stream = run.find(handle, _Stream)
+    run.grow(handle, stream.size_after(data))
     try:
         output, state, unused = stream.write(data, flush)
     except zlib.error as error:
         raise _as_node_error(str(error)) from None
     if state == _ENDED:
-        held.release(handle)
+        run.release(handle)
     return output + _TRAILER.pack(state, unused)
 
 
 @op("zlib.crc32")
-def crc32(run: RunContext, data: bytes, value: int) -> int:
+def crc32(run: Computing, data: bytes, value: int) -> int:
     for piece in slices(run, data):
         value = zlib.crc32(piece, value)
     return value

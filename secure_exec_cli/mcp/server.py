@@ -10,10 +10,10 @@ from mcp.server.lowlevel import Server
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.compiler.program import Language
 from secure_exec_cli.errors import PolicyError, UsageError
 from secure_exec_cli.mcp import descriptions, replies
 from secure_exec_cli.sandbox import Sandbox
+from secure_exec_cli.source.program import Language
 from secure_exec_cli.system.version import installed_version
 
 RUN_TOOL = "run_code"

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from secure_exec_cli import vm
+from secure_exec_cli.boundary.guest_threads import interrupt_all
 from secure_exec_cli.errors import PolicyError
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.policy import Policy
@@ -48,5 +48,5 @@ class Consent(Capability):
     def _ask(self, question: AccessQuestion) -> object:
         assert self.run.ask is not None
         with self.run.budget.paused():
-            vm.interrupt_all()  # so that a guest which is computing meets the pause
+            interrupt_all()  # so that a guest which is computing meets the pause
             return self.run.ask(question)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from secure_exec_cli.budget import Budget
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.dry import class_in_dry_run, class_in_recorded_run
 from secure_exec_cli.ops.tasks import Tasks
@@ -49,6 +50,7 @@ class RunContext:
         self,
         policy: Policy,
         budget: Budget,
+        backend: Backend,
         access: AccessLog,
         *,
         is_dry: bool = False,
@@ -57,6 +59,7 @@ class RunContext:
     ) -> None:
         self.policy = policy
         self.budget = budget
+        self.backend = backend
         self.access = access
         self.seed = seed
         self.op_count = 0

@@ -7,12 +7,9 @@ Arguments and answers are null, booleans, numbers, text, bytes, or JSON made of 
 import types
 import typing
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from secure_exec_cli.errors import OpError
-
-if TYPE_CHECKING:
-    from secure_exec_cli.ops.context import RunContext
 
 # The module that declares the ops `area.*`. It is imported when the guest first needs one of them.
 AREAS = {
@@ -30,15 +27,18 @@ AREAS = {
     "compiled": "gates.modules.code_cache",
     "net": "gates.net.ops",
     "tool": "gates.tools.ops",
+    "intl": "gates.basics.intl",
+    "journal": "ops.journal",
+}
+# These need no authority. They are answered beside the VM, and never by a worker's caller.
+COMPUTING_AREAS = {
     "cipher": "compute.crypto.ciphers",
     "crypto": "compute.crypto",
-    "intl": "compute.intl",
+    "held": "compute.computing",
     "keypair": "compute.keys",
     "text": "compute.text",
     "url": "compute.url",
     "zlib": "compute.zlib",
-    "held": "ops.handles",
-    "journal": "ops.journal",
 }
 
 _EXACT_TYPES = (str, bytes, bool, types.NoneType)
@@ -58,44 +58,58 @@ class Op:
         self.returns = self.parameters.pop("return")
         self._checks = [_check_for(annotation) for annotation in self.parameters.values()]
 
-    def __call__(self, run: "RunContext", arguments: Sequence[object]) -> object:
+    def __call__(self, run: object, arguments: Sequence[object]) -> object:
         if len(arguments) != len(self._checks):
             raise _bad_call(f"{self.name} takes {len(self._checks)} arguments, not {len(arguments)}")
         for position, argument in enumerate(arguments):
             if not self._checks[position](argument):
                 name = list(self.parameters)[position]
                 raise _bad_call(f'The "{name}" argument of {self.name} has the wrong type')
-        run.op_count += 1
         return self.function(run, *arguments)
 
 
 _ops: dict[str, Op] = {}
+_computing_ops: dict[str, Op] = {}
 
 
 def op(name: str) -> Callable[[F], F]:
     """Declare a function of the run and the guest's arguments as the op `name`."""
 
     def register(function: F) -> F:
-        _ops[name] = Op(name, function)
+        table = _computing_ops if name.partition(".")[0] in COMPUTING_AREAS else _ops
+        table[name] = Op(name, function)
         return function
 
     return register
 
 
 def find_op(name: str) -> Op:
-    if name not in _ops:
-        area = name.partition(".")[0]
-        if area in AREAS:
-            __import__(f"secure_exec_cli.{AREAS[area]}")
-        if name not in _ops:
-            raise _bad_call(f"There is no op named {name[:80]!r}")
-    return _ops[name]
+    return _ops.get(name) or _load(name, AREAS, _ops)
+
+
+def find_computing_op(name: str) -> Op:
+    return _computing_ops.get(name) or _load(name, COMPUTING_AREAS, _computing_ops)
 
 
 def all_ops() -> list[Op]:
-    for area in AREAS:
-        __import__(f"secure_exec_cli.{AREAS[area]}")
-    return [_ops[name] for name in sorted(_ops)]
+    for module in (*AREAS.values(), *COMPUTING_AREAS.values()):
+        __import__(f"secure_exec_cli.{module}")
+    return [each for _, each in sorted((_ops | _computing_ops).items())]
+
+
+def check_range(what: str, value: int, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise OpError(
+            "ERR_OUT_OF_RANGE", f"{what} must be from {least} to {most}, not {value}", name="RangeError"
+        )
+
+
+def _load(name: str, areas: dict[str, str], table: dict[str, Op]) -> Op:
+    if module := areas.get(name.partition(".")[0]):
+        __import__(f"secure_exec_cli.{module}")
+    if name not in table:
+        raise _bad_call(f"There is no op named {name[:80]!r}")
+    return table[name]
 
 
 def _bad_call(message: str) -> OpError:

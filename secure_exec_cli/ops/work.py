@@ -1,23 +1,9 @@
-"""Ways to keep an op's computing within the run's limits."""
-
-from collections.abc import Iterator
+"""Keeping the parsing of JSON within a run's limits."""
 
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.errors import OpError
-from secure_exec_cli.limits import MIB
-from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.system.sizes import MOST_BYTES_PER_JSON_CHARACTER, parsed_size
 
 _PARSE_S_PER_ITEM, _PARSE_S_PER_CHARACTER = 150e-9, 2e-9
-
-
-def slices(run: RunContext, data: bytes) -> Iterator[memoryview]:
-    """`data` in pieces, with the limits checked between them."""
-    view = memoryview(data)
-    for start in range(0, len(data), MIB):
-        if start:
-            run.budget.check_progress()
-        yield view[start : start + MIB]
 
 
 def check_can_parse(budget: Budget, text: str, what: str) -> None:
@@ -39,10 +25,3 @@ def hold_parsed(budget: Budget, text: str, what: str) -> tuple[int, int]:
     budget.hold(size - size // 4, what)
     budget.check_time_for(items * _PARSE_S_PER_ITEM + len(text) * _PARSE_S_PER_CHARACTER)
     return size, items
-
-
-def check_range(what: str, value: int, least: int, most: int) -> None:
-    if not least <= value <= most:
-        raise OpError(
-            "ERR_OUT_OF_RANGE", f"{what} must be from {least} to {most}, not {value}", name="RangeError"
-        )

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NoReturn, NotRequired, TypedDict
 
-from secure_exec_cli import vm
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.errors import RunStopped, SourceSyntaxError
+from secure_exec_cli.errors import RunStopped, SourceSyntaxError, Trap
 from secure_exec_cli.gates.basics.lifecycle import Ending
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.thrown import (
@@ -17,19 +16,18 @@ from secure_exec_cli.gates.basics.thrown import (
     describe_syntax_error,
     describe_thrown,
 )
+from secure_exec_cli.isolation.vm import Vm
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.work import check_can_parse
 from secure_exec_cli.result import EXIT_CODES, EXIT_DENIED, STOP_OUTCOMES, AccessKind, ErrorInfo, Outcome
 from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.system.sizes import SHORT_JSON
 from secure_exec_cli.system.strict_json import is_deeper, read_json
-from secure_exec_cli.system.waiting import cpu_deadline
 
 _DEEPEST_VALUE = 512  # a little more than our guest sends, and well within Python's recursion limit
 
 # The other limits may be noticed after the snippet has moved on from the line that passed them.
 PLACED_STOPS = ("ERR_TIME_LIMIT", "ERR_CPU_LIMIT", "ERR_MEMORY_LIMIT")
-_READING_CPU_S = 0.003
 _MOST_FRAMES = 30
 _LONGEST_NAME = 200
 
@@ -56,28 +54,30 @@ class Conclusion(TypedDict):
 class StoppedStack:
     """The calls that a limit cut short, as the engine's `where` tells them.
 
-    This is all the host that the VM has by then: it answers no op, and ends the call within milliseconds.
+    This is all the host that the VM has by then: it answers no op, and takes no output.
     """
 
-    def __init__(self, instance: vm.Instance, programs: Sources) -> None:
-        self.programs = programs
+    def __init__(self, vm: Vm, run: RunContext) -> None:
+        self.programs = run.get(Sources)
         self.frames: list[GuestFrame] = []
-        self._check_deadline = cpu_deadline(_READING_CPU_S)
         with suppress(Exception):  # the innermost calls come first, so those so far still hold
-            instance.call("where", self)
+            vm.report_calls(self, run.budget)
 
     def call_op(self, name: str, arguments: list[Any]) -> None:
         match arguments:
             case [str(path), int(line), int(column)] if line > 0 and len(self.frames) < _MOST_FRAMES:
                 self.frames.append((name[:_LONGEST_NAME], path, line, max(column, 1)))
             case _:
-                raise vm.Trap("No more frames are wanted")
+                raise Trap("No more frames are wanted")
 
     def check_room(self, size: int) -> NoReturn:
-        raise vm.Trap("No frame is that large")
+        raise Trap("No frame is that large")
 
-    def on_interrupt(self) -> None:
-        self._check_deadline()
+    def print(self, data: bytes) -> NoReturn:
+        raise Trap("The run is over")
+
+    def on_interrupt(self) -> NoReturn:
+        raise Trap("The run is over")
 
 
 def of_stop(reason: RunStopped, stack: StoppedStack | None = None) -> Conclusion:

@@ -3,8 +3,7 @@
 import os
 import threading
 
-from secure_exec_cli import vm
-from secure_exec_cli.errors import OpError, UsageError
+from secure_exec_cli.errors import OpError, StackExhausted, Trap, UsageError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.basics.stdio import Stdio
 from secure_exec_cli.gates.basics.variables import GrantedVariables
@@ -19,7 +18,7 @@ def run_directly(run: RunContext, request: RunRequest, wasm: bytes) -> conclusio
     if request.has_records:
         raise UsageError(f"{request.filename} is a WebAssembly module, which has no function to take records")
     try:
-        module = load_module(wasm, run.budget)
+        module = load_module(wasm, run)
     except OpError as error:
         return conclusion.of_crash("CompileError", error.message, error.code)
     # The policy's own tools are not charged: its author chose them, and all runs share their code.
@@ -28,7 +27,7 @@ def run_directly(run: RunContext, request: RunRequest, wasm: bytes) -> conclusio
     variables = run.get(GrantedVariables).read_all()  # WASI has no way to ask for one
     try:
         code = run_tool(run, module, argv, variables, WORKSPACE, run.get(Stdio), threading.Event())
-    except vm.Trap as trap:
-        reason = "call stack exhausted" if isinstance(trap, vm.StackExhausted) else str(trap)
+    except Trap as trap:
+        reason = "call stack exhausted" if isinstance(trap, StackExhausted) else str(trap)
         return conclusion.of_crash("RuntimeError", f"The tool trapped: {reason.removeprefix('wasm trap: ')}")
     return conclusion.of_exit("The tool", code)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.compile import decode_source
-from secure_exec_cli.compiler.program import Language, Objects
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.basics.lifecycle import CallPurpose, Pipeline, ValueMode
 from secure_exec_cli.gates.basics.stdio import OutputCallback
 from secure_exec_cli.gates.basics.stream_reader import read_stream
 from secure_exec_cli.result import Access, AccessQuestion
+from secure_exec_cli.source.compile import decode_source
+from secure_exec_cli.source.program import Language, Objects
 from secure_exec_cli.system.sizes import utf8_size
 
 if TYPE_CHECKING:

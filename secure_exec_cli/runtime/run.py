@@ -4,16 +4,14 @@ import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from secure_exec_cli import vm
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.compiler.compile import compile_source
-from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Program
-from secure_exec_cli.errors import PolicyError, RunStopped, SourceSyntaxError
+from secure_exec_cli.errors import PolicyError, RunStopped, SourceSyntaxError, StackExhausted, Trap
 from secure_exec_cli.gates.basics.clock import Clock, VirtualClock
-from secure_exec_cli.gates.basics.lifecycle import Ended, Lifecycle
+from secure_exec_cli.gates.basics.lifecycle import Ended, Lifecycle, start
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.stdio import Stdio
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import find_op
@@ -22,6 +20,8 @@ from secure_exec_cli.result import EXIT_OUTPUT_CLOSED, ErrorInfo, Result, Usage
 from secure_exec_cli.runtime import conclusion
 from secure_exec_cli.runtime.job import VmJob
 from secure_exec_cli.runtime.request import RunRequest, read_program
+from secure_exec_cli.source.compile import compile_source
+from secure_exec_cli.source.program import NO_OPTIONS, CompilerOptions, Program
 
 if TYPE_CHECKING:
     from secure_exec_cli.gates.functions.interface import Collection
@@ -39,7 +39,11 @@ class Run(VmJob):
     _stopped_stack: conclusion.StoppedStack | None = None
 
     def __init__(
-        self, policy: Policy, request: RunRequest, collections: "Mapping[str, Collection] | None" = None
+        self,
+        policy: Policy,
+        request: RunRequest,
+        backend: Backend,
+        collections: "Mapping[str, Collection] | None" = None,
     ) -> None:
         if policy._missing and not request.dry_run:
             raise PolicyError(policy._missing[0])
@@ -52,6 +56,7 @@ class Run(VmJob):
         self._context = context = RunContext(
             policy,
             self._budget,
+            backend,
             access,
             is_dry=request.dry_run,
             is_recorded=bool(request.record),
@@ -73,7 +78,6 @@ class Run(VmJob):
             on_stderr=self._guard(request.on_stderr),
             capture=request.capture_output,
         )
-        self._collect_output = self._stdio.collect
         self._process = Lifecycle(context, request.args, request.inputs_json, request.value_mode)
         self._process.is_eval, self._process.pipeline = request.is_eval, request.pipeline
         self._stdio.has_records = request.has_records
@@ -96,7 +100,7 @@ class Run(VmJob):
         try:
             self.complete(cancel)
         finally:
-            self._stdio.stop_collecting()  # a thread that was left behind must print no more
+            self._stdio.is_collecting = False  # a thread that was left behind must print no more
         stopped = self._budget.stopped
         fields = conclusion.of_stop(stopped, self._stopped_stack) if stopped else self._conclusion
         assert fields is not None
@@ -115,6 +119,7 @@ class Run(VmJob):
             stderr_bytes=self._stdio.stderr,
             access=self._context.access.entries(),
             access_truncated=self._context.access.truncated,
+            isolation=self._layers,
             host_errors=tuple(self._host_errors),
             usage=Usage(
                 wall_ms=wall_ms, cpu_ms=cpu_ms, peak_memory_bytes=self._budget.ledger.peak_guest_bytes
@@ -125,6 +130,9 @@ class Run(VmJob):
     def failed_assertion(self) -> ErrorInfo | None:
         """The first `console.assert` that did not hold. A run goes on after one, as in Node."""
         return self._process.failed_assertion
+
+    def print(self, data: bytes) -> None:
+        self._stdio.print(data)
 
     def _perform(self) -> None:
         self._prepare()
@@ -147,13 +155,13 @@ class Run(VmJob):
 
             self._give_files()
             return run_directly(self._context, request, source)
-        image = vm.load_image(self._image)
         wants_last = request.value_mode in ("last_expression", "last_expression_if_json")
         try:
             program = compile_source(
                 source,
                 request.filename,
                 budget,
+                self._context.backend,
                 language=request.language,
                 options=self._open_modules(),
                 wants_last_expression=wants_last,
@@ -165,25 +173,23 @@ class Run(VmJob):
             return conclusion.of_syntax_error(error)
         self._give_files()
 
-        instance = self._take_instance(image)
-        if request.seed is None:  # where batches end depends on the clock
-            self._stdio.guest_memory = instance.memory
+        vm, seed = self._take_vm(self._image), request.seed
         try:
-            self._run_guest(instance, _random_state(request.seed))
+            # With a seed, output is not buffered: where its batches end depends on the clock.
+            self._run_guest(vm, start(self._context), _random_state(seed), buffers_output=seed is None)
         except RunStopped as reason:
             if reason.code in conclusion.PLACED_STOPS:
-                self._stopped_stack = conclusion.StoppedStack(instance, self._context.get(Sources))
+                self._stopped_stack = conclusion.StoppedStack(vm, self._context)
             raise
         except Ended:
             self._was_unwound = True
-        except vm.StackExhausted:
+        except StackExhausted:
             self._was_unwound = True
             return conclusion.of_crash("RangeError", "Maximum call stack size exceeded")
         if self._process.ending is None:
-            raise vm.Trap("The guest returned without saying how it ended")
+            raise Trap("The guest returned without saying how it ended")
         if len(self._process.ending.value_json or "") > _LONG_VALUE_CHARACTERS:
-            self._stdio.stop_collecting()
-            self._free_instance()  # which leaves its room to the value
+            self._free_vm()  # which leaves its room to the value
         return conclusion.of_ending(self._process.ending, self._context)
 
     def _prepare(self) -> None:

@@ -5,20 +5,20 @@ import weakref
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from secure_exec_cli import vm
-from secure_exec_cli.compiler.compile import kind_of
-from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.basics.clock import Clock
 from secure_exec_cli.gates.basics.session import CallFacts
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.gates.files.kept import KeptFiles
+from secure_exec_cli.isolation.backend import Backend
+from secure_exec_cli.isolation.vm import Vm
 from secure_exec_cli.limits import MIB
-from secure_exec_cli.ops.handles import Handles
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.run import Run
+from secure_exec_cli.source.compile import kind_of
+from secure_exec_cli.source.program import Program
 
 if TYPE_CHECKING:
     from secure_exec_cli.gates.functions.interface import Collection
@@ -32,27 +32,29 @@ class SessionState:
 
     def __init__(self) -> None:
         self.calls = 0
-        self.instance: vm.Instance | None = None
+        self.vm: Vm | None = None
         self.is_new_fork = False
         self.programs: Sources | None = None
-        self.held: Handles | None = None
         self.files: KeptFiles | None = None
         self.elapsed_ms = 0.0
         self.idle_since = time.monotonic()
 
-    def own(self, instance: vm.Instance) -> vm.Instance:
-        self.instance = instance
-        weakref.finalize(self, instance.close).atexit = False
-        return instance
+    def own(self, vm: Vm) -> Vm:
+        self.vm = vm
+        weakref.finalize(self, vm.close).atexit = False
+        return vm
+
+    @property
+    def is_lost(self) -> bool:
+        return self.vm is not None and self.vm.is_lost
 
     def fork(self) -> "SessionState":
         twin = SessionState()
         twin.calls, twin.elapsed_ms, twin.idle_since = self.calls, self.elapsed_ms, self.idle_since
         twin.programs = self.programs.fork() if self.programs else None
-        twin.held = self.held.fork() if self.held else None
         twin.files = self.files.fork() if self.files else None
-        if self.instance:
-            twin.own(vm.copy_instance(self.instance))
+        if self.vm:
+            twin.own(self.vm.fork())
             twin.is_new_fork = True
         return twin
 
@@ -67,6 +69,7 @@ class SessionCall(Run):
         state: SessionState,
         policy: Policy,
         request: RunRequest,
+        backend: Backend,
         collections: "Mapping[str, Collection]",
     ) -> None:
         self.number = state.calls = state.calls + 1
@@ -74,10 +77,10 @@ class SessionCall(Run):
         self._has_unique_name = stem == "snippet" and ending == (request.language or "ts")
         if self._has_unique_name:
             request = request._replace(filename=f"call-{self.number}.{ending}")
-        super().__init__(policy, request, collections)
+        super().__init__(policy, request, backend, collections)
         self._state = state
         self._process.is_in_session = True
-        if state.instance:
+        if state.vm:
             self._process.collections = ()  # it has their globals already
 
     @property
@@ -93,9 +96,8 @@ class SessionCall(Run):
         context.get(Clock).resume(state.elapsed_ms, (self._budget.started - state.idle_since) * 1000)
         if state.files:
             state.files.give_to(context.get(FileSystem))
-        for kept in (state.programs, state.held):
-            if kept:
-                kept.move_to(context)
+        if state.programs:
+            state.programs.move_to(context)
 
     def _add_entry(self, program: Program) -> None:
         super()._add_entry(program)
@@ -106,17 +108,16 @@ class SessionCall(Run):
         facts.is_new_fork, self._state.is_new_fork = self._state.is_new_fork, False
         programs.add(facts.name, program)
 
-    def _take_instance(self, image: vm.Image) -> vm.Instance:
-        instance = self._state.instance or self._state.own(super()._take_instance(image))
-        instance.limit_memory(self._budget.limits.memory)
-        return instance
+    def _take_vm(self, image: str) -> Vm:
+        memory = self._budget.limits.memory
+        return self._state.vm or self._state.own(Vm(self._context.backend, image, memory, lasts=True))
 
     def _close_context(self) -> None:
         state, context = self._state, self._context
         try:
             if not self.is_fatal:
                 state.elapsed_ms, state.idle_since = context.get(Clock).elapsed_ms(), time.monotonic()
-                state.held, state.programs = context.detach(Handles), context.detach(Sources)
+                state.programs = context.detach(Sources)
                 if state.programs:
                     state.programs.forget_oldest(_KEPT_SOURCE_BYTES)
                 with context.lock:

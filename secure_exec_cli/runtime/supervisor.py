@@ -5,7 +5,7 @@ from _queue import Empty, SimpleQueue
 from collections.abc import Callable
 from functools import partial
 
-from secure_exec_cli import vm
+from secure_exec_cli.boundary.guest_threads import interrupt_all, interrupt_until, start_on_guest_thread
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped, UsageError
@@ -27,7 +27,7 @@ def supervise(work: Callable[[Callable[[], None]], object], budget: Budget, canc
     try:
         _apply_cancel(budget, cancel)
         try:
-            vm.start_on_guest_thread(partial(work, partial(signals.put, True)))
+            start_on_guest_thread(partial(work, partial(signals.put, True)))
         except (RuntimeError, MemoryError) as error:
             budget.stop(RunStopped("ERR_INTERNAL", explain_scarcity(error) or str(error)))
             return
@@ -52,11 +52,11 @@ def _wait_while_allowed(signals: SimpleQueue[bool], budget: Budget, cancel: Canc
         _apply_cancel(budget, cancel)
         if budget.poll():
             return False
-        vm.interrupt_all()
+        interrupt_all()
 
 
 def _wait_for_unwinding(signals: SimpleQueue[bool], budget: Budget) -> None:
-    vm.interrupt_until(partial(_is_done_within, signals), time.monotonic() + _GRACE_S)
+    interrupt_until(partial(_is_done_within, signals), time.monotonic() + _GRACE_S)
     budget.wait_for_writes()
 
 

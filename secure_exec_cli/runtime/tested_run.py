@@ -4,14 +4,15 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from secure_exec_cli.compiler.compile import compile_source
-from secure_exec_cli.compiler.program import NO_OPTIONS, Language, Program
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.suite import CaseStatus, Framework, Shortfall, Suite
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import ErrorInfo, Result
 from secure_exec_cli.runtime.request import RunRequest, read_source
 from secure_exec_cli.runtime.run import Run
+from secure_exec_cli.source.compile import compile_source
+from secure_exec_cli.source.program import NO_OPTIONS, Language, Program
 
 if TYPE_CHECKING:
     from secure_exec_cli.gates.functions.interface import Collection
@@ -49,10 +50,11 @@ class TestedRun(Run):
         self,
         policy: Policy,
         request: RunRequest,
+        backend: Backend,
         collections: "Mapping[str, Collection]",
         tests: SuiteRequest,
     ) -> None:
-        super().__init__(policy, request, collections)
+        super().__init__(policy, request, backend, collections)
         self._tests = tests
         self._suite = suite = self._context.get(Suite)
         suite.framework, suite.pattern = tests.framework, tests.pattern
@@ -108,7 +110,12 @@ class TestedRun(Run):
             path = modules.layout.to_guest(tests.source_path) if tests.source_path else None
             options = modules.projects.options_for_entry(tests.filename, tests.language, path)
         program = compile_source(
-            source, tests.filename, self._budget, language=tests.language, options=options
+            source,
+            tests.filename,
+            self._budget,
+            self._context.backend,
+            language=tests.language,
+            options=options,
         )
         path = path or posixpath.join(
             posixpath.dirname(programs.entry_path), posixpath.basename(tests.filename)

@@ -31,6 +31,7 @@ class Child:
         env: Mapping[str, str],
         *,
         cwd: str | None = None,
+        stdin: int | None = None,
         shares_stderr: bool = False,
         is_urgent: bool = False,
     ) -> None:
@@ -52,10 +53,10 @@ class Child:
         self.is_urgent = is_urgent
         _live.add(self)
         try:
-            (stdin, self._stdin), (self._stdout, stdout), (self._stderr, stderr), lifeline = (
+            (source, self._stdin), (self._stdout, stdout), (self._stderr, stderr), lifeline = (
                 self._pipe() for _ in range(4)
             )
-            streams = (stdin, stdout, 2 if shares_stderr else stderr)
+            streams = (source if stdin is None else stdin, stdout, 2 if shares_stderr else stderr)
             self.pid = (
                 spawn.spawn_quickly(argv, env, streams) if is_urgent else spawn.spawn(argv, env, streams, cwd)
             )
@@ -63,7 +64,7 @@ class Child:
         except BaseException:
             self.close()
             raise
-        self._close_fds(stdin, stdout, stderr)
+        self._close_fds(source, stdout, stderr)
         os.set_blocking(self._stdin, False)
 
     def send(self, data: bytes, *, is_last: bool = False) -> None:
@@ -202,9 +203,10 @@ class Child:
         return data
 
     def _close_fds(self, *fds: int) -> None:
-        for fd in self._fds.intersection(fds):
-            self._fds.remove(fd)
-            os.close(fd)
+        with self._lock:
+            for fd in self._fds.intersection(fds):
+                self._fds.remove(fd)
+                os.close(fd)
 
     def _disown(self) -> None:
         """In a fork. Copies of its pipes here would keep it alive after its own parent."""

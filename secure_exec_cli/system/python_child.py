@@ -15,6 +15,7 @@ from typing import TypeVar
 from secure_exec_cli.errors import OpError, SecureExecError
 from secure_exec_cli.system.assets import PACKAGE
 from secure_exec_cli.system.children import Child
+from secure_exec_cli.system.spawn import python_path
 from secure_exec_cli.system.waiting import Check
 
 T = TypeVar("T")
@@ -24,7 +25,6 @@ _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; import secure_exec_cli; del sys.path[-1]; "
     f"from {__name__} import serve; serve()"
 )
-_LOADER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 _MARK = (
     b"\0reply\0"  # starts each reply, since the caller's `sitecustomize` may have printed before the first
 )
@@ -36,21 +36,18 @@ class ChildDied(Exception):
 
 
 class PythonChild(Child):
-    def __init__(self, *, is_isolated: bool) -> None:
-        """An isolated one gets neither our environment, which may hold secrets, nor the working folder."""
-        flags, paths, env = ["-P"], [*map(str, sys.path)], dict(os.environ)
-        if is_isolated:
-            flags, paths = ["-I", "-S"], [*filter(os.path.isabs, paths)]
-            env = {name: env[name] for name in _LOADER_VARIABLES if name in env}
-        flags += ["-B"] * sys.dont_write_bytecode  # -I would ignore the variable that says so
-        argv = [_python(), *flags, "-c", _BOOT, *paths, os.path.dirname(PACKAGE)]
-        super().__init__(argv, env, shares_stderr=not is_isolated)
+    """It is trusted: it has our environment and our folder, and its answers are unpickled."""
+
+    def __init__(self) -> None:
+        flags, paths = ["-P", *["-B"] * sys.dont_write_bytecode], [*map(str, sys.path)]
+        argv = [python_path(), *flags, "-c", _BOOT, *paths, os.path.dirname(PACKAGE)]
+        super().__init__(argv, dict(os.environ), shares_stderr=True)
 
     def call(self, check: Check, function: Callable[..., T], *arguments: object) -> T:
         """`function(*arguments)`, with an error of ours raised here too. If `check` raises, close it."""
         self.send(pickle.dumps((function, arguments)))
         while (reply := self._take_reply()) is None:
-            if self.is_finished or self.is_over_memory_cap():
+            if self.is_finished:
                 raise ChildDied(f"it {self.describe_exit()}")
             self.pump()
             check()
@@ -96,16 +93,3 @@ def _answer(function: Callable[..., object], arguments: tuple[object, ...]) -> b
         return pickle.dumps((function(*arguments), None))
     except (OpError, SecureExecError) as error:
         return pickle.dumps((None, (type(error), error.args, vars(error))))
-
-
-def _python() -> str:
-    """Where Python is embedded, as in uWSGI, `sys.executable` is the embedding program."""
-    if os.path.basename(sys.executable or "").lower().startswith("python"):
-        return sys.executable
-    name = f"python{sys.version_info.major}.{sys.version_info.minor}"
-    for prefix in (sys.exec_prefix, sys.base_exec_prefix):
-        if os.access(path := os.path.join(prefix, "bin", name), os.X_OK):
-            return path
-    raise OSError(
-        f"No Python can be started: sys.executable is not one, and {sys.exec_prefix} has no bin/{name}"
-    )

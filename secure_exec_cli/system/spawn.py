@@ -29,11 +29,27 @@ def spawn_quickly(argv: Sequence[str], env: Mapping[str, str], streams: Sequence
     return os.posix_spawn(argv[0], [*argv], env, file_actions=[*copies, *closings], setpgroup=0)
 
 
+def python_path() -> str:
+    """Where Python is embedded, as in uWSGI, `sys.executable` is the embedding program."""
+    if os.path.basename(sys.executable or "").lower().startswith("python"):
+        return sys.executable
+    name = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    for prefix in (sys.exec_prefix, sys.base_exec_prefix):
+        if os.access(path := os.path.join(prefix, "bin", name), os.X_OK):
+            return path
+    raise OSError(
+        f"No Python can be started: sys.executable is not one, and {sys.exec_prefix} has no bin/{name}"
+    )
+
+
 def new_pipe() -> tuple[int, int]:
-    """Never on 0, 1 or 2, where a `print` of ours or the child's own streams would hit it."""
-    ends = os.pipe()
+    return off_standard_streams(os.pipe())
+
+
+def off_standard_streams(ends: Sequence[int]) -> tuple[int, int]:
+    """Move a pair of descriptors from 0, 1 or 2, where a `print` or a child's own streams would hit them."""
     if min(ends) > 2:
-        return ends
+        return ends[0], ends[1]
     try:
         return fcntl.fcntl(ends[0], fcntl.F_DUPFD_CLOEXEC, 3), fcntl.fcntl(ends[1], fcntl.F_DUPFD_CLOEXEC, 3)
     finally:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from secure_exec_cli.system.assets import cache_home
 from secure_exec_cli.system.replace import replace_file
 
 T = TypeVar("T")
@@ -19,8 +20,7 @@ _LEAST_AGE_S = 3600  # to mark a file as used takes longer than to read it, so a
 
 
 def cache_path() -> str:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.join(os.path.expanduser("~"), ".cache")
-    return os.path.join(home, "secure-exec")
+    return os.path.join(cache_home(), "secure-exec")
 
 
 def private_folder() -> str | None:

@@ -3,11 +3,10 @@
 import os
 import sys
 from ctypes import byref, c_void_p
+from functools import partial
 
+from secure_exec_cli.boundary.guest_threads import WASM_STACK_BYTES, interrupters
 from secure_exec_cli.vm import capi
-
-# With the 4 MiB that QuickJS allows itself, this gives a catchable RangeError long before this runs out.
-WASM_STACK_BYTES = 64 << 20
 
 OPTIONS: dict[str, bool | int] = {
     "epoch_interruption": True,
@@ -40,23 +39,14 @@ def _target() -> str:
     return f"{capi.MACHINE}-unknown-linux-{'gnu' if is_glibc else 'musl'}"
 
 
-_engines: list[int] = []
-
-
 def new_engine(config: int) -> int:
     """An engine for the life of the process, which `interrupt_all` reaches."""
     engine: int = capi.engine_new(config)
-    _engines.append(engine)
+    interrupters.add(partial(capi.engine_increment_epoch, engine))
     return engine
 
 
 ENGINE = new_engine(new_config(OPTIONS))
-
-
-def interrupt_all() -> None:
-    """Make every running instance ask its host whether it may go on."""
-    for engine in _engines:
-        capi.engine_increment_epoch(engine)
 
 
 def precompile(wasm: bytes, engine: int = ENGINE) -> bytes:

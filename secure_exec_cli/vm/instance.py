@@ -1,11 +1,13 @@
 """One VM: a copy-on-write instance of an image, with its memory limit."""
 
+from collections.abc import Sequence
 from ctypes import byref, c_char, c_int64, c_uint8, c_uint64, c_void_p
 from typing import Any, Protocol
 
-from secure_exec_cli.errors import OpError
-from secure_exec_cli.system.scarcity import most_vm_bytes
-from secure_exec_cli.vm import capi, traps, wire
+from secure_exec_cli.boundary import wire
+from secure_exec_cli.boundary.wire import Part
+from secure_exec_cli.errors import BadCall, OpError, StackExhausted, Trap
+from secure_exec_cli.vm import capi, traps
 from secure_exec_cli.vm.engine import ENGINE
 from secure_exec_cli.vm.image import Image
 from secure_exec_cli.vm.imports import on_epoch, running
@@ -16,22 +18,12 @@ _RawValues = c_int64 * 8
 
 
 class Host(Protocol):
-    """What a running instance asks. Any exception but an op's `OpError` ends the call, which raises it."""
+    """What a running instance asks. Any exception ends the call, which raises it."""
 
-    def call_op(self, name: str, arguments: list[Any]) -> object: ...
+    def answer(self, call: Sequence[Part]) -> Part:
+        """The parts are views of its memory, which must not outlive this."""
 
-    def check_room(self, size: int) -> None:
-        """Raise unless the arguments of an op may take `size` bytes."""
-
-    def on_interrupt(self) -> None: ...
-
-
-class Trap(Exception):
-    """The instance crashed."""
-
-
-class StackExhausted(Trap):
-    """The instance ran out of native stack."""
+    def on_interrupt(self) -> object: ...
 
 
 class Instance:
@@ -42,7 +34,7 @@ class Instance:
         self._store = capi.store_new(ENGINE, None, None)
         self._context = capi.store_context(self._store)
         self._handle = capi.InstanceHandle()
-        self._undelivered = b""
+        self._undelivered: bytes | memoryview = b""
         self._most_bytes: int | None = None
         self._ending: BaseException | None = None
         capi.store_on_epoch(self._store, on_epoch, None, None)
@@ -60,9 +52,8 @@ class Instance:
         self.large_restores = 0  # for the pool
         self._exports: dict[str, Any] = {}
 
-    def limit_memory(self, extra_bytes: int | None) -> None:
+    def limit_memory(self, extra_bytes: int) -> None:
         """Let its memory grow to `extra_bytes` more than an idle VM's."""
-        extra_bytes = most_vm_bytes() if extra_bytes is None else min(extra_bytes, most_vm_bytes())
         most = min(self._idle_bytes + extra_bytes, 1 << 32)
         if most != self._most_bytes:
             capi.store_limiter(self._store, most, -1, -1, -1, -1)
@@ -99,10 +90,7 @@ class Instance:
         capi.check(capi.memory_grow(self._context, self._memory_handle, pages, byref(c_uint64())))
 
     def grown_bytes(self) -> int:
-        """How much memory it holds beyond an idle VM's. Memory never shrinks, so this is the peak.
-
-        Any thread may ask. During a call, it is as of the last op or interrupt.
-        """
+        """How much memory it holds beyond an idle VM's. Memory never shrinks, so this is the peak."""
         return self._size - self._idle_bytes
 
     def close(self) -> None:
@@ -120,10 +108,11 @@ class Instance:
     def _answer(self, slots: int, count: int, inbox: int, inbox_size: int) -> None:
         memory = self.memory()
         try:
-            name, *arguments = wire.read_call(memory, slots, count, self._host.check_room)
-            kind, number, data = wire.encode_answer(self._host.call_op(name, arguments))
+            call = wire.read_parts(memory, slots, count)
         except OpError as error:
-            kind, number, data = wire.encode_answer(error)
+            kind, number, data = wire.encode(error)
+        else:
+            kind, number, data = self._host.answer(call)
         wire.SLOT.pack_into(memory, slots, kind, len(data), number)
         if len(data) > inbox_size:
             self._undelivered = data
@@ -161,10 +150,10 @@ def _is_below_the_stack(trap_message: str) -> bool:
     return bool(address) and abs(int(address, 16) - (1 << 32)) < 1 << 20
 
 
-def _write(memory: memoryview, address: int, data: bytes) -> None:
+def _write(memory: memoryview, address: int, data: bytes | memoryview) -> None:
     if address + len(data) > len(memory):
-        raise wire.BadCall("the place for an answer is out of bounds")
-    rest: bytes | memoryview = data
+        raise BadCall("the place for an answer is out of bounds")
+    rest = data
     while len(rest) > wire.STEP_BYTES:
         rest = memoryview(rest)
         memory[address : address + wire.STEP_BYTES] = rest[: wire.STEP_BYTES]

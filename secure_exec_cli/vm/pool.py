@@ -6,6 +6,7 @@ kernel says which those are, so nothing here trusts the guest. Where it cannot, 
 
 import os
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 from secure_exec_cli.vm.image import Image
@@ -19,17 +20,19 @@ _USUAL_DIRTY_BYTES, _MOST_LARGE_RESTORES = 1 << 20, 32
 _MOST_SPARES = 8
 _ZEROS = memoryview(bytes(_FIRST_GROWTH_BYTES))
 
+_PAGEMAP = "/proc/self/pagemap"
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 _ENTRY_BYTES = 8
 _PRESENT, _SWAPPED, _FILE_BACKED = 0x80, 0x40, 0x20  # in the top byte of a pagemap entry
 _IS_PRIVATE = bytes(bool(flags & (_PRESENT | _SWAPPED)) and not flags & _FILE_BACKED for flags in range(256))
 
+_kept_pagemap: int | None = None
 _spares: dict[Image, list[Instance]] = {}
 _originals: dict[Image, Instance] = {}  # never run, so its memory is the snapshot
 
 
-def take_instance(image: Image, memory_limit: int | None) -> Instance:
-    spares = _spares.get(image) if memory_limit is None or memory_limit >= _FIRST_GROWTH_BYTES else None
+def take_instance(image: Image, memory_limit: int) -> Instance:
+    spares = _spares.get(image) if memory_limit >= _FIRST_GROWTH_BYTES else None
     try:
         instance = (spares or []).pop()
     except IndexError:
@@ -94,6 +97,13 @@ def _repairs(image: Image, private: bytes) -> list[tuple[slice, memoryview]]:
     return repairs
 
 
+def keep_pagemap_open() -> None:
+    """For a process that will be unable to open it, and that never forks."""
+    global _kept_pagemap
+    with suppress(OSError):
+        _kept_pagemap = os.open(_PAGEMAP, os.O_RDONLY)
+
+
 _runs_of_ones = re.compile(b"\x01\x01*").finditer
 
 
@@ -101,7 +111,7 @@ def _private_pages(address: int, length: int) -> bytes:
     """A byte for each page: 1 if the process has its own copy. Empty if the kernel does not say."""
     size = length // _PAGE_BYTES * _ENTRY_BYTES
     try:
-        pagemap = os.open("/proc/self/pagemap", os.O_RDONLY)
+        pagemap = os.open(_PAGEMAP, os.O_RDONLY) if _kept_pagemap is None else _kept_pagemap
     except OSError:
         return b""
     try:
@@ -109,5 +119,6 @@ def _private_pages(address: int, length: int) -> bytes:
     except OSError:
         return b""
     finally:
-        os.close(pagemap)
+        if _kept_pagemap is None:
+            os.close(pagemap)
     return entries[_ENTRY_BYTES - 1 :: _ENTRY_BYTES].translate(_IS_PRIVATE) if len(entries) == size else b""

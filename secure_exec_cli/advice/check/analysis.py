@@ -22,16 +22,17 @@ from secure_exec_cli.advice.check.verdicts import (
     judge_request,
 )
 from secure_exec_cli.advice.check.workspace import WorkspaceUses
-from secure_exec_cli.compiler.compile import compile_source, kind_of
 from secure_exec_cli.errors import SourceSyntaxError, UsageError
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.resolver import is_path
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.policy.urls import parse_url
 from secure_exec_cli.result import Diagnostic
 from secure_exec_cli.runtime.request import RunRequest, read_source
+from secure_exec_cli.source.compile import compile_source, kind_of
 from secure_exec_cli.system.sizes import utf8_size
 from secure_exec_cli.wording import quote
 
@@ -46,14 +47,15 @@ _QUOTES = str.maketrans("'`", '""')
 
 class Analysis(Inspection):
     image = "runtime"
-    ops = InspectionOps("module.code", "module.load", "module.resolve", "url.parse", "url.update")
+    opening = "check"
+    ops = InspectionOps("module.code", "module.load", "module.resolve")
     source = ""  # empty until it has been read
     _is_compiled = False
     _has_given_up = False
 
-    def __init__(self, request: RunRequest, policy: Policy) -> None:
+    def __init__(self, request: RunRequest, policy: Policy, backend: Backend) -> None:
         host_path = os.fspath(request.source) if isinstance(request.source, os.PathLike) else None
-        super().__init__(policy, request.filename, host_path)
+        super().__init__(policy, backend, request.filename, host_path)
         self.literal_urls: set[str] = set()
         self.settled_imports: set[Position] = set()  # the type checker need not say that these fail
         self._request = request
@@ -85,7 +87,7 @@ class Analysis(Inspection):
         options = modules.projects.options_for_entry(self.filename, language, modules.layout.entry_path)
         try:
             self._program = compile_source(
-                self.source, self.filename, self.budget, language=language, options=options
+                self.source, self.filename, self.budget, self.backend, language=language, options=options
             )
             modules.add_entry(self._program)
             self._is_compiled = True
@@ -100,10 +102,6 @@ class Analysis(Inspection):
             for place, note in self._workspace.notes(self.get(Sources).entry_path):
                 self._report(place, note)
             self._read_comments()
-
-    @ops.op("process.start")
-    def _start(self) -> str:
-        return "check"
 
     @ops.op("check.entry")
     def _entry(self) -> tuple[str, str, bool]:

@@ -8,6 +8,7 @@ from secure_exec_cli.advice.check.analysis import Analysis
 from secure_exec_cli.advice.check.types import TypeCheck
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import Diagnostic
@@ -28,6 +29,7 @@ class Checked(NamedTuple):
 def check_source(
     request: RunRequest,
     policy: Policy,
+    backend: Backend,
     *,
     types: bool,
     declarations: str = "",
@@ -38,12 +40,14 @@ def check_source(
 
     Types may come from the folders in `type_roots`, though a run may import nothing from them.
     """
-    analysis = Analysis(request, policy)
+    analysis = Analysis(request, policy, backend)
     found = analysis.inspect(cancel)
     if types and analysis.is_parsed:
         source, host_path = analysis.source, analysis.host_path
         widened = policy.with_overrides(modules=type_roots)
-        typed = TypeCheck(source, request.filename, widened, request.language, host_path, declarations)
+        typed = TypeCheck(
+            source, request.filename, widened, backend, request.language, host_path, declarations
+        )
         found += (each for each in typed.inspect(cancel) if not _is_settled(each, analysis))
     kept = [each for each in found if not analysis.is_silenced(each)]
     return Checked(

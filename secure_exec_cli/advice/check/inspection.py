@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
-from secure_exec_cli import vm
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
+from secure_exec_cli.errors import StackExhausted
 from secure_exec_cli.gates.modules.gate import ModuleGate
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.ops.table import Op, find_op
@@ -18,7 +19,7 @@ from secure_exec_cli.runtime.job import VmJob
 _SEVERITIES: dict[str, Literal["note", "warning", "error"]] = {"NOTE": "note", "WARN": "warning"}
 _RECORD_BYTES = 512  # what the host holds for a diagnostic, besides its message
 _CHARACTER_BYTES = 4  # at most
-_ENGINE_OPS = ("clock.date", "clock.elapsed", "clock.origin", "process.crash", "process.out_of_memory")
+_ENGINE_OPS = ("process.crash", "process.out_of_memory")
 
 Position = tuple[int, int]
 F = TypeVar("F", bound=Callable[..., object])
@@ -42,10 +43,11 @@ class Inspection(RunContext, ABC):
     """A dry run whose methods are its own ops. `host_path` is the file that its imports start from."""
 
     image: str
+    opening = ""  # which tells the guest what is wanted of it
     ops: InspectionOps
 
-    def __init__(self, policy: Policy, filename: str, host_path: str | None) -> None:
-        super().__init__(policy, Budget(policy.limits), AccessLog(), is_dry=True)
+    def __init__(self, policy: Policy, backend: Backend, filename: str, host_path: str | None) -> None:
+        super().__init__(policy, Budget(policy.limits), backend, AccessLog(), is_dry=True)
         self.filename = filename
         self.host_path = host_path
         self.found: list[Diagnostic] = []
@@ -103,7 +105,7 @@ class _InspectionJob(VmJob):
         self._budget.check()
         try:
             if self._context.prepare():
-                self._run_guest(self._take_instance(vm.load_image(self._context.image)), 1)
+                self._run_guest(self._take_vm(self._context.image), self._context.opening)
                 self._context.finish()
-        except vm.StackExhausted:
+        except StackExhausted:
             self._context.add_too_deep()

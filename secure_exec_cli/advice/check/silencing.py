@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from secure_exec_cli.advice.check.rules import RULES, rule_of
 from secure_exec_cli.compiler.fixups.tokens import tokenize
-from secure_exec_cli.compiler.text import Text
+from secure_exec_cli.source.text import Text
 from secure_exec_cli.system.waiting import Check
 from secure_exec_cli.wording import nearest, quote
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.gates.basics.suite import Framework
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.policy.mounts import is_within
+from secure_exec_cli.source.compile import decode_source
 from secure_exec_cli.system.strict_json import read_json
 
 _SURE_NAME = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?$")

@@ -6,10 +6,7 @@ from contextlib import suppress
 
 from secure_exec_cli.advice.check.inspection import Inspection, InspectionOps, Position
 from secure_exec_cli.advice.check.suites import framework_of, is_test_file, project_folder
-from secure_exec_cli.compiler.compile import kind_of
-from secure_exec_cli.compiler.program import Language
-from secure_exec_cli.compiler.transpile import settled_options
-from secure_exec_cli.errors import OpError
+from secure_exec_cli.errors import OpError, SourceSyntaxError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.basics.suite import Framework
 from secure_exec_cli.gates.modules.finder import OutsideRoots
@@ -17,8 +14,12 @@ from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.granted import BESIDE_PACKAGES
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, SOURCE_ENDINGS
 from secure_exec_cli.gates.modules.tsconfig_text import STRICTNESS
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.policy.packages import PACKAGE_FOLDER
 from secure_exec_cli.policy.policy import Policy
+from secure_exec_cli.source.compile import kind_of, transpile
+from secure_exec_cli.source.program import CompilerOptions, Language
+from secure_exec_cli.source.transpiled import TranspileRequest
 from secure_exec_cli.system.sizes import utf8_size
 
 _DECLARATIONS_NAME = "<declarations>"
@@ -36,11 +37,12 @@ class TypeCheck(Inspection):
         source: str,
         filename: str,
         policy: Policy,
+        backend: Backend,
         language: Language | None = None,
         host_path: str | None = None,
         declarations: str = "",
     ) -> None:
-        super().__init__(policy, filename, host_path)
+        super().__init__(policy, backend, filename, host_path)
         self._source = source.removeprefix("\ufeff")
         self._language = language or kind_of(filename)[0]
         self._declarations = declarations
@@ -69,19 +71,28 @@ class TypeCheck(Inspection):
         """Those that a run would compile the source with, and how strict its project is."""
         projects = self.get(ModuleGate).projects
         config, project = projects.config_of(path), projects.options_for(path, self._language)
-        settled = settled_options(self._source, self._language, project, self.budget)
+        is_automatic, is_legacy = self._jsx_and_decorators(project)
         automatic = "react-jsxdev" if project.jsx_dev_file else "react-jsx"
         options = {
-            "jsx": automatic if settled.automatic_jsx else "react",
-            "jsxImportSource": project.jsx_import_source if settled.automatic_jsx else None,
-            "jsxFactory": None if settled.automatic_jsx else project.jsx_factory,
-            "jsxFragmentFactory": None if settled.automatic_jsx else project.jsx_fragment,
-            "experimentalDecorators": settled.legacy_decorators,
-            "useDefineForClassFields": settled.defines_fields,
+            "jsx": automatic if is_automatic else "react",
+            "jsxImportSource": project.jsx_import_source if is_automatic else None,
+            "jsxFactory": None if is_automatic else project.jsx_factory,
+            "jsxFragmentFactory": None if is_automatic else project.jsx_fragment,
+            "experimentalDecorators": is_legacy,
+            "useDefineForClassFields": project.defines_fields(is_legacy),
         }
         if self._language in ("ts", "tsx"):
             options |= {key: config.get(key) for key in STRICTNESS}
         return {key: value for key, value in options.items() if value is not None}
+
+    def _jsx_and_decorators(self, project: CompilerOptions) -> tuple[bool, bool]:
+        """Whether a run would give the source automatic JSX, and legacy decorators."""
+        if self._language != "js" and "@" in self._source:  # a decorator or a pragma
+            request = TranspileRequest(project, self._source, self._language, "detect")
+            with suppress(SourceSyntaxError):
+                if done := transpile(request, self.filename, self.budget, self.backend):
+                    return done.automatic_jsx, done.legacy_decorators
+        return project.automatic_jsx, bool(project.legacy_decorators)
 
     def _framework(self) -> Framework | None:
         if not is_test_file(self.filename, self._source):

@@ -18,12 +18,13 @@ from secure_exec_cli.cli.report import print_lines
 from secure_exec_cli.cli.runner import load_policy, make_sandbox
 from secure_exec_cli.cli.sarif import as_sarif
 from secure_exec_cli.cli.streams import STDERR, STDOUT, write_all
-from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.errors import UsageError
+from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.result import EXIT_OUTPUT_CLOSED, Diagnostic
 from secure_exec_cli.runner import to_request
 from secure_exec_cli.runtime.run import with_packages
+from secure_exec_cli.source.text import Text
 
 _EXAMPLES = """Examples:
 
@@ -53,7 +54,7 @@ def check(
     flags = PolicyFlags(**given(**options))
     policy = load_policy(flags, allow_missing=True)
     with make_sandbox(policy, flags) as sandbox:
-        declarations = sandbox.declarations() if types else ""
+        declarations, backend = sandbox.declarations() if types else "", sandbox._backend
     policy = with_packages(policy)
     files = find_sources(paths)
     folders = [path for path in dict.fromkeys(paths) if path != "-" and os.path.isdir(path)]
@@ -61,7 +62,9 @@ def check(
         print_lines([f"Checking without it: {message}" for message in policy._missing])
 
     empty = (_unchecked("ERR_NO_SOURCES", _NO_SOURCES, each) for each in folders if not has_sources(each))
-    checked = (_check_file(file, policy, types, declarations, folders) for file in _with_progress(files))
+    checked = (
+        _check_file(file, policy, backend, types, declarations, folders) for file in _with_progress(files)
+    )
     diagnostics: list[Diagnostic] = []
     lines: list[str] = []
     silenced = 0
@@ -87,7 +90,9 @@ def check(
     raise typer.Exit(1 if count_findings(diagnostics) else 0)
 
 
-def _check_file(file: str, policy: Policy, types: bool, declarations: str, folders: list[str]) -> Checked:
+def _check_file(
+    file: str, policy: Policy, backend: Backend, types: bool, declarations: str, folders: list[str]
+) -> Checked:
     if file != "-":
         request = to_request(Path(file), "none", {"filename": file})
     elif sys.stdin:
@@ -95,7 +100,9 @@ def _check_file(file: str, policy: Policy, types: bool, declarations: str, folde
     else:
         raise UsageError("Cannot read the snippet from stdin: it is closed")
     try:
-        return check_source(request, policy, types=types, declarations=declarations, type_roots=folders)
+        return check_source(
+            request, policy, backend, types=types, declarations=declarations, type_roots=folders
+        )
     except UsageError as error:
         return _unchecked("ERR_UNREADABLE", str(error), file)
 

@@ -1,13 +1,13 @@
 """What a REPL asks of its session: to run an entry, and to list the names that may follow a dot."""
 
-from secure_exec_cli import Cancel, Policy, Result, Session
+from secure_exec_cli import Cancel, Result, Sandbox, Session
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.compile import compile_source
-from secure_exec_cli.errors import RunStopped, SourceSyntaxError
+from secure_exec_cli.errors import BadCall, RunStopped, SourceSyntaxError, WorkerLost
 from secure_exec_cli.gates.basics.lifecycle import CallPurpose
 from secure_exec_cli.gates.basics.stdio import OutputCallback
 from secure_exec_cli.limits import format_duration
 from secure_exec_cli.runner import RunOptions, to_request
+from secure_exec_cli.source.compile import compile_source
 
 _PATIENCE_S = 2.0  # for a getter that completion meets
 
@@ -35,18 +35,22 @@ def names_of(session: Session, expression: str) -> set[str]:
     return {name for name in names if isinstance(name, str)} if isinstance(names, list) else set()
 
 
-def is_unfinished(text: str, policy: Policy) -> bool:
+def is_unfinished(text: str, sandbox: Sandbox) -> bool:
     """Whether the compiler reaches the end of `text` and wants more, as statements or as an object."""
-    return _wants_more(text, policy) or (text.lstrip().startswith("{") and _wants_more(f"0, {text}", policy))
+    return _wants_more(text, sandbox) or (
+        text.lstrip().startswith("{") and _wants_more(f"0, {text}", sandbox)
+    )
 
 
-def _wants_more(text: str, policy: Policy) -> bool:
+def _wants_more(text: str, sandbox: Sandbox) -> bool:
     try:
-        compile_source(f"{text}\n", "entry.ts", Budget(policy.limits), is_in_session=True)
+        compile_source(
+            f"{text}\n", "entry.ts", Budget(sandbox.policy.limits), sandbox._backend, is_in_session=True
+        )
     except SourceSyntaxError as error:
         return error.line > text.count("\n") + 1
-    except RunStopped:
-        pass  # running it reports the limit
+    except (RunStopped, WorkerLost, BadCall):
+        pass  # running it reports the failure
     return False
 
 

@@ -37,7 +37,7 @@ class Repl:
         self._is_mid_line = self._has_noted_files = False
         completer = NameCompleter(lambda owner: entries.names_of(self._session, owner), _COMMANDS)
         self._editor = make_editor(
-            lambda text: entries.is_unfinished(text, sandbox.policy), completer, open_history(history_path)
+            lambda text: entries.is_unfinished(text, sandbox), completer, open_history(history_path)
         )
 
     def run(self) -> int:

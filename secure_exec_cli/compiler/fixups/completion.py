@@ -13,11 +13,11 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from secure_exec_cli.compiler.edits import Edit, find_all
-from secure_exec_cli.compiler.esbuild.transform import Output, Rejected
 from secure_exec_cli.compiler.fixups.objects import find_object_literals
 from secure_exec_cli.compiler.fixups.statements import Statement, find_statements
 from secure_exec_cli.compiler.fixups.tokens import tokenize
-from secure_exec_cli.compiler.program import Objects
+from secure_exec_cli.compiler.transform import Output, Rejected
+from secure_exec_cli.source.program import Objects
 from secure_exec_cli.system.waiting import Check
 
 _CONSTANT_WORDS = frozenset(

@@ -2,10 +2,10 @@
 
 import re
 
-from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.esbuild.transform import Output, Problem, Rejected
+from secure_exec_cli.boundary.caller import Caller
 from secure_exec_cli.compiler.fixups.outline import CALL, Lead, Outline, Steps
 from secure_exec_cli.compiler.fixups.tokens import tokenize
+from secure_exec_cli.compiler.transform import Output, Problem, Rejected
 
 _LEGACY_TYPES = frozenset({"MethodDecorator", "PropertyDecorator", "ParameterDecorator"})
 _KEY_TYPES = frozenset({"string", "symbol", "PropertyKey", "keyof"})
@@ -16,12 +16,12 @@ _KEY_NAME = r"_?(?:\w{0,40}(?:[kK]ey|[nN]ame)|prop\w{0,40}|method|member|field|k
 _DESCRIPTOR_NAME = r"_?desc(?:riptor)?\d*"
 
 
-def read_kind(output: Output, budget: Budget) -> tuple[bool, bool]:
+def read_kind(output: Output, caller: Caller) -> tuple[bool, bool]:
     """Whether the decorators are legacy ones, and whether that is known of each of them.
 
     `output` must have kept its decorators. Raises `Rejected` if they are of both kinds.
     """
-    reader = _Reader(output, budget)
+    reader = _Reader(output, caller)
     outline = reader.outline
     first: dict[bool, int] = {}
     is_known = True
@@ -44,10 +44,10 @@ def read_kind(output: Output, budget: Budget) -> tuple[bool, bool]:
 class _Reader:
     """A verdict is true for legacy, and false for standard."""
 
-    def __init__(self, output: Output, budget: Budget) -> None:
-        self.outline = Outline(output.code.value, budget)
+    def __init__(self, output: Output, caller: Caller) -> None:
+        self.outline = Outline(output.code.value, caller)
         self._output = output
-        self._check = budget.check_progress
+        self._check = caller.check_progress
         self._read_operands: set[int] = set()
         self._verdicts: dict[Lead, bool | None] = {}
 

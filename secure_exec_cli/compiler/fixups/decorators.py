@@ -6,17 +6,12 @@ by guest/core/decorators.ts.
 
 import re
 
-from secure_exec_cli.budget import Budget
+from secure_exec_cli.boundary.caller import Caller
 from secure_exec_cli.compiler.edits import Edit, find_all
-from secure_exec_cli.compiler.esbuild.transform import Options, Output, Rejected, transform
-from secure_exec_cli.compiler.text import Text
+from secure_exec_cli.compiler.transform import Options, Output, Rejected, transform
+from secure_exec_cli.source.text import Text
 
 PARAMETER_ERROR = "Parameter decorators only work when experimental decorators are enabled"
-# esbuild knows no types. A library that finds none recorded often goes on, and injects or converts nothing.
-NO_METADATA = (
-    'The option "emitDecoratorMetadata" of tsconfig.json is not supported, so decorators are told no types. '
-    "Name each type that they need, and set the option to false."
-)
 
 _PRAGMA = r"(?<![^\n\r\u2028\u2029])[ \t]*+//[ \t]*+@experimentalDecorators\b(?::[ \t]*+(true|false))?"
 _BYTES_PER_PRAGMA = 800
@@ -28,18 +23,18 @@ _USES = {
 _GUARDS = 'Symbol[Symbol.for("secure-exec.decorators")]'
 
 
-def stated_choice(source: Text, options: Options, budget: Budget) -> bool | None:
+def stated_choice(source: Text, options: Options, caller: Caller) -> bool | None:
     """Whether a `// @experimentalDecorators` comment asks for legacy decorators, if there is one."""
     if "@experimentalDecorators" not in source.value:
         return None
     choices, probes = {}, []
-    for found in find_all(_PRAGMA, source.value, budget.check_progress):
+    for found in find_all(_PRAGMA, source.value, caller.check_progress):
         choices[found.start()] = found[1] != "false"
         probes.append(Edit(found.start(), found.start(), "\x01"))
-        budget.check_room(len(choices) * _BYTES_PER_PRAGMA, "the edits of its source")
+        caller.check_room(len(choices) * _BYTES_PER_PRAGMA, "the edits of its source")
     # A control character is harmless in a template or a block comment, so esbuild stops at a real one.
     try:
-        transform(source, probes, options, budget)
+        transform(source, probes, options, caller)
     except Rejected as rejected:
         return next((choices[offset] for _, offset in rejected.problems if offset in choices), None)
     return None

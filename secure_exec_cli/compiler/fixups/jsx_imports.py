@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 
 from secure_exec_cli.compiler.edits import Edit, find_all
-from secure_exec_cli.compiler.esbuild.transform import Output
 from secure_exec_cli.compiler.fixups.first_use import tokens_of
+from secure_exec_cli.compiler.transform import Output
 from secure_exec_cli.system.waiting import Check
 
 _IMPORT = r'import ?[{] ?([\w ,]++)[}] ?from ?("[^"\n]*+")'  # as esbuild writes it

@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
-from secure_exec_cli.compiler.esbuild.transform import Output
 from secure_exec_cli.compiler.fixups.tokens import tokenize
+from secure_exec_cli.compiler.transform import Output
 from secure_exec_cli.system.waiting import Check
 
 # Reading a larger map would take much of the run's time.

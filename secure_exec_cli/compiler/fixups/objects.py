@@ -10,7 +10,7 @@ from typing import NamedTuple
 from secure_exec_cli.compiler.edits import Edit
 from secure_exec_cli.compiler.fixups.statements import find_statements
 from secure_exec_cli.compiler.fixups.tokens import CONTROL_WORDS, Token, tokenize
-from secure_exec_cli.compiler.program import Objects
+from secure_exec_cli.source.program import Objects
 from secure_exec_cli.system.waiting import Check
 
 _BEFORE_BLOCK = frozenset({"await", "catch", "do", "finally", "for", "switch", "try", "while", "with", ":"})

@@ -8,7 +8,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 
-from secure_exec_cli.budget import Budget
+from secure_exec_cli.boundary.caller import Caller
 from secure_exec_cli.compiler.fixups.tokens import CONTROL_WORDS, tokenize
 
 CALL = "()"
@@ -25,8 +25,8 @@ _ENDS = frozenset({",", ";", ")", "]", "}"})
 class Outline:
     """Tokens, by their index. A bracket and all that it holds count as one when going `after` it."""
 
-    def __init__(self, code: str, budget: Budget) -> None:
-        self._budget = budget
+    def __init__(self, code: str, caller: Caller) -> None:
+        self._caller = caller
         self.words, self.starts = ["{"], array("I", [0])
         self.after, self._scopes = array("I", [0]), array("I", [0])
         self._classes: dict[int, int] = {}  # the body of each, by its keyword
@@ -44,8 +44,8 @@ class Outline:
         seen: set[Lead] = set()
         waiting = [(at, steps)]
         while waiting:
-            self._budget.check_progress()
-            self._budget.check_room(len(self._known_leads) * _BYTES_PER_LEAD, "the outline of its source")
+            self._caller.check_progress()
+            self._caller.check_room(len(self._known_leads) * _BYTES_PER_LEAD, "the outline of its source")
             if (lead := waiting.pop()) not in seen and len(lead[1]) <= _MOST_STEPS:
                 seen.add(lead)
                 yield lead
@@ -94,15 +94,15 @@ class Outline:
 
     def span(self, start: int, end: int) -> Iterator[int]:
         for first in range(start, end, _TOKENS_PER_CHECK):
-            self._budget.check_progress()
+            self._caller.check_progress()
             yield from range(first, min(first + _TOKENS_PER_CHECK, end))
 
     def _read(self, code: str) -> None:
         words, opened = self.words, [0]
         classes: dict[int, int] = {}  # those whose body is still to come, by their scope
-        for at, token in enumerate(tokenize(code, self._budget.check_progress), 1):
+        for at, token in enumerate(tokenize(code, self._caller.check_progress), 1):
             if at % _TOKENS_PER_CHECK == 0:
-                self._budget.check_room(at * _BYTES_PER_TOKEN, "the outline of its source")
+                self._caller.check_room(at * _BYTES_PER_TOKEN, "the outline of its source")
             words.append(sys.intern(token.text))
             self.starts.append(token.start)
             self.after.append(at + 1)
@@ -217,7 +217,7 @@ class Outline:
         while at < end:
             if at > due:
                 due = at + _TOKENS_PER_CHECK
-                self._budget.check_progress()
+                self._caller.check_progress()
             yield at
             at = self.after[at]
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from secure_exec_cli.compiler.text import LINE_BREAK
+from secure_exec_cli.source.text import LINE_BREAK
 from secure_exec_cli.system.waiting import Check
 
 TokenKind = Literal["word", "literal", "open", "close", "operator"]

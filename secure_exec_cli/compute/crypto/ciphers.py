@@ -9,11 +9,9 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.keywrap import InvalidUnwrap, aes_key_unwrap, aes_key_wrap
 from cryptography.hazmat.primitives.poly1305 import Poly1305
 
+from secure_exec_cli.compute.computing import Computing, slices
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.handles import Handles
-from secure_exec_cli.ops.table import op
-from secure_exec_cli.ops.work import check_range, slices
+from secure_exec_cli.ops.table import check_range, op
 
 MAX_WRAPPED_BYTES = 16 << 10
 _CIPHER_BYTES = 2048
@@ -93,34 +91,34 @@ class _ChaChaPoly(_Cipher):
 
 
 @op("cipher.open")
-def cipher_open(run: RunContext, mode: CipherMode, key: bytes, iv: bytes, is_encrypting: bool) -> int:
+def cipher_open(run: Computing, mode: CipherMode, key: bytes, iv: bytes, is_encrypting: bool) -> int:
     try:
         cipher = _create(mode, key, iv, is_encrypting)
     except ValueError as error:
         raise OpError("ERR_INVALID_ARG_VALUE", str(error), name="TypeError") from None
-    return run.get(Handles).add(cipher, _CIPHER_BYTES)
+    return run.add(cipher, _CIPHER_BYTES)
 
 
 @op("cipher.authenticate")
-def cipher_authenticate(run: RunContext, handle: int, data: bytes) -> None:
-    cipher = run.get(Handles).find(handle, _Cipher)
+def cipher_authenticate(run: Computing, handle: int, data: bytes) -> None:
+    cipher = run.find(handle, _Cipher)
     for piece in slices(run, data):
         cipher.authenticate(piece)
 
 
 @op("cipher.update")
-def cipher_update(run: RunContext, handle: int, data: bytes) -> bytes:
-    return b"".join(map(run.get(Handles).find(handle, _Cipher).update, slices(run, data)))
+def cipher_update(run: Computing, handle: int, data: bytes) -> bytes:
+    return b"".join(map(run.find(handle, _Cipher).update, slices(run, data)))
 
 
 @op("cipher.finish")
-def cipher_finish(run: RunContext, handle: int, tag: bytes) -> bytes | None:
+def cipher_finish(run: Computing, handle: int, tag: bytes) -> bytes | None:
     """The message's tag, or `None` if it was being decrypted and `tag` is wrong."""
-    return run.get(Handles).take(handle, _Cipher).finish(tag)
+    return run.take(handle, _Cipher).finish(tag)
 
 
 @op("cipher.wrap_key")
-def wrap_key(run: RunContext, key: bytes, data: bytes, is_wrapping: bool) -> bytes:
+def wrap_key(run: Computing, key: bytes, data: bytes, is_wrapping: bool) -> bytes:
     check_range("The length of a wrapped key", len(data), 0, MAX_WRAPPED_BYTES)
     try:
         return (aes_key_wrap if is_wrapping else aes_key_unwrap)(key, data)

@@ -5,11 +5,9 @@ import hmac
 import os
 from typing import Any, Literal
 
+from secure_exec_cli.compute.computing import Computing, slices
 from secure_exec_cli.errors import Unsupported
-from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.handles import Handles
-from secure_exec_cli.ops.table import op
-from secure_exec_cli.ops.work import check_range, slices
+from secure_exec_cli.ops.table import check_range, op
 
 MAX_RANDOM_BYTES = 1 << 20
 MAX_OUTPUT_BYTES = 16 << 20
@@ -42,7 +40,7 @@ class Hasher:
         self.state = state
 
     @classmethod
-    def create(cls, run: RunContext, name: HashName, key: bytes | None) -> "Hasher":
+    def create(cls, run: Computing, name: HashName, key: bytes | None) -> "Hasher":
         state = new_hash(name)
         if key is None:
             return cls(state)
@@ -50,7 +48,7 @@ class Hasher:
             key = cls(state).update(run, key).finish(0)
         return cls(hmac.new(key, digestmod=name))
 
-    def update(self, run: RunContext, data: bytes) -> "Hasher":
+    def update(self, run: Computing, data: bytes) -> "Hasher":
         for piece in slices(run, data):
             self.state.update(piece)
         return self
@@ -62,36 +60,35 @@ class Hasher:
 
 
 @op("crypto.random")
-def random(run: RunContext, size: int) -> bytes:
+def random(run: Computing, size: int) -> bytes:
     check_range("The number of random bytes", size, 0, MAX_RANDOM_BYTES)
     return os.urandom(size)
 
 
 @op("crypto.digest")
-def digest(run: RunContext, name: HashName, key: bytes | None, data: bytes, length: int) -> bytes:
+def digest(run: Computing, name: HashName, key: bytes | None, data: bytes, length: int) -> bytes:
     """The hash of `data`, or with a key its HMAC."""
     return Hasher.create(run, name, key).update(run, data).finish(length)
 
 
 @op("crypto.hash_open")
-def hash_open(run: RunContext, name: HashName, key: bytes | None) -> int:
-    return run.get(Handles).add(Hasher.create(run, name, key), _HASHER_BYTES)
+def hash_open(run: Computing, name: HashName, key: bytes | None) -> int:
+    return run.add(Hasher.create(run, name, key), _HASHER_BYTES)
 
 
 @op("crypto.hash_update")
-def hash_update(run: RunContext, handle: int, data: bytes) -> None:
-    run.get(Handles).find(handle, Hasher).update(run, data)
+def hash_update(run: Computing, handle: int, data: bytes) -> None:
+    run.find(handle, Hasher).update(run, data)
 
 
 @op("crypto.hash_copy")
-def hash_copy(run: RunContext, handle: int) -> int:
-    held = run.get(Handles)
-    return held.add(Hasher(held.find(handle, Hasher).state.copy()), _HASHER_BYTES)
+def hash_copy(run: Computing, handle: int) -> int:
+    return run.add(Hasher(run.find(handle, Hasher).state.copy()), _HASHER_BYTES)
 
 
 @op("crypto.hash_finish")
-def hash_finish(run: RunContext, handle: int, data: bytes, length: int) -> bytes:
-    return run.get(Handles).take(handle, Hasher).update(run, data).finish(length)
+def hash_finish(run: Computing, handle: int, data: bytes, length: int) -> bytes:
+    return run.take(handle, Hasher).update(run, data).finish(length)
 
 
 def new_hash(name: HashName) -> Any:

@@ -8,27 +8,26 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat, PublicFormat
 
+from secure_exec_cli.compute.computing import Computing
 from secure_exec_cli.compute.keys import keys
-from secure_exec_cli.compute.keys.keys import CURVES, OCTET_KEYS, Keys, failing_as, to_der, unreadable_key
+from secure_exec_cli.compute.keys.keys import CURVES, OCTET_KEYS, failing_as, to_der, unreadable_key
 from secure_exec_cli.compute.offload import in_child
 from secure_exec_cli.errors import OpError, Unsupported
-from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.table import op
-from secure_exec_cli.ops.work import check_range
+from secure_exec_cli.ops.table import check_range, op
 
 _PEM = re.compile(rb"-----BEGIN ((?:[A-Z]+ )?(?:PUBLIC|PRIVATE) KEY|CERTIFICATE)-----\s*\n([^-]*)")
 _RSA_FIELDS = {"d": "d", "p": "p", "q": "q", "dp": "dmp1", "dq": "dmq1", "qi": "iqmp"}
 
 
 @op("keypair.generate_rsa")
-def generate_rsa(run: RunContext, bits: int, exponent: int) -> bytes:
+def generate_rsa(run: Computing, bits: int, exponent: int) -> bytes:
     if not 1024 <= bits <= keys.MAX_RSA_BITS or exponent not in (3, 65537):
         raise Unsupported(f"Generating an RSA key of {bits} bits with the exponent {exponent}")
-    return run.get(Keys).trust(in_child(run, _generate_rsa, bits, exponent))
+    return keys.trust(run, in_child(run, _generate_rsa, bits, exponent))
 
 
 @op("keypair.generate")
-def generate(run: RunContext, curve: str) -> bytes:
+def generate(run: Computing, curve: str) -> bytes:
     if curve in CURVES:
         return to_der(ec.generate_private_key(CURVES[curve]))
     if curve in OCTET_KEYS:
@@ -37,7 +36,7 @@ def generate(run: RunContext, curve: str) -> bytes:
 
 
 @op("keypair.read")
-def read(run: RunContext, data: bytes, is_pem: bool, passphrase: bytes | None) -> bytes:
+def read(run: Computing, data: bytes, is_pem: bool, passphrase: bytes | None) -> bytes:
     """The DER of a key in any of the usual structures, or of the key in a certificate."""
     check_range("The length of a key", len(data), 0, keys.MAX_KEY_BYTES)
     if (b"ENCRYPTED" in data) if is_pem else passphrase:
@@ -52,7 +51,7 @@ def read(run: RunContext, data: bytes, is_pem: bool, passphrase: bytes | None) -
 
 @op("keypair.write")
 def write(
-    run: RunContext,
+    run: Computing,
     der: bytes,
     is_private: bool,
     is_traditional: bool,
@@ -73,7 +72,7 @@ def write(
 
 
 @op("keypair.to_jwk")
-def to_jwk(run: RunContext, der: bytes) -> dict[str, str]:
+def to_jwk(run: Computing, der: bytes) -> dict[str, str]:
     key = keys.parse(der)
     public, is_private = keys.public_part(key), keys.is_private(key)
     if isinstance(public, rsa.RSAPublicKey):
@@ -93,7 +92,7 @@ def to_jwk(run: RunContext, der: bytes) -> dict[str, str]:
 
 
 @op("keypair.from_jwk")
-def from_jwk(run: RunContext, jwk: dict[str, str]) -> bytes:
+def from_jwk(run: Computing, jwk: dict[str, str]) -> bytes:
     """A key on a curve may have just its "d", or in place of "x" and "y" an encoded "point"."""
     check_range("The length of a key", sum(map(len, jwk.values())), 0, keys.MAX_KEY_BYTES)
     kind = jwk.get("kty", "")[:8]
@@ -107,7 +106,7 @@ def _rsa_key(jwk: dict[str, str]) -> Any:
         return public.public_key()
     secrets = {name: _decode_number(jwk[field]) for field, name in _RSA_FIELDS.items()}
     numbers = rsa.RSAPrivateNumbers(**secrets, public_numbers=public)
-    return numbers.private_key(unsafe_skip_rsa_key_validation=True)  # `Keys.load` checks it before any use
+    return numbers.private_key(unsafe_skip_rsa_key_validation=True)  # `keys.load` checks it before any use
 
 
 def _ec_key(jwk: dict[str, str]) -> Any:
@@ -129,7 +128,7 @@ def _octet_key(jwk: dict[str, str]) -> Any:
     return public.from_public_bytes(_decode(jwk["x"]))
 
 
-def _from_pem(run: RunContext, pem: bytes) -> bytes:
+def _from_pem(run: Computing, pem: bytes) -> bytes:
     if not (match := _PEM.search(pem)):
         raise unreadable_key()
     with failing_as(unreadable_key()):

@@ -9,16 +9,14 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed448, ed25519, rsa, x448, x25519
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
+from secure_exec_cli.compute.computing import Computing
 from secure_exec_cli.compute.offload import in_child
 from secure_exec_cli.errors import OpError, Unsupported
-from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.ops.work import check_range
-from secure_exec_cli.system.lru import Lru
+from secure_exec_cli.ops.table import check_range
 
 MAX_KEY_BYTES = 64 << 10
 # One signature with a larger key would hold up the run's deadline.
 MAX_RSA_BITS = 8192
-_MOST_REMEMBERED = 64
 
 # By their names in JWK.
 CURVES: dict[str, ec.EllipticCurve] = {
@@ -40,26 +38,21 @@ _SLOW_OIDS = [
 ]
 
 
-class Keys(Capability):
-    """The keys that the run used last, already checked."""
+def load(run: Computing, der: bytes) -> Any:
+    """A key that is fit for use. Those that the VM used last are not checked again."""
+    key = run.checked_keys.get(der)
+    if key is None:
+        key = parse(der)
+        if isinstance(key, rsa.RSAPrivateKey):
+            in_child(run, _check_primes, der)
+        run.checked_keys.put(der, key)
+    return key
 
-    def __init__(self, run: RunContext) -> None:
-        super().__init__(run)
-        self._checked: Lru[bytes, Any] = Lru(most_entries=_MOST_REMEMBERED)
 
-    def load(self, der: bytes) -> Any:
-        key = self._checked.get(der)
-        if key is None:
-            key = parse(der)
-            if isinstance(key, rsa.RSAPrivateKey):
-                in_child(self.run, _check_primes, der)
-            self._checked.put(der, key)
-        return key
-
-    def trust(self, der: bytes) -> bytes:
-        """Remember a key that we made."""
-        self._checked.put(der, parse(der))
-        return der
+def trust(run: Computing, der: bytes) -> bytes:
+    """Remember a key that we made."""
+    run.checked_keys.put(der, parse(der))
+    return der
 
 
 def parse(der: bytes) -> Any:

@@ -6,12 +6,12 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa, utils
 
+from secure_exec_cli.compute.computing import Computing
 from secure_exec_cli.compute.crypto.hashes import HashName
-from secure_exec_cli.compute.keys.keys import Keys, failing_as, public_part
+from secure_exec_cli.compute.keys import keys
+from secure_exec_cli.compute.keys.keys import failing_as, public_part
 from secure_exec_cli.errors import OpError, Unsupported
-from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.table import op
-from secure_exec_cli.ops.work import check_range
+from secure_exec_cli.ops.table import check_range, op
 
 # EdDSA takes its message whole, in one call.
 MAX_MESSAGE_BYTES = 32 << 20
@@ -20,7 +20,7 @@ _SALT_OF_DIGEST_LENGTH = -1
 
 @op("keypair.sign")
 def sign(
-    run: RunContext, der: bytes, name: HashName | None, data: bytes, salt: int | None, is_raw: bool
+    run: Computing, der: bytes, name: HashName | None, data: bytes, salt: int | None, is_raw: bool
 ) -> bytes:
     """With a hash, `data` is the digest. A `salt` length means RSA-PSS. Raw ECDSA is IEEE P1363, not DER."""
     key = _key_that_can(run, der, "sign")
@@ -34,7 +34,7 @@ def sign(
 
 @op("keypair.verify")
 def verify(
-    run: RunContext,
+    run: Computing,
     der: bytes,
     name: HashName | None,
     data: bytes,
@@ -58,7 +58,7 @@ def verify(
 
 
 @op("keypair.encrypt")
-def encrypt(run: RunContext, der: bytes, name: HashName | None, label: bytes, data: bytes) -> bytes:
+def encrypt(run: Computing, der: bytes, name: HashName | None, label: bytes, data: bytes) -> bytes:
     """OAEP, or without a hash the padding of PKCS #1."""
     key = _key_that_can(run, der, "encrypt")
     message = "error:0200006E:rsa routines::data too large for key size"
@@ -67,7 +67,7 @@ def encrypt(run: RunContext, der: bytes, name: HashName | None, label: bytes, da
 
 
 @op("keypair.decrypt")
-def decrypt(run: RunContext, der: bytes, name: HashName | None, label: bytes, data: bytes) -> bytes:
+def decrypt(run: Computing, der: bytes, name: HashName | None, label: bytes, data: bytes) -> bytes:
     key = _key_that_can(run, der, "decrypt")
     message = "error:02000079:rsa routines::oaep decoding error"
     with failing_as(OpError("ERR_OSSL_RSA_OAEP_DECODING_ERROR", message)):
@@ -75,16 +75,16 @@ def decrypt(run: RunContext, der: bytes, name: HashName | None, label: bytes, da
 
 
 @op("keypair.agree")
-def agree(run: RunContext, private_der: bytes, public_der: bytes) -> bytes:
+def agree(run: Computing, private_der: bytes, public_der: bytes) -> bytes:
     key = _key_that_can(run, private_der, "exchange")
-    peer = run.get(Keys).load(public_der)
+    peer = keys.load(run, public_der)
     with failing_as(_failure("Deriving bits")):
         is_ec = isinstance(key, ec.EllipticCurvePrivateKey)
         return bytes(key.exchange(ec.ECDH(), peer) if is_ec else key.exchange(peer))
 
 
-def _key_that_can(run: RunContext, der: bytes, verb: str) -> Any:
-    key = run.get(Keys).load(der)
+def _key_that_can(run: Computing, der: bytes, verb: str) -> Any:
+    key = keys.load(run, der)
     if not hasattr(key, verb):
         message = "error:03000096:digital envelope routines::operation not supported for this keytype"
         raise OpError("ERR_OSSL_EVP_OPERATION_NOT_SUPPORTED_FOR_THIS_KEYTYPE", message)

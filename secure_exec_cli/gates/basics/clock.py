@@ -15,6 +15,10 @@ class Clock(Capability):
         """Go on from where the last call of a session ended, `idle_ms` ago."""
         self._earlier_ms = elapsed_ms + max(idle_ms, 0)
 
+    def zero(self) -> float | None:
+        """When it showed zero, by `time.monotonic`, if nothing else decides what it shows."""
+        return None if self.run.ask else self.run.budget.started - self._earlier_ms / 1000
+
     def elapsed_ms(self) -> float:
         return self._earlier_ms + self.run.budget.elapsed_s() * 1000
 
@@ -46,6 +50,9 @@ class VirtualClock(Clock):
 
     def resume(self, elapsed_ms: float, idle_ms: float) -> None:
         self._elapsed_us = math.ceil(elapsed_ms * 1000)
+
+    def zero(self) -> None:
+        return None
 
     def elapsed_ms(self) -> float:
         self._reads += 1

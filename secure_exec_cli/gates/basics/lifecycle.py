@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, NoReturn, TypedDict
 
+from secure_exec_cli.boundary.guest_threads import WASM_STACK_BYTES
 from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.thrown import Thrown, describe_thrown
@@ -11,7 +12,6 @@ from secure_exec_cli.ops.table import op
 from secure_exec_cli.result import ErrorInfo
 from secure_exec_cli.system.scarcity import is_system_tighter, system_limits
 from secure_exec_cli.system.sizes import utf8_size
-from secure_exec_cli.vm.engine import WASM_STACK_BYTES
 
 ADDRESS_SPACE_BYTES = 1 << 32
 CRASH_HEADING = "The guest runtime failed: "  # a snippet can choose all that follows it
@@ -80,7 +80,7 @@ class Lifecycle(Capability):
 
 @op("process.start")
 def start(run: RunContext) -> str:
-    """All that guest/node/run.ts starts from, joined by NULs: one crossing, and no JSON."""
+    """All that guest/node/run.ts starts from, joined by NULs: no JSON. It is sent ahead of the call."""
     variables = run.policy.environment()
     if refusal := time_zone_refusal(variables.get("TZ", "")):
         fail(run, 1, "ERR_UNSUPPORTED", [Thrown(name="Error", message=refusal, frames=[])])

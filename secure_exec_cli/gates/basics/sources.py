@@ -2,9 +2,9 @@
 
 import posixpath
 
-from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
+from secure_exec_cli.source.program import Program
 from secure_exec_cli.system.waiting import Check
 
 WORKSPACE = "/workspace"

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import BinaryIO, Literal
 
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.gates.basics.outbox import Outbox
 from secure_exec_cli.gates.basics.stream_reader import CHUNK_BYTES, StreamReader
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import Capability, RunContext
@@ -21,15 +20,6 @@ _RECORDS_BYTES = 256 << 10  # each read is three crossings
 @op("stdio.write")
 def write(run: RunContext, fd: Literal[1, 2], data: str | bytes) -> None:
     run.get(Stdio).write(fd, _encode(data) if isinstance(data, str) else data)
-
-
-@op("stdio.open_outbox")
-def open_outbox(run: RunContext, address: int) -> bool:
-    """Whether the host will collect stdout from `address`: at each op, interrupt and ending."""
-    stdio = run.get(Stdio)
-    if stdio.guest_memory:
-        stdio.outbox = Outbox(stdio.guest_memory(), address)
-    return stdio.outbox is not None
 
 
 @op("stdio.read_later")
@@ -63,8 +53,7 @@ class Stdio(Capability):
         capture: bool = True,
     ) -> None:
         super().__init__(run)
-        self.guest_memory: Callable[[], memoryview] | None = None
-        self.outbox: Outbox | None = None
+        self.is_collecting = True
         self.has_records = False
         self.is_mid_line = False
         self._stdin = stdin
@@ -92,13 +81,10 @@ class Stdio(Capability):
             self.run.budget.check()
             self._deliver(fd, data[start : start + MIB])
 
-    def collect(self) -> None:
-        """Deliver what waits in the outbox, even if the run has been stopped since it was printed."""
-        if (outbox := self.outbox) and (data := outbox.take()):
+    def print(self, data: bytes) -> None:
+        """Deliver what waited in the VM, even if the run has been stopped since it was printed."""
+        if self.is_collecting:
             self._deliver(1, data)
-
-    def stop_collecting(self) -> None:
-        self.guest_memory = self.outbox = None
 
     def check_stdin_is_free(self) -> None:
         """A second reader would take records away without a word."""

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
-from secure_exec_cli.compiler.frame import code_frame
-from secure_exec_cli.compiler.program import Program
-from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.errors import RunStopped, SourceSyntaxError
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.result import ErrorInfo
+from secure_exec_cli.source.frame import code_frame
+from secure_exec_cli.source.program import Program
+from secure_exec_cli.source.text import Text
 from secure_exec_cli.system.waiting import Check, cpu_deadline
 
 _MOST_FRAMES = 50

@@ -13,14 +13,14 @@ import time
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from secure_exec_cli import vm
-from secure_exec_cli.compiler.program import Program
+from secure_exec_cli.boundary.guest_threads import start_on_guest_thread
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.modules.gate import ModuleGate
 from secure_exec_cli.gates.modules.precompiler import Product, precompile
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.table import op
+from secure_exec_cli.source.program import Program
 from secure_exec_cli.system.assets import asset_path
 from secure_exec_cli.system.user_cache import Shelf
 from secure_exec_cli.system.waiting import wait_until
@@ -53,6 +53,8 @@ class CodeCache(Capability):
     def __init__(self, run: RunContext) -> None:
         super().__init__(run)
         self._shelf = Shelf("module", _MOST_STORED_BYTES)
+        # What it makes outlasts the sandbox, so it must be none that a snippet has run in.
+        self._backend = run.backend.separate()
         limits = filter(None, (run.budget.limits.timeout, run.budget.limits.cpu))
         self._spare_s = min([_MOST_SPARE_S, *(limit * _SPARE_SHARE for limit in limits)])
 
@@ -71,6 +73,9 @@ class CodeCache(Capability):
             self._spare_s -= time.monotonic() - began
         return (code, made) if made and len(code) + len(made) < room else None
 
+    def close(self) -> None:
+        self._backend.close()
+
     def _read(self, key: bytes, most_bytes: float) -> bytes | None:
         if entry := self._shelf.read(key, most_bytes):
             with contextlib.suppress(InvalidTag, ValueError):
@@ -85,12 +90,13 @@ class CodeCache(Capability):
         def work() -> None:
             nonlocal made
             with contextlib.suppress(Exception):  # the run meets the same trouble itself, or has been stopped
-                if made := precompile("\0".join((product, program.format, name, program.code)), budget):
+                request = "\0".join((product, program.format, name, program.code))
+                if made := precompile(request, budget, self._backend):
                     self._write(key, made)
             done.set()
 
         try:
-            vm.start_on_guest_thread(work)
+            start_on_guest_thread(work)
         except RuntimeError:  # no thread can be had
             return None
         wait_until(done.wait, budget.check)

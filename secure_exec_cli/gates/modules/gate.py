@@ -3,8 +3,6 @@
 import os
 import posixpath
 
-from secure_exec_cli.compiler.compile import compile_source
-from secure_exec_cli.compiler.program import Language, Program
 from secure_exec_cli.errors import AccessDenied, OpError, SourceSyntaxError, Unsupported, UsageError
 from secure_exec_cli.gates.basics.sources import Sources
 from secure_exec_cli.gates.basics.vault import secret_file_test
@@ -15,6 +13,8 @@ from secure_exec_cli.gates.modules.resolver import ImportMode, Resolver, is_path
 from secure_exec_cli.gates.modules.tree import SOURCE_ENDINGS, SecretFile, Tree, is_importable
 from secure_exec_cli.gates.modules.tsconfig_projects import Projects
 from secure_exec_cli.ops.context import Capability, RunContext
+from secure_exec_cli.source.compile import compile_source
+from secure_exec_cli.source.program import Language, Program
 
 _CURE = "Grant the folder that holds it with --modules DIR, or with roots under [modules] in the policy"
 _NO_PACKAGE = "no module root is granted, and no package of that name"
@@ -65,7 +65,9 @@ class ModuleGate(Capability):
         language: Language | None = None if is_source else "js"
         options = self.projects.options_for(path, language)
         try:
-            program = compile_source(source, path, self.run.budget, language=language, options=options)
+            program = compile_source(
+                source, path, self.run.budget, self.run.backend, language=language, options=options
+            )
         except SourceSyntaxError as error:
             position = error.line, error.column
             programs.add(name, Program("", "detect", source, filename, lambda *_: position))

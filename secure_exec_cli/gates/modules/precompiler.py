@@ -4,10 +4,12 @@ So a file that takes over the parser can spoil only what is made of itself.
 """
 
 import time
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
-from secure_exec_cli import vm
 from secure_exec_cli.budget import Budget
+from secure_exec_cli.errors import Trap
+from secure_exec_cli.isolation.backend import Backend
+from secure_exec_cli.isolation.vm import Vm
 from secure_exec_cli.system.scarcity import most_vm_bytes
 
 # A file's bytecode, or as JSON the names that it exports if it is CommonJS.
@@ -18,7 +20,7 @@ class _GaveUp(Exception):
     pass
 
 
-def precompile(request: str, budget: Budget) -> bytes | None:
+def precompile(request: str, budget: Budget, backend: Backend) -> bytes | None:
     """Answer the `request` of guest/node/modules/precompile.ts. Call it on a guest thread that runs no VM.
 
     It has the time and the memory that the run has left. None if those fall short, or the file is not valid.
@@ -26,16 +28,16 @@ def precompile(request: str, budget: Budget) -> bytes | None:
     room = int(min(budget.ledger.room_for_guests(), most_vm_bytes() - budget.ledger.guest_bytes()))
     if room <= 0:
         return None
-    host, instance = _CompilerHost(request, budget), vm.take_instance(vm.load_image("runtime"), room)
-    budget.ledger.guests[instance] = instance.grown_bytes
+    host, vm = _CompilerHost(request, budget), Vm(backend, "runtime", room)
+    budget.ledger.guests[vm] = vm.grown_bytes
     try:
-        instance.call("run", host, 1, room)
-    except (_GaveUp, vm.Trap):
+        vm.run(host, budget, "precompile", shown_memory=room)
+    except (_GaveUp, Trap):
         return None
     finally:
         host.charge_cpu()
-        del budget.ledger.guests[instance]
-        vm.discard_instance(instance)
+        del budget.ledger.guests[vm]
+        vm.close()
     return host.product
 
 
@@ -49,8 +51,6 @@ class _CompilerHost:
     def call_op(self, name: str, arguments: list[Any]) -> object:
         self._budget.check()
         match name, arguments:
-            case "process.start", []:
-                return "precompile"
             case "precompile.start", []:
                 return self._request
             case "precompile.finish", [bytes(product) | str(product)]:
@@ -61,6 +61,9 @@ class _CompilerHost:
     def check_room(self, size: int) -> None:
         if size > self._budget.ledger.room_for_host():
             raise _GaveUp
+
+    def print(self, data: bytes) -> NoReturn:
+        raise _GaveUp
 
     def on_interrupt(self) -> None:
         self.charge_cpu()

@@ -4,13 +4,13 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from secure_exec_cli.compiler.program import Format
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.modules.finder import OutsideRoots, PathMemory
 from secure_exec_cli.gates.modules.granted import BESIDE_PACKAGES, SCHEME
 from secure_exec_cli.gates.modules.package import Package, path_of_url
 from secure_exec_cli.gates.modules.tree import LONGEST_PATH, TYPESCRIPT_ENDINGS, Tree
 from secure_exec_cli.ops.work import check_can_parse
+from secure_exec_cli.source.program import Format
 from secure_exec_cli.system.sizes import size_of_value
 
 ImportMode = Literal["import", "require"]

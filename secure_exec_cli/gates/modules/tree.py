@@ -5,12 +5,12 @@ import stat
 from typing import TYPE_CHECKING
 
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.compile import decode_source
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.vault import FileTest
 from secure_exec_cli.gates.modules.file_size import PLAIN_ENDINGS, is_package_javascript, read_whole
 from secure_exec_cli.gates.modules.finder import Finder, Found, OutsideRoots, check_system
 from secure_exec_cli.gates.modules.layout import Layout
+from secure_exec_cli.source.compile import decode_source
 from secure_exec_cli.system.sizes import decoded_size
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from secure_exec_cli.compiler.program import CompilerOptions
 from secure_exec_cli.gates.modules.layout import Layout
 from secure_exec_cli.gates.modules.tsconfig_globs import is_excluded_by, is_included_by
+from secure_exec_cli.source.program import CompilerOptions
 from secure_exec_cli.system.waiting import Check
 from secure_exec_cli.wording import visible
 

@@ -6,8 +6,6 @@ It grants nothing: an alias only rewrites a name into a path, which is then impo
 import posixpath
 from contextlib import suppress
 
-from secure_exec_cli.compiler.compile import kind_of
-from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Language
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.basics.sources import WORKSPACE
 from secure_exec_cli.gates.basics.vault import secret_file_test
@@ -20,6 +18,8 @@ from secure_exec_cli.gates.modules.tsconfig import Alias, Tsconfig
 from secure_exec_cli.gates.modules.tsconfig_finder import TsconfigFinder
 from secure_exec_cli.ops.access import MAX_TEXT_CHARS
 from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.source.compile import kind_of
+from secure_exec_cli.source.program import NO_OPTIONS, CompilerOptions, Language
 from secure_exec_cli.wording import quote, visible
 
 _NOT_FOUND = ("ERR_MODULE_NOT_FOUND", "MODULE_NOT_FOUND")

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from secure_exec_cli import vm
-from secure_exec_cli.errors import AccessDenied, OpError, RunStopped
+from secure_exec_cli.boundary.guest_threads import interrupt_until, start_on_guest_thread
+from secure_exec_cli.errors import AccessDenied, OpError, RunStopped, Trap
 from secure_exec_cli.gates.basics.clock import Clock
 from secure_exec_cli.gates.files.confined import code_of
 from secure_exec_cli.gates.files.file_system import FileSystem
@@ -48,7 +48,7 @@ class ToolGate(Capability):
             variables = {key: value for key, _, value in (pair.partition("=") for pair in env)}
             folder = self._folder(cwd)
             work = partial(run_tool, self.run, self._load(tool), argv, variables, folder, child, child.stop)
-            vm.start_on_guest_thread(partial(self._run, child, name, work))
+            start_on_guest_thread(partial(self._run, child, name, work))
         else:
             child.end(0)  # a dry run's stand-in
         self._last_pid += 1
@@ -69,7 +69,7 @@ class ToolGate(Capability):
         self._kill_all()
         give_up_at = time.monotonic() + _UNWINDING_S
         for child in (*self._children.values(), *self._released):
-            vm.interrupt_until(child.ended.wait, give_up_at)
+            interrupt_until(child.ended.wait, give_up_at)
 
     def _kill_all(self) -> None:
         for child in list(self._children.values()):
@@ -101,7 +101,7 @@ class ToolGate(Capability):
             except OSError as error:
                 raise OpError("ERR_INVALID_STATE", f"[{tool.key}] cannot be read: {error.strerror}") from None
             try:
-                self._modules[tool] = load_module(data, self.run.budget)
+                self._modules[tool] = load_module(data, self.run)
             except OpError as error:
                 raise OpError(error.code, f"[{tool.key}] cannot be loaded: {error}") from None
         return self._modules[tool]
@@ -110,7 +110,7 @@ class ToolGate(Capability):
         code, last_words = None, ""
         try:
             code = work()
-        except vm.Trap as trap:
+        except Trap as trap:
             last_words = f"{name}: {trap}\n"
         except RunStopped as reason:
             if not child.stop.is_set():

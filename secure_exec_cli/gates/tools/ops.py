@@ -6,9 +6,8 @@ from typing import Literal
 from secure_exec_cli.gates.tools.gate import ToolGate
 from secure_exec_cli.gates.tools.started import State
 from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.table import op
+from secure_exec_cli.ops.table import check_range, op
 from secure_exec_cli.ops.tasks import Task
-from secure_exec_cli.ops.work import check_range
 from secure_exec_cli.system.waiting import TICK_S
 
 

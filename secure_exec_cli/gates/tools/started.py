@@ -3,7 +3,7 @@
 import threading
 from typing import TypedDict
 
-from secure_exec_cli import vm
+from secure_exec_cli.boundary.guest_threads import interrupt_all
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.ops.tasks import Task
 
@@ -103,7 +103,7 @@ class StartedTool:
             if not self.ended.is_set():
                 self._signal = self._signal or signal
                 self.stop.set()
-                vm.interrupt_all()
+                interrupt_all()
                 self._changed.notify_all()
 
     def poll(self) -> State:

@@ -4,11 +4,12 @@ import threading
 from ctypes import byref, c_int64, c_void_p
 from typing import Any, Protocol
 
+from secure_exec_cli.errors import Trap
 from secure_exec_cli.vm import capi, engine, traps
-from secure_exec_cli.vm.instance import Trap, take_trap
+from secure_exec_cli.vm.instance import take_trap
 from secure_exec_cli.vm.wasi import linear_memory, preview1, tables
 
-# A command may run inside an op, so this must fit in what `threads.py` leaves above a snippet's frames.
+# A command may run inside an op, so this must fit in what `guest_threads.py` leaves above a snippet's frames.
 _STACK_BYTES = 8 << 20
 
 # Each would let a module hold memory that we do not count, or wait where no epoch reaches it.

@@ -10,10 +10,10 @@ import time
 
 import psutil
 import pytest
+from secure_exec_cli.compiler.esbuild import service
 from support.deadlines import until
 
 from secure_exec_cli import Policy, Sandbox, evaluate
-from secure_exec_cli.compiler.esbuild import service
 
 PRELUDE = """
 import sys

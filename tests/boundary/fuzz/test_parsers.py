@@ -9,17 +9,17 @@ import zlib
 import pytest
 from boundary.fuzz.values import JSON_TEXT, ODD_TEXT, any_json, damage, damage_tree
 from boundary.fuzz.world import PATHS
+from secure_exec_cli.compiler.esbuild import protocol
 
 from secure_exec_cli import Policy, PolicyError, Sandbox
 from secure_exec_cli.batch import jobs
 from secure_exec_cli.cli.inert import json_line
-from secure_exec_cli.compiler.esbuild import protocol
 from secure_exec_cli.compiler.fixups.statements import find_statements
 from secure_exec_cli.compiler.fixups.tokens import tokenize
-from secure_exec_cli.compiler.sourcemap import SourceMap
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.gates.modules.package import Package
 from secure_exec_cli.policy.mounts import normalise
+from secure_exec_cli.source.sourcemap import SourceMap
 
 pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
 

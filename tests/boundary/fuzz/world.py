@@ -15,6 +15,7 @@ from secure_exec_cli import Policy, Result, Sandbox, vm
 from secure_exec_cli.advice.attempts import Attempts
 from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.batch.expect import find_mismatches
+from secure_exec_cli.boundary.wire import BadCall, encode_answer
 from secure_exec_cli.cli.dry_report import print_dry_run
 from secure_exec_cli.cli.inert import inert_text, json_line
 from secure_exec_cli.cli.report import print_failure
@@ -22,7 +23,6 @@ from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.basics.lifecycle import Ended
 from secure_exec_cli.mcp import replies
 from secure_exec_cli.result import EXIT_CODES
-from secure_exec_cli.vm.wire import BadCall, encode_answer
 
 DECOY, SECRET = "DECOY-CONTENT", "SECRET-VALUE-0123456789"
 SOURCE = "const é: string = '😀';\nconsole.log(é);\n"

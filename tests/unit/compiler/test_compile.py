@@ -4,10 +4,10 @@ import json
 import pytest
 
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.compile import compile_source, decode_source
-from secure_exec_cli.compiler.text import Text
 from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.limits import Limits
+from secure_exec_cli.source.compile import compile_source, decode_source
+from secure_exec_cli.source.text import Text
 
 FOREIGN_MAP = base64.b64encode(
     json.dumps({"version": 3, "sources": ["x"], "mappings": "AAgBA", "names": []}).encode()

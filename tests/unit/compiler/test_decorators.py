@@ -4,9 +4,9 @@ import pytest
 
 from secure_exec_cli import Policy, Sandbox, evaluate
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.program import NO_OPTIONS
 from secure_exec_cli.compiler.transpile import settled_options
 from secure_exec_cli.limits import Limits
+from secure_exec_cli.source.program import NO_OPTIONS
 
 L = "(target, key, descriptor) { descriptor.value = () => 'legacy' }"
 LEGACY = f"function {L}"

@@ -1,7 +1,7 @@
 import pytest
 
 from secure_exec_cli.compiler import frame
-from secure_exec_cli.compiler.text import Text
+from secure_exec_cli.source.text import Text
 
 
 def code_frame(source, line, column):

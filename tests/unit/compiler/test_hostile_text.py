@@ -7,11 +7,11 @@ import sys
 import pytest
 
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.compile import compile_source
 from secure_exec_cli.compiler.edits import find_all
 from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import Limits
+from secure_exec_cli.source.compile import compile_source
 
 DECORATED = "function d(v) {} class A { @d m() {} }\n"
 SIZE = 1 << 19

@@ -7,8 +7,8 @@ import pytest
 
 from secure_exec_cli import Sandbox, evaluate
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.compile import compile_source
 from secure_exec_cli.limits import Limits
+from secure_exec_cli.source.compile import compile_source
 
 DECORATOR = "function d(..._: any[]): any {}\n"
 # Each is a program, and text that looks like what esbuild makes of it.

@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from secure_exec_cli import Sandbox, evaluate, execute
-from secure_exec_cli.compiler.text import Text
+from secure_exec_cli.source.text import Text
 
 BREAKS = ["\n", "\r", "\r\n", "\u2028", "\u2029"]
 NO_BREAKS = ["\f", "\v", "\x85", "\x1c", "é", "😀", "\t", "x"]

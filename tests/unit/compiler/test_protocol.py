@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from secure_exec_cli.compiler.esbuild.protocol import Packet, ProtocolError, decode_packet, encode_frame
+from secure_exec_cli.boundary.esbuild_protocol import Packet, ProtocolError, decode_packet, encode_frame
 
 
 def random_value(rng, depth=0):

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from secure_exec_cli.compiler.esbuild import service
 
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.compile import compile_source
-from secure_exec_cli.compiler.esbuild import service
-from secure_exec_cli.compiler.esbuild.service import warm_up
 from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.isolation.esbuild import warm_up
 from secure_exec_cli.limits import MIB, Limits
+from secure_exec_cli.source.compile import compile_source
 from secure_exec_cli.system import assets
 
 BRACES = "{" * 400_000 + "}" * 400_000
@@ -33,7 +33,7 @@ def shut_down():
 def start_python(script):
     prelude = (
         "import os, sys\n"
-        "from secure_exec_cli.compiler.compile import compile_source\n"
+        "from secure_exec_cli.source.compile import compile_source\n"
         "from secure_exec_cli.compiler.esbuild import service\n"
         "from secure_exec_cli.budget import Budget\n"
         "from secure_exec_cli.limits import Limits\n"

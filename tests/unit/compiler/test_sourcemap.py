@@ -6,8 +6,8 @@ import string
 import pytest
 
 from secure_exec_cli.compiler.edits import Edit, EditedText
-from secure_exec_cli.compiler.sourcemap import SourceMap
-from secure_exec_cli.compiler.text import Text
+from secure_exec_cli.source.sourcemap import SourceMap
+from secure_exec_cli.source.text import Text
 
 DIGITS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
 NAMES = ["a", "b", "é"]

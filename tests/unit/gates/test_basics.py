@@ -7,12 +7,12 @@ from support.deadlines import run_past_limit
 
 from secure_exec_cli import Policy, evaluate
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.program import Program
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.basics import lifecycle, sources
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
+from secure_exec_cli.source.program import Program
 
 SLEEP = "const sleep = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);"
 

@@ -6,7 +6,7 @@ import pytest
 
 from secure_exec_cli import Cancel, Policy, Sandbox
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.gates.basics.outbox import Outbox
+from secure_exec_cli.worker.outbox import Outbox
 
 PRINT = "for (let i = 0; i < 20000; i++) console.log(i);"
 PRINTED = "".join(f"{i}\n" for i in range(20000))

@@ -3,7 +3,7 @@
 import errno
 from typing import NoReturn
 
-from secure_exec_cli import vm
+from secure_exec_cli.errors import Trap
 from secure_exec_cli.gates.basics.clock import Clock, VirtualClock
 from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.tools.wasi import abi
@@ -90,7 +90,7 @@ class ProcessCalls:
         raise Exited(code & 0xFF)
 
     def proc_raise(self, memory: Memory, signal: int) -> NoReturn:
-        raise vm.Trap(f"raised signal {signal}")
+        raise Trap(f"raised signal {signal}")
 
     def sock_accept(self, memory: Memory, fd: int, *arguments: int) -> NoReturn:
         self._table[fd]

@@ -1,6 +1,6 @@
 """The lines around an error, with a caret."""
 
-from secure_exec_cli.compiler.text import Text
+from secure_exec_cli.source.text import Text
 
 _LINES_BEFORE = 2
 _LINES_AFTER = 1

@@ -1,13 +1,20 @@
-"""The packets of `esbuild --service`, as in esbuild's cmd/esbuild/stdio_protocol.go.
-
-A frame is a little-endian 32-bit length and that many bytes. The first from esbuild holds its version.
-Each later one holds a packet: a 32-bit id whose low bit marks a response, then one tagged value.
-"""
+"""The tagged values of `esbuild --service`, as in esbuild's cmd/esbuild/stdio_protocol.go."""
 
 import struct
-from typing import Any, NamedTuple
+from typing import Any
 
 from secure_exec_cli.system.waiting import Check
+
+FAILURE_HEADING = "The transpiler, esbuild, failed: "
+# Those of every transform.
+FLAGS = (
+    "--log-level=silent",
+    "--charset=utf8",
+    "--sourcemap=external",
+    "--sources-content=false",
+    # The engine parses all other syntax itself. This also lowers `accessor`.
+    "--supported:decorators=false",
+)
 
 _NULL, _BOOLEAN, _INTEGER, _STRING, _BYTES, _ARRAY, _OBJECT = range(7)
 _MAX_DEPTH = 16
@@ -19,30 +26,18 @@ class ProtocolError(ValueError):
     """esbuild sent something that is not a packet."""
 
 
-class Packet(NamedTuple):
-    id: int
-    is_request: bool
-    value: Any
-
-
-def encode_frame(packet: Packet) -> bytes:
-    body = _UINT32.pack(packet.id << 1 | (not packet.is_request)) + _encode(packet.value)
-    return _UINT32.pack(len(body)) + body
-
-
-def decode_packet(body: bytes, check: Check = lambda: None) -> Packet:
+def decode(body: bytes, check: Check = lambda: None) -> Any:
     """`check` is called for each item of an array, and may raise to end a long decode."""
     try:
-        value, end = _decode(body, _UINT32.size, 0, check)
+        value, end = _decode(body, 0, 0, check)
     except (IndexError, struct.error):
         raise ProtocolError("the packet ends early") from None
     if end != len(body):
         raise ProtocolError("bytes follow the packet" if end < len(body) else "the packet ends early")
-    (header,) = _UINT32.unpack_from(body)
-    return Packet(header >> 1, not header & 1, value)
+    return value
 
 
-def _encode(value: object) -> bytes:
+def encode(value: object) -> bytes:
     match value:
         case str():
             return _TAGGED.pack(_STRING, len(data := value.encode())) + data
@@ -55,11 +50,9 @@ def _encode(value: object) -> bytes:
         case bytes():
             return _TAGGED.pack(_BYTES, len(value)) + value
         case list():
-            return _TAGGED.pack(_ARRAY, len(value)) + b"".join(map(_encode, value))
+            return _TAGGED.pack(_ARRAY, len(value)) + b"".join(map(encode, value))
         case dict():
-            members = [
-                _encode(key)[1:] + _encode(member) for key, member in value.items()
-            ]  # keys have no tag
+            members = [encode(key)[1:] + encode(member) for key, member in value.items()]  # keys have no tag
             return _TAGGED.pack(_OBJECT, len(value)) + b"".join(members)
     raise TypeError(f"cannot encode {type(value).__name__}")
 

@@ -1,9 +1,13 @@
-"""From a source to a `Program`. What plain JavaScript does not need is imported on first use."""
+"""From a source to a `Program`. The compiler itself runs where the backend has it."""
 
 import re
 
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Format, Language, Objects, Program
+from secure_exec_cli.errors import BadCall, SourceSyntaxError
+from secure_exec_cli.isolation.backend import Backend
+from secure_exec_cli.source.program import NO_OPTIONS, CompilerOptions, Format, Language, Objects, Program
+from secure_exec_cli.source.text import Text
+from secure_exec_cli.source.transpiled import Trace, Transpiled, TranspileRequest
 
 _ENDINGS: dict[str, tuple[Language, Format]] = {
     "js": ("js", "detect"),
@@ -21,6 +25,11 @@ _BEFORE_STATEMENT = (";", "{", "}", ")", "*/", "else")
 _BEFORE_OPERAND = (",", "(", "[", "=", "=>", ":", "?")
 _LONGEST_LINE = 500
 _BRACES_PER_CHECK = 1 << 10
+# esbuild knows no types. A library that finds none recorded often goes on, and injects or converts nothing.
+_NO_METADATA = (
+    'The option "emitDecoratorMetadata" of tsconfig.json is not supported, so decorators are told no types. '
+    "Name each type that they need, and set the option to false."
+)
 
 
 def decode_source(data: bytes) -> str:
@@ -40,6 +49,7 @@ def compile_source(
     source: str,
     filename: str,
     budget: Budget,
+    backend: Backend,
     *,
     language: Language | None = None,
     options: CompilerOptions = NO_OPTIONS,
@@ -60,12 +70,35 @@ def compile_source(
     if language == "js" and objects == "none":
         return Program(source, format, source, filename)
 
-    from secure_exec_cli.compiler.transpile import TranspileRequest, transpile
-
     request = TranspileRequest(
-        source, language, format, wants_last_expression, is_in_session, options, objects
+        options, source, language, format, wants_last_expression, is_in_session, objects
     )
-    return transpile(request, filename, budget)
+    done = transpile(request, filename, budget, backend)
+    if done is None:
+        return Program(source, format, source, filename)
+    program = Program(done.code, done.format, source, filename, size=done.size_beside(source))
+    program.locate = Trace(program.source_text, program.code_text, done).locate
+    program.own_start = done.own_line, done.own_column
+    if options.decorator_metadata and done.has_legacy_decorators:
+        program.note = _NO_METADATA
+    return program
+
+
+def transpile(
+    request: TranspileRequest, filename: str, budget: Budget, backend: Backend
+) -> Transpiled | None:
+    """None if plain JavaScript needs no change. The answer may be a worker's, so its form is checked."""
+    values = backend.ask(budget, "compiler.transpile:transpile", tuple(request.project), *request[1:])
+    budget.check()
+    match values:
+        case []:
+            return None
+        case [str(message), int(offset)] if 0 <= offset <= len(request.source):
+            position = Text(request.source).position(offset)
+            raise SourceSyntaxError(message, request.source, filename, *position)
+        case _ if len(values) == len(Transpiled._fields) and (done := Transpiled(*values)).is_well_formed:
+            return done
+    raise BadCall("the compiler's answer is malformed")
 
 
 def _may_end_with_object(source: str, budget: Budget) -> bool:

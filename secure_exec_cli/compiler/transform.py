@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
-from secure_exec_cli.budget import Budget
+from secure_exec_cli.boundary import esbuild_protocol as protocol
+from secure_exec_cli.boundary.caller import Caller
 from secure_exec_cli.compiler.edits import Edit, EditedText, find_all
-from secure_exec_cli.compiler.esbuild import service
 from secure_exec_cli.compiler.fixups.first_use import tokens_of
-from secure_exec_cli.compiler.program import NO_OPTIONS, CompilerOptions, Language
-from secure_exec_cli.compiler.sourcemap import SourceMap
-from secure_exec_cli.compiler.text import Text
+from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.source.program import NO_OPTIONS, CompilerOptions, Language
+from secure_exec_cli.source.sourcemap import SourceMap
+from secure_exec_cli.source.text import Text
 from secure_exec_cli.system.waiting import Check
 
 COMMONJS_NAMES = ("require", "module", "exports", "__dirname", "__filename")
@@ -38,12 +39,6 @@ class Options(NamedTuple):
     @property
     def has_jsx(self) -> bool:
         return self.language in ("tsx", "jsx")
-
-    @property
-    def defines_fields(self) -> bool:
-        """A field that is defined, not assigned, would hide the accessor that a legacy decorator installs."""
-        stated = self.project.define_fields
-        return not self.legacy_decorators if stated is None else stated
 
 
 class Problem(NamedTuple):
@@ -78,26 +73,38 @@ class Output(NamedTuple):
         return self.input.offset_before(self.input.offset(*position))
 
 
-def transform(source: Text, edits: list[Edit], options: Options, budget: Budget) -> Output:
+def transform(source: Text, edits: list[Edit], options: Options, caller: Caller) -> Output:
     """Transform `source` with `edits` made to it. Raises `Rejected`."""
-    text = EditedText(source, edits + _make_safe(source.value, budget), budget.check_progress)
+    text = EditedText(source, edits + _make_safe(source.value, caller), caller.check_progress)
     request = {
         "command": "transform",
-        "flags": _flags(options, text.value, budget.check_progress),
+        "flags": _flags(options, text.value, caller.check_progress),
         "inputFS": False,
         "input": text.value.encode(),
     }
-    response = service.call(request, budget)
+    response = _ask_esbuild(request, caller)
     if errors := response["errors"]:
         problems = []
         for error in errors:
-            budget.check_progress()
+            caller.check_progress()
             problems.append(Problem(error["text"], text.offset_before(_offset(text, error["location"]))))
         raise Rejected(sorted(problems, key=lambda problem: problem.offset))
     ignores_pragma = any(each["text"].startswith(_IGNORED_PRAGMAS) for each in response["warnings"])
     may_import = options.has_jsx and (options.automatic_jsx or "@jsxRuntime" in text.value)
     code, map = Text(response["code"]), SourceMap(response["map"])
     return Output(text, code, map, options.has_jsx, may_import, ignores_pragma)
+
+
+def _ask_esbuild(request: dict[str, object], caller: Caller) -> dict[str, Any]:
+    try:
+        response = protocol.decode(caller.ask_esbuild(protocol.encode(request)), caller.check_progress)
+        if not isinstance(response, dict):
+            raise protocol.ProtocolError("the response is not an object")
+        if "error" in response:
+            raise protocol.ProtocolError(response["error"])
+    except protocol.ProtocolError as error:
+        raise RunStopped("ERR_INTERNAL", f"{protocol.FAILURE_HEADING}{error}") from None
+    return response
 
 
 def _flags(options: Options, source: str, check: Check) -> list[str]:
@@ -111,12 +118,12 @@ def _flags(options: Options, source: str, check: Check) -> list[str]:
     }
     settings = {
         '"experimentalDecorators":true': options.legacy_decorators,
-        '"useDefineForClassFields":false': not options.defines_fields,
+        '"useDefineForClassFields":false': not options.project.defines_fields(options.legacy_decorators),
         '"verbatimModuleSyntax":true': options.keep_unused_imports,
         '"importsNotUsedAsValues":"preserve"': options.project.keep_imports,
         '"preserveValueImports":true': options.keep_unused_values,
     }
-    flags = [*service.FLAGS, f"--loader={options.language}", *filter(switches.get, switches)]
+    flags = [*protocol.FLAGS, f"--loader={options.language}", *filter(switches.get, switches)]
     if options.has_jsx:
         flags += _jsx_flags(options)
     if options.commonjs_names:
@@ -139,14 +146,14 @@ def _jsx_flags(options: Options) -> list[str]:
     return [f"{flag}={value}" for flag, value in values.items() if value]
 
 
-def _make_safe(source: str, budget: Budget) -> list[Edit]:
+def _make_safe(source: str, caller: Caller) -> list[Edit]:
     edits: list[Edit] = []
     try:
         source.encode()
     except UnicodeEncodeError:
         # UTF-8 cannot carry a lone surrogate, but an escape can. A backslash before one means nothing.
-        for found in find_all(r"\\\\|\\?([\ud800-\udfff])", source, budget.check_progress):
-            budget.check_room(len(edits) * _BYTES_PER_EDIT, "the edits of its source")
+        for found in find_all(r"\\\\|\\?([\ud800-\udfff])", source, caller.check_progress):
+            caller.check_room(len(edits) * _BYTES_PER_EDIT, "the edits of its source")
             if found[1]:
                 edits.append(Edit(*found.span(), f"\\u{ord(found[1]):04x}"))
     if "sourceMappingURL=" in source:

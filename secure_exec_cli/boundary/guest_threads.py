@@ -5,10 +5,22 @@ from collections.abc import Callable
 
 from secure_exec_cli.system.threads import ThreadPool, start_thread
 from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S, wait_until
-from secure_exec_cli.vm.engine import WASM_STACK_BYTES, interrupt_all
 
+# With the 4 MiB that QuickJS allows itself, this gives a catchable RangeError long before this runs out.
+WASM_STACK_BYTES = 64 << 20
 # Ops run on the same stack, above the guest's frames.
-start_on_guest_thread = ThreadPool(most_idle=8, stack_bytes=WASM_STACK_BYTES + (16 << 20)).start
+THREAD_STACK_BYTES = WASM_STACK_BYTES + (16 << 20)
+
+start_on_guest_thread = ThreadPool(most_idle=8, stack_bytes=THREAD_STACK_BYTES).start
+
+# One for each engine of this process, and each worker that is busy for it. None may block or raise.
+interrupters: set[Callable[[], object]] = set()
+
+
+def interrupt_all() -> None:
+    """Make every running guest ask its host whether it may go on."""
+    for interrupt in interrupters.copy():
+        interrupt()
 
 
 def interrupt_until(has_ended_within: Callable[[float], bool], give_up_at: float) -> None:

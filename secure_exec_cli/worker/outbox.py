@@ -10,7 +10,7 @@ _CAPACITY_BYTES = 32 << 10
 
 
 class Outbox:
-    """Use it only on the guest's thread, and only while the VM lives."""
+    """Use it only during the run that opened it."""
 
     def __init__(self, memory: memoryview, address: int) -> None:
         end = address + _BOUNDS.size + _CAPACITY_BYTES

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from secure_exec_cli.compiler.text import Text, size_of_text
+from secure_exec_cli.source.text import Text, size_of_text
 from secure_exec_cli.system.waiting import Check
 
 Language = Literal["ts", "tsx", "js", "jsx"]
@@ -28,6 +28,10 @@ class CompilerOptions(NamedTuple):
     decorator_metadata: bool = False
     define_fields: bool | None = None
     keep_imports: bool = False  # one whose names are not used still loads its module
+
+    def defines_fields(self, legacy_decorators: bool) -> bool:
+        """A field that is defined, not assigned, would hide the accessor that a legacy decorator installs."""
+        return not legacy_decorators if self.define_fields is None else self.define_fields
 
 
 NO_OPTIONS = CompilerOptions()
@@ -55,7 +59,7 @@ class Program:
         self.format = format
         self.filename = filename
         self.size = size or size_of_text(source)
-        self._locate = locate
+        self.locate = locate
 
     @cached_property
     def code_text(self) -> Text:
@@ -67,4 +71,4 @@ class Program:
 
     def original_position(self, line: int, column: int, check: Check = lambda: None) -> tuple[int, int]:
         """Where a position in `code` is in `source`."""
-        return self._locate(line, column, check) if self._locate else (line, column)
+        return self.locate(line, column, check) if self.locate else (line, column)

@@ -1,1 +1,0 @@
-"""The esbuild process, and what is sent to it."""

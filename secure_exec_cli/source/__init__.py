@@ -1,0 +1,1 @@
+"""A program and its source: from the one to the other, and positions in both."""

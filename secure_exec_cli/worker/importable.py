@@ -70,8 +70,10 @@ def _library_folders() -> set[bytes]:
 
 def _libraries_in(listing: bytes, start: bytes, end: bytes) -> set[bytes]:
     """Those that `listing` names, unless allowed already. `start` ends with a path's first slash."""
-    paths = {b"/" + piece.partition(end)[0] for piece in listing.split(start)[1:]}
-    return {path for path in paths if not path.startswith(_MULTIARCH) and _is_library(os.path.basename(path))}
+    allowed = tuple(folder[1:] for folder in _MULTIARCH)
+    pieces = [piece for piece in listing.split(start)[1:] if not piece.startswith(allowed)]
+    paths = {b"/" + piece.partition(end)[0] for piece in pieces}
+    return {path for path in paths if _is_library(os.path.basename(path))}
 
 
 def _is_library(name: bytes) -> bool:

@@ -44,7 +44,7 @@ CALLS = {
     "set its limits": "resource.setrlimit(resource.RLIMIT_DATA, resource.getrlimit(resource.RLIMIT_DATA))",
     "map shared memory": "mmap.mmap(-1, 4096, mmap.MAP_SHARED)",
     "map a stack": "mmap.mmap(-1, 4096, mmap.MAP_PRIVATE | 0x100)",  # MAP_GROWSDOWN
-    "make a file in memory": "os.memfd_create('probe')",
+    "make a file in memory": "call('memfd_create', b'probe', 0)",
     "control a device": "fcntl.ioctl(0, 0x5451)",  # FIOCLEX
     "leave its process group": "os.setpgid(0, 0)",
 }
@@ -55,8 +55,9 @@ PRELUDE = """
 import _socket, ctypes, fcntl, mmap, os, resource
 
 def call(name, *arguments):
-    numbers = {"x86_64": {"ptrace": 101, "tgkill": 234}, "aarch64": {"ptrace": 117, "tgkill": 131}}
-    words = map(ctypes.c_long, (numbers[os.uname().machine][name], *arguments))
+    on_x86, on_arm = {"memfd_create": (319, 279), "ptrace": (101, 117), "tgkill": (234, 131)}[name]
+    number = on_x86 if os.uname().machine == "x86_64" else on_arm
+    words = [word if isinstance(word, bytes) else ctypes.c_long(word) for word in (number, *arguments)]
     if ctypes.CDLL(None, use_errno=True).syscall(*words) < 0:
         raise OSError(ctypes.get_errno(), name)
 """

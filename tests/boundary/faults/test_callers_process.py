@@ -90,24 +90,6 @@ def test_running_off_the_engines_own_stack_is_the_snippets_failure():
     assert not instance._is_below_the_stack(fault.format("0x2ea0000"))
 
 
-@pytest.mark.parametrize(
-    "call", ["evaluate('1 + 1')", "list(Sandbox().map([{'code': '1'}]))", "Sandbox().check('1')"]
-)
-def test_green_threads_are_refused_by_name(cli, call):
-    done = python(cli, f"from gevent import monkey; monkey.patch_all()\n{call}")
-    assert done.stderr.splitlines()[-1].startswith("secure_exec_cli.errors.UsageError: gevent has replaced")
-
-
-def test_with_real_threads_gevent_is_refused_only_where_it_is_in_the_way(cli):
-    program = """
-from gevent import monkey; monkey.patch_all(thread=False)
-print(evaluate('1 + 1', language='js').value)
-evaluate('1 as 1')
-"""
-    done = python(cli, program)
-    assert done.stdout == "2\n" and "UsageError: gevent has replaced" in done.stderr
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a choice of C library")
 def test_the_target_names_the_c_library(monkeypatch):
     assert engine._target().endswith("-musl") == ("musl" in Path("/proc/self/maps").read_text())

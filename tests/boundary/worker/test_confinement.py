@@ -17,8 +17,8 @@ from support.lacking import lacking
 from support.wasi import build_tool
 
 from builder import confine, zig
-from secure_exec_cli.compiler.esbuild.protocol import Packet, decode_packet, encode_frame
-from secure_exec_cli.compiler.esbuild.service import ESBUILD_VERSION
+from secure_exec_cli.boundary.esbuild_protocol import decode, encode
+from secure_exec_cli.isolation.esbuild import ESBUILD_VERSION
 from secure_exec_cli.system.assets import asset_path
 from secure_exec_cli.worker.confinement import has_landlock
 
@@ -278,13 +278,14 @@ print(repr(sandbox.evaluate(snippet, language="js").value))
 def ask_esbuild(request, launcher):
     command = [*launcher, asset_path("esbuild"), f"--service={ESBUILD_VERSION}"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={}) as esbuild:
-        esbuild.stdin.write(encode_frame(Packet(0, True, request)))
+        packet = bytes(4) + encode(request)  # after its id
+        esbuild.stdin.write(len(packet).to_bytes(4, "little") + packet)
         esbuild.stdin.flush()
         _version, body = (
             esbuild.stdout.read(int.from_bytes(esbuild.stdout.read(4), "little")) for _ in range(2)
         )
     assert esbuild.returncode == 0
-    return decode_packet(body, lambda: None).value
+    return decode(body[4:])
 
 
 LAUNCHERS = {

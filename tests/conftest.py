@@ -9,6 +9,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from support.isolation import isolation, pytest_addoption, pytest_configure, python_path  # noqa: F401
 from support.servers import Fence
 
 import secure_exec_cli
@@ -34,7 +35,7 @@ class Cli:
             self.command = [str(script)]
         else:
             self.command = [sys.executable, "-m", "secure_exec_cli"]
-            self.env["PYTHONPATH"] = str(package_parent)
+            self.env["PYTHONPATH"] = python_path(package_parent)
         self._started = []
 
     def __call__(self, *arguments, input=b"", **options):

@@ -79,9 +79,9 @@ class Vm:
 
         return self._backend.use(make_and_run)
 
-    def report_calls(self, host: VmHost, budget: Budget) -> None:
+    def report_calls(self, host: VmHost, budget: Budget, cpu_s: float) -> None:
         """After a run was cut short. Each call that was under way comes to `host` as if it were an op."""
-        self._call(host, budget, "worker.guest:report_calls")
+        self._call(host, budget, "worker.guest:report_calls", cpu_s)
 
     def fork(self) -> "Vm":
         """An independent twin, between runs. If it cannot be made, it is lost."""

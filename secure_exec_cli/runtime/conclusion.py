@@ -28,6 +28,7 @@ _DEEPEST_VALUE = 512  # a little more than our guest sends, and well within Pyth
 
 # The other limits may be noticed after the snippet has moved on from the line that passed them.
 PLACED_STOPS = ("ERR_TIME_LIMIT", "ERR_CPU_LIMIT", "ERR_MEMORY_LIMIT")
+_READING_CPU_S = 0.003
 _MOST_FRAMES = 30
 _LONGEST_NAME = 200
 
@@ -61,7 +62,7 @@ class StoppedStack:
         self.programs = run.get(Sources)
         self.frames: list[GuestFrame] = []
         with suppress(Exception):  # the innermost calls come first, so those so far still hold
-            vm.report_calls(self, run.budget)
+            vm.report_calls(self, run.budget, _READING_CPU_S)
 
     def call_op(self, name: str, arguments: list[Any]) -> None:
         match arguments:

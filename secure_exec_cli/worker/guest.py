@@ -20,7 +20,6 @@ _COMPUTING_AREAS = {area.encode() for area in COMPUTING_AREAS}
 # These have no answer, so the guest need not wait for one.
 _NOTES = (b"process.finish", b"stdio.write")
 _NO_ANSWER = wire.encode(None)
-_REPORTING_CPU_S = 0.003
 
 # From the instant at which a run's clock showed zero, as gates/basics/clock.py would answer.
 _CLOCKS: dict[bytes, Callable[[float], float]] = {
@@ -67,8 +66,8 @@ def run(
     return ()
 
 
-def report_calls(caller: Caller, number: int) -> Sequence[object]:
-    kept[number].instance.call("where", _ReportHost(caller))
+def report_calls(caller: Caller, number: int, cpu_s: float) -> Sequence[object]:
+    kept[number].instance.call("where", _ReportHost(caller, cpu_s))
     return ()
 
 
@@ -130,11 +129,11 @@ class _RunHost:
 
 
 class _ReportHost:
-    """All the host that a VM has once it has been stopped. It ends the call within milliseconds."""
+    """All the host that a VM has once it has been stopped. It ends the call after `cpu_s`."""
 
-    def __init__(self, caller: Caller) -> None:
+    def __init__(self, caller: Caller, cpu_s: float) -> None:
         self._caller = caller
-        self.on_interrupt = cpu_deadline(_REPORTING_CPU_S)
+        self.on_interrupt = cpu_deadline(cpu_s)
 
     def answer(self, call: Sequence[Part]) -> Part:
         if sum(len(part[2]) for part in call) > wire.SHORT_BYTES:

@@ -17,8 +17,6 @@ from secure_exec_cli.worker.outbox import Outbox
 
 _LONGEST_NAME = 64
 _COMPUTING_AREAS = {area.encode() for area in COMPUTING_AREAS}
-# These have no answer, so the guest need not wait for one.
-_NOTES = (b"process.finish", b"stdio.write")
 _NO_ANSWER = wire.encode(None)
 
 # From the instant at which a run's clock showed zero, as gates/basics/clock.py would answer.
@@ -95,7 +93,7 @@ class _RunHost:
         if name == b"process.start":
             return wire.encode(self._opening)
         self.catch_up()
-        if name in _NOTES and sum([len(part[2]) for part in call]) <= wire.SHORT_BYTES:
+        if _needs_no_answer(name, call):
             self._caller.note_op(call)
             return _NO_ANSWER
         if name == b"stdio.open_outbox":
@@ -126,6 +124,16 @@ class _RunHost:
             case [int(address)] if self._buffers_output:
                 self._outbox = Outbox(self._instance.memory(), address)
         return self._outbox is not None
+
+
+def _needs_no_answer(name: bytes, call: Sequence[Part]) -> bool:
+    """Then the guest need not wait. With the wrong arguments, even these ops answer: with an error."""
+    if len(call) != 3 or call[1][0] != wire.NUMBER or len(call[2][2]) > wire.SHORT_BYTES:
+        return False
+    number, kind = call[1][1], call[2][0]
+    if name == b"stdio.write":
+        return number in (1, 2) and kind in (wire.TEXT, wire.BYTES)
+    return name == b"process.finish" and number in (0, 1) and kind in (wire.TEXT, wire.NOTHING)
 
 
 class _ReportHost:

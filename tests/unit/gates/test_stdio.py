@@ -159,3 +159,9 @@ def test_a_source_may_fill_its_limit_but_an_endless_one_is_refused():
 def test_a_text_stream_is_refused():
     with pytest.raises(UsageError, match="binary"):
         read_stream(io.StringIO("1"), Budget(Limits()))
+
+
+@pytest.mark.parametrize("misuse", ["out.fd = 5; out.write('a')", "out._write(5, 'utf8', () => {})"])
+def test_a_write_that_is_refused_is_the_snippets_failure(misuse):
+    result = execute(f"const out = process.stdout; {misuse}", language="js")
+    assert (result.outcome, result.error.name) == ("failed", "TypeError")

@@ -4,6 +4,7 @@ Without the option, the defaults are the users': "none" for the library, and the
 The product has no such switch, so its two defaults are patched, here and in each Python that a test starts.
 """
 
+import functools
 import importlib
 import os
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from support.site import sitecustomize
 
 from secure_exec_cli import Sandbox
 from secure_exec_cli.cli import head_start
+from secure_exec_cli.isolation.backend import backend_for
 
 _SITE = os.path.dirname(sitecustomize.__file__)
 _USERS_DEFAULTS = [
@@ -54,6 +56,16 @@ def isolation(request):
             (setting,) = marker.args
             _set_defaults(patch, setting)
         yield Defaults(library=setting or "none", command=setting or "process")
+
+
+@functools.cache
+def _backend_of(setting):
+    return backend_for(sitecustomize.CHOICES[setting])
+
+
+def library_backend():
+    """For tests of what lies below `Sandbox`. It has the library's setting, and all of them share it."""
+    return _backend_of(os.environ.get("TESTS_ISOLATION", "none"))
 
 
 def python_path(*folders):

@@ -10,7 +10,6 @@ import time
 
 import psutil
 import pytest
-from secure_exec_cli.compiler.esbuild import service
 from support.deadlines import until
 
 from secure_exec_cli import Policy, Sandbox, evaluate
@@ -75,13 +74,13 @@ def test_children_die_when_the_host_is_killed(cli, setup, work):
 
 @pytest.mark.parametrize("work", ["esbuild", "command"])
 def test_a_child_gets_no_socket_of_the_callers(work):
-    while service._idle:
-        service._idle.pop().close()
+    sandbox = Sandbox()
+    sandbox._backend.esbuild.close()  # which may be shared, and already running
     ours, theirs = socket.socketpair()
     with ours, theirs:
         theirs.set_inheritable(True)
         if work == "esbuild":
-            assert evaluate(f"{time.time_ns()}n > 0 as boolean").value is True
+            assert sandbox.evaluate(f"{time.time_ns()}n > 0 as boolean").value is True
             theirs.close()
             ours.settimeout(5)
             assert ours.recv(1) == b""  # which it is only once no process holds the other end

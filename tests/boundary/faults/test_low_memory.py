@@ -8,9 +8,10 @@ import threading
 import pytest
 
 from secure_exec_cli import evaluate
+from secure_exec_cli.boundary import guest_threads
+from secure_exec_cli.isolation import vm
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.system import scarcity
-from secure_exec_cli.vm import instance, threads
 
 HOG = "const kept = []; for (;;) kept.push(new Uint8Array(1e6))"
 
@@ -54,7 +55,7 @@ def test_a_batch_without_memory_passes_no_job(cli, limited, jobs, workers):
 
 def test_a_run_stops_short_of_its_containers_limit(monkeypatch):
     uncached = scarcity.most_vm_bytes.__wrapped__
-    for module in (scarcity, instance):
+    for module in (scarcity, vm):
         monkeypatch.setattr(module, "most_vm_bytes", uncached)
     monkeypatch.setattr(scarcity, "_container_bytes", lambda: 64 * MIB)
     result = evaluate(HOG)
@@ -84,7 +85,7 @@ def test_a_thread_that_cannot_start_is_a_result_and_the_next_run_works(monkeypat
         raise RuntimeError("can't start new thread")
 
     with monkeypatch.context() as patch:
-        patch.setattr(threads.start_on_guest_thread.__self__, "_idle", [])
+        patch.setattr(guest_threads.start_on_guest_thread.__self__, "_idle", [])
         patch.setattr(threading.Thread, "start", refuse)
         result = evaluate("1")
     assert result.outcome == "errored" and "another thread" in result.error.message

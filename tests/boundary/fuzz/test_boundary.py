@@ -5,12 +5,12 @@ import json
 import struct
 
 from boundary.fuzz.values import FRACTIONS, JSON_TEXT, Arguments, damage
-from boundary.fuzz.world import PATHS
+from boundary.fuzz.world import PATHS, PLAYS_THE_VM
 from wasmtime import wat2wasm
 
-from secure_exec_cli.errors import OpError
+from secure_exec_cli.boundary import wire
+from secure_exec_cli.errors import BadCall, OpError
 from secure_exec_cli.ops.table import all_ops
-from secure_exec_cli.vm import wire
 from secure_exec_cli.vm.wasi import module, preview1
 from secure_exec_cli.vm.wasi.module import WasiModule
 
@@ -25,7 +25,7 @@ def lay_out(chance, memory, values):
         if type(value) in (int, float):
             kind, number, data = wire.JSON, 0, chance.choice([json.dumps(value)] * 9 + JSON_TEXT[:2]).encode()
         else:
-            kind, number, data = wire.encode_answer(value)
+            kind, number, data = wire.encode(value)
         memory[address : address + len(data)] = data
         fields = [kind, len(data), address if kind >= wire.TEXT else number]
         address += len(data)
@@ -39,6 +39,7 @@ def edges(memory):
     return [0, 1, 13, len(memory) - 16, len(memory) - 1, len(memory), 2**31, 2**32 - 1]
 
 
+@PLAYS_THE_VM
 def test_any_slots_pointers_and_lengths(world, rounds):
     for chance in rounds(20):
 
@@ -52,7 +53,7 @@ def test_any_slots_pointers_and_lengths(world, rounds):
                 words = [SLOTS, len(values), INBOX, chance.choice([0, 8, 2048])]
                 if chance.random() < 0.2:
                     words[chance.randrange(4)] = chance.choice(edges(memory))
-                with contextlib.suppress(wire.BadCall):
+                with contextlib.suppress(BadCall):
                     instance._answer(*words)
                     instance._deliver(chance.choice([HEAP, *edges(memory)]))
                     world.check_answer(bytes(memory[INBOX : 2 * HEAP]))

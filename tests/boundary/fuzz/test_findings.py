@@ -1,8 +1,11 @@
 """What fuzzing has found."""
 
 import pytest
+from boundary.fuzz.world import PLAYS_THE_VM
 
 from secure_exec_cli.errors import OpError
+
+pytestmark = PLAYS_THE_VM
 
 
 def calling(name, *arguments):

@@ -5,12 +5,12 @@ import typing
 
 import pytest
 from boundary.fuzz.values import Arguments, any_json
-from boundary.fuzz.world import check_inert
+from boundary.fuzz.world import PLAYS_THE_VM, check_inert
 
 from secure_exec_cli.ops.table import all_ops
 from secure_exec_cli.ops.tasks import Task
 
-pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+pytestmark = [PLAYS_THE_VM, pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")]
 
 OPS = all_ops()
 ENDINGS = [op for op in OPS if op.returns is typing.NoReturn or op.name in ("process.finish", "session.fail")]

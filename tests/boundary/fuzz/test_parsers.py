@@ -9,10 +9,10 @@ import zlib
 import pytest
 from boundary.fuzz.values import JSON_TEXT, ODD_TEXT, any_json, damage, damage_tree
 from boundary.fuzz.world import PATHS
-from secure_exec_cli.compiler.esbuild import protocol
 
 from secure_exec_cli import Policy, PolicyError, Sandbox
 from secure_exec_cli.batch import jobs
+from secure_exec_cli.boundary import esbuild_protocol
 from secure_exec_cli.cli.inert import json_line
 from secure_exec_cli.compiler.fixups.statements import find_statements
 from secure_exec_cli.compiler.fixups.tokens import tokenize
@@ -118,10 +118,10 @@ def test_source_maps(rounds):
 
 
 def test_esbuild_packets(rounds):
-    body = protocol.encode_frame(protocol.Packet(1, True, {"a": [1, None, True, "é", b"b", {"c": []}]}))[4:]
+    body = esbuild_protocol.encode({"a": [1, None, True, "é", b"b", {"c": []}]})
     for chance in rounds(2000):
-        with contextlib.suppress(protocol.ProtocolError):
-            assert isinstance(protocol.decode_packet(damage(chance, body)), protocol.Packet)
+        with contextlib.suppress(esbuild_protocol.ProtocolError):
+            esbuild_protocol.decode(damage(chance, body))
 
 
 def test_package_exports(rounds):

@@ -2,13 +2,14 @@
 
 import pytest
 from boundary.fuzz.values import Arguments, damage, damage_tree
-from boundary.fuzz.world import SOURCE
+from boundary.fuzz.world import PLAYS_THE_VM, SOURCE, Host
 
 from secure_exec_cli import vm
 from secure_exec_cli.advice.check import types
+from secure_exec_cli.isolation.backend import IN_PROCESS
 from secure_exec_cli.ops.table import Op
 
-pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+pytestmark = [PLAYS_THE_VM, pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")]
 
 SNIPPETS = {
     "files": """
@@ -144,11 +145,13 @@ def test_the_ops_of_the_type_checker(world, rounds, monkeypatch):
             arguments = Arguments(chance, hints)
             for op in chance.choices(ops, k=100):
                 world.call(
-                    host, op.name, [arguments.make(kind, "", key) for key, kind in op.parameters.items()]
+                    Host(host),
+                    op.name,
+                    [arguments.make(kind, "", key) for key, kind in op.parameters.items()],
                 )
 
         monkeypatch.setattr(vm.Instance, "call", call)
         assert all(
             finding.code != "ERR_INTERNAL"
-            for finding in types.TypeCheck(SOURCE, "a.ts", world.policy).inspect(None)
+            for finding in types.TypeCheck(SOURCE, "a.ts", world.policy, IN_PROCESS).inspect(None)
         )

@@ -7,6 +7,7 @@ import threading
 import tomllib
 import traceback
 
+import pytest
 from boundary.fuzz.values import JSON_TEXT
 from wasmtime import wat2wasm
 
@@ -15,14 +16,16 @@ from secure_exec_cli import Policy, Result, Sandbox, vm
 from secure_exec_cli.advice.attempts import Attempts
 from secure_exec_cli.advice.suggestion import write_suggestion
 from secure_exec_cli.batch.expect import find_mismatches
-from secure_exec_cli.boundary.wire import BadCall, encode_answer
+from secure_exec_cli.boundary import wire
 from secure_exec_cli.cli.dry_report import print_dry_run
 from secure_exec_cli.cli.inert import inert_text, json_line
 from secure_exec_cli.cli.report import print_failure
-from secure_exec_cli.errors import OpError, RunStopped
+from secure_exec_cli.errors import BadCall, OpError, RunStopped
 from secure_exec_cli.gates.basics.lifecycle import Ended
 from secure_exec_cli.mcp import replies
 from secure_exec_cli.result import EXIT_CODES
+
+PLAYS_THE_VM = pytest.mark.isolation("none")  # for each test that calls `World.play`
 
 DECOY, SECRET = "DECOY-CONTENT", "SECRET-VALUE-0123456789"
 SOURCE = "const é: string = '😀';\nconsole.log(é);\n"
@@ -64,6 +67,25 @@ def echo(text: str) -> str:
 
 def anything(**fields) -> dict:
     return fields
+
+
+class Host:
+    """What a VM can call, computing ops included, in values where the VM has parts."""
+
+    def __init__(self, host):
+        self._host = host
+
+    def call_op(self, name, arguments):
+        answer = kind, _, data = self._host.answer([*map(_to_part, (name, *arguments))])
+        if kind == wire.FAILURE:
+            fields = json.loads(data)
+            raise OpError(fields.pop("code"), fields.pop("message"), **fields)
+        return json.loads(data) if kind == wire.JSON else wire.decode([answer], int)[0]
+
+
+def _to_part(value):
+    is_inexact = type(value) is int and abs(value) > wire.LARGEST_EXACT  # only JSON can spell it
+    return (wire.JSON, 0, b"%d" % value) if is_inexact else wire.encode(value)
 
 
 class World:
@@ -144,7 +166,7 @@ class World:
             is_idle.clear()
             instance._host = host
             try:
-                guest(instance, host)
+                guest(instance, Host(host))
             except BaseException as error:
                 if not isinstance(error, RunStopped | Ended | BadCall):
                     faults.append(traceback.format_exc())
@@ -168,7 +190,7 @@ class World:
                 answer = host.call_op(name, arguments)
             except OpError as error:
                 answer = error
-            self.check_answer(encode_answer(answer))
+            self.check_answer(wire.encode(answer))
         except Exception as error:
             error.add_note(f"{name} {[ascii(argument)[:200] for argument in arguments]}")
             raise

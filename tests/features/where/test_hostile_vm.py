@@ -4,9 +4,11 @@ import pytest
 from wasmtime import wat2wasm
 
 from secure_exec_cli import Policy, Sandbox, vm
+from secure_exec_cli.boundary import wire
 from secure_exec_cli.runtime import conclusion
-from secure_exec_cli.vm import wire
 from secure_exec_cli.vm.engine import precompile
+
+pytestmark = pytest.mark.isolation("none")  # it replaces the VM's image
 
 PATH = "/workspace/snippet.js"
 REPORT = "(call $call (i32.const 0) (i32.const 4) (i32.const 0) (i32.const 0))"

@@ -7,14 +7,15 @@ import os
 import sys
 from _frozen_importlib_external import PathFinder
 
+CHOICES = {"process": "available", "none": "none"}  # so that a system with no seccomp can run the tests
+
 
 def set_library_default(sandbox, setting):
-    backend = {"process": "available", "none": "none"}[setting]
-    sandbox.Sandbox._open_backend = lambda self, chosen: sandbox.backend_for(chosen or backend)
+    sandbox.Sandbox._open_backend = lambda self, chosen: sandbox.backend_for(chosen or CHOICES[setting])
 
 
 def set_command_default(head_start, setting):
-    head_start._DEFAULT = {"process": "available", "none": "none"}[setting]
+    head_start._DEFAULT = CHOICES[setting]
 
 
 PATCHES = {

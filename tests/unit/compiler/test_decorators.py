@@ -1,12 +1,14 @@
 """Which kind of decorators a file gets, and that the wrong kind is never called quietly."""
 
 import pytest
+from support.isolation import library_backend
 
 from secure_exec_cli import Policy, Sandbox, evaluate
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.compiler.transpile import settled_options
 from secure_exec_cli.limits import Limits
+from secure_exec_cli.source.compile import transpile
 from secure_exec_cli.source.program import NO_OPTIONS
+from secure_exec_cli.source.transpiled import TranspileRequest
 
 L = "(target, key, descriptor) { descriptor.value = () => 'legacy' }"
 LEGACY = f"function {L}"
@@ -16,7 +18,8 @@ UNRELATED = "function get(target, key) {}\nfunction run(job, context) {}\n"
 
 
 def is_legacy(source, language="ts"):
-    return settled_options(source, language, NO_OPTIONS, Budget(Limits())).legacy_decorators
+    request = TranspileRequest(NO_OPTIONS, source, language, "detect")
+    return transpile(request, "a", Budget(Limits()), library_backend()).legacy_decorators
 
 
 def decorated(declarations, use="d"):

@@ -10,6 +10,7 @@ from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.edits import find_all
 from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.errors import RunStopped
+from secure_exec_cli.isolation.backend import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.source.compile import compile_source
 
@@ -36,7 +37,7 @@ def test_no_search_covers_the_whole_of_a_huge_comment(monkeypatch):
     source = f"{DECORATED}/*{'=<' * SIZE} import a @experimentalDecorators */ 1"
     with monkeypatch.context() as patch:
         patch.setattr(re, "_compile", lambda *given: Measured(compile_pattern(*given), spans))
-        compile_source(source, "a.ts", Budget(Limits()))
+        compile_source(source, "a.ts", Budget(Limits()), IN_PROCESS)
     assert 0 < max(spans) < len(source) // 8
 
 
@@ -73,7 +74,7 @@ def test_a_search_checks_throughout_and_misses_nothing():
 
 
 def test_the_hosts_own_steps_count_against_the_cpu_limit():
-    program = compile_source("f(a, b);\n" * 20_000, "a.ts", Budget(Limits()))
+    program = compile_source("f(a, b);\n" * 20_000, "a.ts", Budget(Limits()), IN_PROCESS)
     budget = Budget(Limits(cpu=1e-6))
     with pytest.raises(RunStopped, match="CPU time limit"):
         program.original_position(20_000, 3, budget.check_progress)
@@ -108,11 +109,13 @@ class CallCounter(Budget):
 def test_no_one_step_is_most_of_a_long_compile(before, piece, after):
     budget = CallCounter()
     source = before + piece * 3000 + after
-    compile_source(before + piece + after, "a.ts", budget, wants_last_expression=True)  # imports and patterns
+    compile_source(
+        before + piece + after, "a.ts", budget, IN_PROCESS, wants_last_expression=True
+    )  # imports and patterns
     previous = sys.getprofile()
     sys.setprofile(budget.count)
     try:
-        program = compile_source(source, "a.ts", budget, wants_last_expression=True)
+        program = compile_source(source, "a.ts", budget, IN_PROCESS, wants_last_expression=True)
         program.original_position(10**6, 1, budget.check)
     finally:
         sys.setprofile(previous)

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from support.isolation import library_backend
 
 from secure_exec_cli import Sandbox, evaluate
 from secure_exec_cli.budget import Budget
@@ -81,7 +82,7 @@ def test_jsx_text_hides_no_statement(element):
     ],
 )
 def test_only_a_real_import_makes_a_module(source, format):
-    assert compile_source(source, "a.ts", Budget(Limits())).format == format
+    assert compile_source(source, "a.ts", Budget(Limits()), library_backend()).format == format
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from secure_exec_cli.compiler.esbuild import service
+from support.isolation import library_backend
 
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import RunStopped
-from secure_exec_cli.isolation.esbuild import warm_up
+from secure_exec_cli.isolation import esbuild
 from secure_exec_cli.limits import MIB, Limits
 from secure_exec_cli.source.compile import compile_source
 from secure_exec_cli.system import assets
@@ -20,24 +20,33 @@ BRACES = "{" * 400_000 + "}" * 400_000
 numbers = itertools.count()
 
 
+def compile(source, budget):
+    return compile_source(source, "a.ts", budget, library_backend())
+
+
 def assert_compiles():
     number = next(numbers)  # to miss the cache
-    assert compile_source(f"f({number} as 1)", "a.ts", Budget(Limits())).code == f"f({number});\n"
+    assert compile(f"f({number} as 1)", Budget(Limits())).code == f"f({number});\n"
 
 
-def shut_down():
-    while service._idle:
-        service._idle.pop().close()
+@pytest.fixture
+def pool():
+    """With no process in it."""
+    library_backend().prepare(Budget(Limits()))  # a new worker empties it
+    library_backend().esbuild.close()
+    return library_backend().esbuild
 
 
 def start_python(script):
     prelude = (
         "import os, sys\n"
         "from secure_exec_cli.source.compile import compile_source\n"
-        "from secure_exec_cli.compiler.esbuild import service\n"
+        "from secure_exec_cli import Sandbox\n"
         "from secure_exec_cli.budget import Budget\n"
         "from secure_exec_cli.limits import Limits\n"
-        "def code(source): return compile_source(source, 'a.ts', Budget(Limits(memory=None))).code\n"
+        "backend = Sandbox()._backend\n"
+        "pool = backend.esbuild\n"
+        "def code(source): return compile_source(source, 'a.ts', Budget(Limits(memory=None)), backend).code\n"
     )
     return subprocess.Popen(
         [sys.executable, "-c", prelude + script],
@@ -49,7 +58,7 @@ def start_python(script):
 
 def test_the_binary_is_the_version_that_we_ask_for():
     version = subprocess.check_output([assets.asset_path("esbuild"), "--version"], text=True)
-    assert version.strip() == service.ESBUILD_VERSION
+    assert version.strip() == esbuild.ESBUILD_VERSION
 
 
 @pytest.mark.parametrize(
@@ -63,21 +72,20 @@ def test_the_binary_is_the_version_that_we_ask_for():
 def test_a_limit_ends_the_work_and_the_next_call_succeeds(limits, code):
     budget = Budget(limits)
     with pytest.raises(RunStopped) as caught:
-        compile_source(BRACES, "a.ts", budget)
+        compile(BRACES, budget)
     assert caught.value is budget.stopped
     assert caught.value.code == code
     assert_compiles()
 
 
-def test_a_small_memory_limit_leaves_room_for_esbuild_itself():
-    shut_down()
-    assert compile_source("small as 1", "a.ts", Budget(Limits(memory=MIB))).code == "small;\n"
+def test_a_small_memory_limit_leaves_room_for_esbuild_itself(pool):
+    assert compile("small as 1", Budget(Limits(memory=MIB))).code == "small;\n"
 
 
 def test_cancelling_one_run_disturbs_no_other():
     budget = Budget(Limits(memory=None))
     with ThreadPoolExecutor(5) as threads:
-        hostile = threads.submit(compile_source, BRACES, "a.ts", budget)
+        hostile = threads.submit(compile, BRACES, budget)
         others = [threads.submit(assert_compiles) for _ in range(100)]
         others[50].result()
         budget.stop(RunStopped("ERR_CANCELLED", "cancelled"))
@@ -88,25 +96,23 @@ def test_cancelling_one_run_disturbs_no_other():
 @pytest.fixture
 def no_retirement(monkeypatch):
     """On a busy machine, even a small request can use enough CPU time to retire its process."""
-    monkeypatch.setattr(service, "_RETIRE_AFTER_CPU_S", 60)
+    monkeypatch.setattr(esbuild, "_RETIRE_AFTER_CPU_S", 60)
 
 
-def test_a_process_is_reused_and_replaced_when_it_dies(no_retirement):
-    shut_down()
-    warm_up()
-    (first,) = service._idle
+def test_a_process_is_reused_and_replaced_when_it_dies(pool, no_retirement):
+    pool.warm_up()
+    (first,) = pool._idle
     assert os.getpgid(first.pid) != os.getpgrp()
     assert_compiles()
-    assert service._idle == [first]
+    assert pool._idle == [first]
     os.kill(first.pid, signal.SIGKILL)
     assert_compiles()
-    assert first not in service._idle
+    assert first not in pool._idle
 
 
-def test_a_missing_binary_is_an_internal_error(monkeypatch, tmp_path):
-    shut_down()
+def test_a_missing_binary_is_an_internal_error(pool, monkeypatch, tmp_path):
     monkeypatch.setattr(assets, "BUILT", str(tmp_path))
-    warm_up()
+    pool.warm_up()
     with pytest.raises(RunStopped, match="esbuild") as caught:
         assert_compiles()
     assert caught.value.code == "ERR_INTERNAL"
@@ -116,12 +122,12 @@ def test_a_missing_binary_is_an_internal_error(monkeypatch, tmp_path):
 def test_a_forked_child_starts_its_own_process():
     script = """
 code("1")
-(ours,) = service._idle
+(ours,) = pool._idle
 if os.fork() == 0:
-    print(code("2 as 2"), service._idle[0].pid != ours.pid)
+    print(code("2 as 2"), pool._idle[0].pid != ours.pid)
     sys.exit()
 os.wait()
-print(code("3 as 3"), service._idle == [ours])
+print(code("3 as 3"), pool._idle == [ours])
 """
     assert start_python(script).communicate()[0].split() == [b"2;", b"True", b"3;", b"True"]
 
@@ -132,6 +138,6 @@ def test_works_with_the_standard_streams_closed():
 
 
 def test_the_process_is_reaped_at_exit():
-    pid = int(start_python("service.warm_up(); print(service._idle[0].pid)").communicate()[0])
+    pid = int(start_python("pool.warm_up(); print(pool._idle[0].pid)").communicate()[0])
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)

@@ -1,6 +1,6 @@
 import pytest
 
-from secure_exec_cli.compiler import frame
+from secure_exec_cli.source import frame
 from secure_exec_cli.source.text import Text
 
 

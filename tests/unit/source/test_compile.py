@@ -2,6 +2,7 @@ import base64
 import json
 
 import pytest
+from support.isolation import library_backend
 
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import SourceSyntaxError
@@ -15,7 +16,7 @@ FOREIGN_MAP = base64.b64encode(
 
 
 def compile(source, filename="a.ts", **options):
-    return compile_source(source, filename, Budget(Limits()), **options)
+    return compile_source(source, filename, Budget(Limits()), library_backend(), **options)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import math
 import random
 
-from secure_exec_cli.errors import OpError
-from secure_exec_cli.vm import wire
+from secure_exec_cli.boundary import wire
+from secure_exec_cli.errors import BadCall, OpError
 
 
 def test_arbitrary_slots_are_read_or_refused():
@@ -17,14 +17,16 @@ def test_arbitrary_slots_are_read_or_refused():
             wire.SLOT.pack_into(
                 memory, slot * 16, generator.randrange(8), length, generator.choice([128, *numbers])
             )
+
+        def call_op(name, arguments, count=count):
+            assert isinstance(name, str) and len(arguments) == count - 1
+            return True
+
         try:
-            values = wire.read_call(
-                memoryview(memory), generator.choice([0, 0, 0, 250, 2**32 - 1]), count, int
-            )
-        except (wire.BadCall, OpError) as error:
-            outcomes.add(type(error))
-        else:
-            assert len(values) == count
-            assert isinstance(values[0], str)
-            outcomes.add(list)
-    assert outcomes == {list, wire.BadCall, OpError}
+            parts = wire.read_parts(memoryview(memory), generator.choice([0, 0, 0, 250, 2**32 - 1]), count)
+            outcomes.add(wire.answer(parts, int, call_op)[0])
+        except BadCall:
+            outcomes.add(BadCall)
+        except OpError:
+            outcomes.add(wire.FAILURE)
+    assert outcomes == {wire.BOOLEAN, wire.FAILURE, BadCall}

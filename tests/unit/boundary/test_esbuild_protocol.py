@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from secure_exec_cli.boundary.esbuild_protocol import Packet, ProtocolError, decode_packet, encode_frame
+from secure_exec_cli.boundary.esbuild_protocol import ProtocolError, decode, encode
 
 
 def random_value(rng, depth=0):
@@ -16,39 +16,38 @@ def random_value(rng, depth=0):
     return [None, rng.random() < 0.5, rng.getrandbits(32), text, rng.randbytes(rng.randrange(5))][kind]
 
 
-def random_packets(seed):
+def random_values(seed):
     rng = random.Random(seed)
-    return [Packet(rng.getrandbits(31), rng.random() < 0.5, random_value(rng)) for _ in range(300)]
+    return [random_value(rng) for _ in range(300)]
 
 
-def test_a_frame_has_esbuilds_layout():
-    frame = encode_frame(Packet(1, False, {"a": True}))
-    assert frame == b"\x10\0\0\0" + b"\x03\0\0\0" + b"\x06\x01\0\0\0" + b"\x01\0\0\0a" + b"\x01\x01"
+def test_a_value_has_esbuilds_layout():
+    assert encode({"a": True}) == b"\x06\x01\0\0\0" + b"\x01\0\0\0a" + b"\x01\x01"
 
 
-def test_packets_survive_a_round_trip():
-    for packet in random_packets(1):
-        assert decode_packet(encode_frame(packet)[4:]) == packet
+def test_values_survive_a_round_trip():
+    for value in random_values(1):
+        assert decode(encode(value)) == value
 
 
-def test_a_packet_of_the_wrong_length_is_refused():
-    for packet in random_packets(2):
-        body = encode_frame(packet)[4:]
+def test_a_value_of_the_wrong_length_is_refused():
+    for value in random_values(2):
+        body = encode(value)
         for wrong in (body[:-1], body[: len(body) // 2], body + b"\0"):
             with pytest.raises(ProtocolError):
-                decode_packet(wrong)
+                decode(wrong)
 
 
 def test_damage_raises_only_protocol_errors():
     rng = random.Random(3)
-    for packet in random_packets(3):
-        body = bytearray(encode_frame(packet)[4:])
+    for value in random_values(3):
+        body = bytearray(encode(value))
         body[rng.randrange(len(body))] = rng.randrange(256)
         with contextlib.suppress(ProtocolError):
-            assert isinstance(decode_packet(bytes(body)), Packet)
+            decode(bytes(body))
 
 
 @pytest.mark.parametrize("value", [b"\x05\x01\0\0\0" * 5000 + b"\0", b"\x05\xff\xff\xff\xff", b"\x07"])
 def test_deep_nesting_a_huge_count_and_an_unknown_tag_are_refused(value):
     with pytest.raises(ProtocolError):
-        decode_packet(b"\0\0\0\0" + value)
+        decode(value)

@@ -1,7 +1,7 @@
 import pytest
 
 from secure_exec_cli import evaluate
-from secure_exec_cli.compute import intl
+from secure_exec_cli.gates.basics import intl
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Run untrusted JavaScript and TypeScript under a policy. Only the names in `__all__` are public."""
 
-from typing import TYPE_CHECKING
+TYPE_CHECKING = False  # importing `typing` would delay the start of the command's worker
 
 if TYPE_CHECKING:
     from secure_exec_cli.advice.diff.changes import PolicyChange, PolicyDiff
@@ -52,7 +52,7 @@ __all__ = [
     "verify_policy",
 ]
 
-# Each is imported on first use, so that the command can start esbuild before it loads the rest.
+# Each is imported on first use, so that the command can start its worker before it loads the rest.
 _HOMES = {
     "advice.diff.changes": ("PolicyChange", "PolicyDiff"),
     "advice.diff.compare": ("diff_policies",),

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 
-from secure_exec_cli.cli.main import main
+from secure_exec_cli.cli.start import main
 
 if __name__ == "__main__":
     # `python -m` looks for modules in the working folder first, and a snippet may be able to write there.

@@ -31,7 +31,7 @@ class Heading:
     kind = cpu_ns = guest_bytes = 0
 
 
-class Line(ABC):
+class LineEnd(ABC):
     def __init__(self) -> None:
         self.heard = Heading()  # of the last message
         self._buffer = b""

@@ -1,20 +1,22 @@
-"""Starts the processes that a run will need, so that they load while the command does."""
+"""A command's backend. Its processes start before the policy has been read, and so perhaps in vain."""
 
-from secure_exec_cli.isolation.backend import Backend, IsolationChoice, backend_for
+from secure_exec_cli.isolation.backend import Backend, IsolationChoice
+from secure_exec_cli.isolation.in_process import backend_for
+from secure_exec_cli.isolation.process import take_early
 
 _DEFAULT: IsolationChoice = "available"
 _started: list[Backend] = []
 
 
-def give(flag: str | None, *, transpiles: bool) -> None:
-    """The policy has not been read yet, so this may be in vain."""
+def start_esbuild(flag: str | None) -> None:
     _started.append(backend := backend_for("none" if flag == "none" else _DEFAULT))
-    backend.start_early(transpiles=transpiles)
+    backend.esbuild.warm_up()
 
 
 def take(chosen: IsolationChoice | None) -> Backend:
-    """The backend of a command's sandbox."""
     isolation = chosen or _DEFAULT
+    if isolation == "none" and (needless := take_early()):
+        needless.close()
     if _started and ((early := _started.pop()).isolation == "none") == (isolation == "none"):
         early.isolation = isolation
         return early

@@ -77,10 +77,10 @@ def parse(arguments: list[str]) -> Invocation | None:
 
 def perform(invocation: Invocation) -> int:
     """Carry out `invocation`, and return the process's exit code."""
-    is_javascript = (invocation.source_file or "").endswith((".js", ".mjs", ".cjs"))
-    head_start.give(invocation.flags.isolation, transpiles=not is_javascript)
+    if not (invocation.source_file or "").endswith((".js", ".mjs", ".cjs")):
+        head_start.start_esbuild(invocation.flags.isolation)
     gc.disable()  # importing makes many objects and no garbage
-    from secure_exec_cli.cli.runner import run_and_report  # the library loads while they do
+    from secure_exec_cli.cli.runner import run_and_report  # the library loads while esbuild does
 
     gc.freeze()
     gc.enable()

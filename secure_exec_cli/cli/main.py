@@ -1,4 +1,4 @@
-"""The command's entry point: from its arguments to its exit code."""
+"""The command, from its arguments to its exit code."""
 
 import atexit
 import gc
@@ -6,7 +6,7 @@ import os
 import sys
 from typing import NoReturn
 
-from secure_exec_cli.cli import launcher, signals, streams
+from secure_exec_cli.cli import launcher, optional, signals, streams
 from secure_exec_cli.cli.report import print_problem
 from secure_exec_cli.errors import SecureExecError, Starved
 from secure_exec_cli.result import EXIT_CODES
@@ -41,9 +41,7 @@ def _dispatch(arguments: list[str]) -> int:
             _exit_at_once(exit_code)
         return exit_code
 
-    from secure_exec_cli.cli.app import make_app
-
-    make_app(arguments)(arguments, prog_name="secure-exec")
+    optional.make_app(arguments)(arguments, prog_name="secure-exec")
     return 0
 
 

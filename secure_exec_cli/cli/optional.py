@@ -1,8 +1,9 @@
-"""The parts of a command that only some flags need. Each is imported on first use, for a quick start."""
+"""The parts of a command that only some command lines need. Each is imported on first use, for a quick start."""
 
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from secure_exec_cli.cli.app import make_app as make_app
     from secure_exec_cli.cli.asking import Interview as Interview
     from secure_exec_cli.cli.dry_report import DryReport as DryReport
     from secure_exec_cli.cli.fetching import fetch_packages as fetch_packages
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from secure_exec_cli.cli.written_files import check_files_of_run as check_files_of_run
 else:
     _HOMES = {
+        "make_app": "app",
         "Interview": "asking",
         "DryReport": "dry_report",
         "fetch_packages": "fetching",

@@ -16,7 +16,6 @@ from secure_exec_cli.compiler.transform import (
     Rejected,
     transform,
 )
-from secure_exec_cli.limits import MIB
 from secure_exec_cli.source.program import CompilerOptions
 from secure_exec_cli.source.text import Text
 from secure_exec_cli.source.transpiled import Transpiled, TranspileRequest, pack_shifts
@@ -38,7 +37,7 @@ class _NoObject(Exception):
     """The braces of a source are all blocks."""
 
 
-_cache: Lru[TranspileRequest, Transpiled] = Lru(most_entries=256, most_size=8 * MIB)
+_cache: Lru[TranspileRequest, Transpiled] = Lru(most_entries=256, most_size=8 << 20)
 _cache_lock = ProcessLock()
 
 

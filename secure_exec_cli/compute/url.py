@@ -14,7 +14,7 @@ MAX_URL_BYTES = 2 * 1024 * 1024
 
 _NOT_SPECIAL = 1  # the type of a scheme whose host is not a domain
 
-Part = Literal[
+UrlPart = Literal[
     "protocol", "host", "hostname", "port", "username", "password", "pathname", "search", "hash", "href"
 ]
 
@@ -29,7 +29,7 @@ def parse(run: Computing, text: str, base: str | None) -> Parsed | None:
 
 
 @op("url.update")
-def update(run: Computing, href: str, part: Part, value: str) -> Parsed | None:
+def update(run: Computing, href: str, part: UrlPart, value: str) -> Parsed | None:
     """The URL with one part set, or `None` if the value is refused."""
     url = _parse(href, None)
     if not lib.ada_is_valid(url) or getattr(lib, f"ada_set_{part}")(url, *_encode(value)) is False:

@@ -29,7 +29,7 @@ class Peer(Protocol):
         """Its CPU time since the last call, by the system's own count, if it has only one request."""
 
 
-class Exchange:
+class WorkerExchange:
     def __init__(self, worker: Peer, line: CallersLine, services: Services) -> None:
         self.is_over = False  # in good order, so that the line can serve again
         self._worker, self._line, self._services = worker, line, services

@@ -1,14 +1,14 @@
 """The caller's ends of the sockets to one worker: one for orders, and a line for each request under way."""
 
-import _socket  # `socket` is slow to import, and gevent replaces it
+import _socket
 import select
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from secure_exec_cli.boundary.line import DROP, INTERRUPT, NEW_LINE, ORDER, Line
-from secure_exec_cli.system.spawn import off_standard_streams
+from secure_exec_cli.boundary.line import DROP, INTERRUPT, NEW_LINE, ORDER, LineEnd
+from secure_exec_cli.isolation.process import SocketEnd, WorkerChild
 from secure_exec_cli.system.threads import ProcessLock
 
 _MOST_IDLE_LINES = 8
@@ -24,17 +24,13 @@ class HungUp(Exception):
         self.has_read_all = has_read_all
 
 
-class _End(_socket.socket):
-    __del__ = _socket.socket.close  # a worker may last until the process exits, which deserves no warning
-
-
-class CallersLine(Line):
+class CallersLine(LineEnd):
     """However fast or slow the worker is, `on_tick` is called every `tick_s`, and may raise."""
 
     on_tick: Callable[[], object]
     tick_s: float
 
-    def __init__(self, end: _End) -> None:
+    def __init__(self, end: SocketEnd) -> None:
         super().__init__()
         self.end = end
         self.tick_at = 0.0
@@ -72,29 +68,28 @@ class CallersLine(Line):
 class WorkerSockets:
     """Any thread may use it, and no call blocks."""
 
-    def __init__(self) -> None:
-        self._ends: set[_End] = set()
+    def __init__(self, child: WorkerChild) -> None:
+        self._child = child
         self._idle: list[CallersLine] = []
         self._undropped: list[int] = []
-        self.control, self.theirs = self._pair()
 
     def take_line(self) -> CallersLine | None:
         """None while the worker is behind with its orders."""
         with suppress(IndexError):
             return self._idle.pop()
-        ours, theirs = self._pair()
+        ours, theirs = self._child.socket_pair()
         is_sent = self._order(NEW_LINE, 0, theirs)
-        self.close_end(theirs)
+        self._child.close_end(theirs)
         if is_sent:
             return CallersLine(ours)
-        self.close_end(ours)
+        self._child.close_end(ours)
         return None
 
     def give_back(self, line: CallersLine, *, is_reusable: bool) -> None:
         if is_reusable and len(self._idle) < _MOST_IDLE_LINES:
             self._idle.append(line)
         else:
-            self.close_end(line.end)
+            self._child.close_end(line.end)
 
     def interrupt(self) -> None:
         self._order(INTERRUPT, 0)  # if there is no room for this one, there will be another
@@ -109,33 +104,15 @@ class WorkerSockets:
                     break
             return len(self._undropped)
 
-    def close_end(self, end: _End) -> None:
-        self._ends.discard(end)
-        end.close()
-
-    def close(self) -> None:
-        """When no line is in use."""
-        with _lock:
-            while self._ends:
-                self._ends.pop().close()
-
-    def _order(self, order: int, number: int, end: _End | None = None) -> bool:
+    def _order(self, order: int, number: int, end: SocketEnd | None = None) -> bool:
         passed = (
             [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, end.fileno().to_bytes(4, sys.byteorder))] if end else []
         )
         with _lock:
             try:
-                self.control.sendmsg([ORDER.pack(order, number)], passed, _QUIETLY)
+                self._child.control.sendmsg([ORDER.pack(order, number)], passed, _QUIETLY)
             except BlockingIOError:
                 return False
             except OSError:  # it has gone, as its lines will find
                 pass
         return True
-
-    def _pair(self) -> tuple[_End, _End]:
-        descriptors = off_standard_streams([end.detach() for end in _socket.socketpair()])
-        ours, theirs = (_End(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, each) for each in descriptors)
-        ours.setblocking(False)
-        theirs.setblocking(True)  # whatever the application's default timeout is
-        self._ends.update((ours, theirs))
-        return ours, theirs

@@ -1,15 +1,16 @@
 """A sandbox's worker, from its start to its replacement."""
 
 import weakref
-from collections.abc import Callable
-from contextlib import suppress
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import Any, TypeVar, cast
 
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.errors import PolicyError, UsageError, WorkerLost, WorkerWasGone
+from secure_exec_cli.errors import BadCall, PolicyError, UsageError, WorkerLost, WorkerWasGone
 from secure_exec_cli.isolation.backend import Backend, IsolationChoice, Transport
 from secure_exec_cli.isolation.esbuild import EsbuildPool
-from secure_exec_cli.isolation.worker import SharedWorker
+from secure_exec_cli.isolation.worker import SharedWorker, ThrowawayWorker
+from secure_exec_cli.isolation.services import Services
 from secure_exec_cli.result import Layer
 from secure_exec_cli.system.threads import ProcessLock
 
@@ -27,24 +28,18 @@ class WorkerBackend(Backend):
     """It shares neither its worker nor its esbuild with another."""
 
     def __init__(self, isolation: IsolationChoice) -> None:
-        self.isolation = isolation
-        self.esbuild = EsbuildPool(is_confined=True)
+        super().__init__(isolation)
         self._current: list[SharedWorker] = []  # at most one
         weakref.finalize(self, _retire, self._current, self.esbuild).atexit = False
 
-    def start_early(self, *, transpiles: bool) -> None:
-        with suppress(WorkerLost, UsageError):  # the first run reports the failure
-            self._current.append(SharedWorker(transpiles=transpiles))
-        super().start_early(transpiles=transpiles)
-
     def prepare(self, budget: Budget) -> tuple[Layer, ...]:
-        worker = self._worker()
-        if not worker.layers:
+        child = self._worker().child
+        if not child.layers:
             with budget.paused():  # the start of a worker is no part of a run
-                worker.wait_until_ready(budget.check)
-        if self.isolation == "process" and "seccomp" not in worker.layers:
+                child.wait_until_ready(budget.check)
+        if self.isolation == "process" and "seccomp" not in child.layers:
             raise PolicyError(_NO_CONFINEMENT)
-        return worker.layers
+        return cast(tuple[Layer, ...], child.layers)
 
     def use(self, work: Callable[[Transport], T]) -> T:
         try:
@@ -58,16 +53,38 @@ class WorkerBackend(Backend):
     def close(self) -> None:
         _retire(self._current, self.esbuild)
 
+    def ask_apart(
+        self, budget: Budget, most_bytes: int | None, request: str, *arguments: object
+    ) -> Sequence[Any]:
+        return ask_throwaway(True, budget, most_bytes, request, *arguments)
+
     def _worker(self) -> SharedWorker:
         with _lock:
-            if not self._current or self._current[0].is_lost:
-                _retire(self._current, self.esbuild)  # a lost worker may have taken over an esbuild
+            if self._current and self._current[0].is_lost:
+                self.close()  # it may have taken over an esbuild too
+            if not self._current:
                 self._current.append(SharedWorker())
             return self._current[0]
 
 
+def ask_throwaway(
+    is_confined: bool, budget: Budget, most_bytes: int | None, request: str, *arguments: object
+) -> Sequence[Any]:
+    with closing(ThrowawayWorker(most_bytes, is_confined=is_confined)) as worker:
+        return worker.ask(Services(_NoProcesses(), budget), request, *arguments)
+
+
+class _NoProcesses:
+    def ask_esbuild(self, request: bytes, budget: Budget) -> bytes:
+        raise BadCall("it asked for esbuild")
+
+    def offload(self, arguments: Sequence[object], budget: Budget) -> object:
+        raise BadCall("it asked for another worker")
+
+
 def _retire(workers: list[SharedWorker], esbuild: EsbuildPool) -> None:
     with _lock:
-        while workers:
-            workers.pop().retire()
+        retired, workers[:] = workers.copy(), []
     esbuild.close()
+    for worker in retired:
+        worker.retire()

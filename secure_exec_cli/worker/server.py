@@ -10,14 +10,14 @@ from secure_exec_cli.boundary import line as kinds
 from secure_exec_cli.boundary import wire
 from secure_exec_cli.boundary.caller import find_request
 from secure_exec_cli.boundary.guest_threads import interrupters
-from secure_exec_cli.boundary.line import Line, describe_failure, failure_from
+from secure_exec_cli.boundary.line import LineEnd, describe_failure, failure_from
 from secure_exec_cli.boundary.wire import Part
 
 # The caller is told of a smaller amount, and not asked. If that passes the limit, an interrupt follows.
 _UNASKED_BYTES = 256 << 10
 
 
-class RemoteCaller(Line):
+class RemoteCaller(LineEnd):
     """The `Caller` of each request on one line."""
 
     guest_bytes = 0

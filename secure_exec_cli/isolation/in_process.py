@@ -1,0 +1,61 @@
+"""The backend of `isolation = "none"`, which calls each request itself. Also the choice between the two."""
+
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any, TypeVar
+
+from secure_exec_cli.boundary.caller import find_request
+from secure_exec_cli.budget import Budget
+from secure_exec_cli.isolation.backend import Backend, IsolationChoice, Transport
+from secure_exec_cli.isolation.services import Services
+from secure_exec_cli.result import Layer
+
+T = TypeVar("T")
+
+
+class InProcess(Backend):
+    def prepare(self, budget: Budget) -> tuple[Layer, ...]:
+        return ("wasm",)
+
+    def use(self, work: Callable[[Transport], T]) -> T:
+        return work(_DIRECTLY)
+
+    def separate(self) -> Backend:
+        return self
+
+    def close(self) -> None:
+        """Every sandbox of the process shares it."""
+
+    def ask_apart(
+        self, budget: Budget, most_bytes: int | None, request: str, *arguments: object
+    ) -> Sequence[Any]:
+        answer: Sequence[Any] = _workers().ask_throwaway(False, budget, most_bytes, request, *arguments)
+        return answer
+
+
+class _Directly:
+    is_lost = False
+
+    def ask(self, services: Services, request: str, *arguments: object) -> Sequence[Any]:
+        return find_request(request)(services, *arguments)
+
+    def keep(self, number: int, most_bytes: int) -> None:
+        pass
+
+    def drop(self, number: int) -> None:
+        find_request("worker.kept:drop")(number)
+
+
+_DIRECTLY = _Directly()
+IN_PROCESS = InProcess("none")
+
+
+def backend_for(isolation: IsolationChoice) -> Backend:
+    backend: Backend = IN_PROCESS if isolation == "none" else _workers().WorkerBackend(isolation)
+    return backend
+
+
+def _workers() -> ModuleType:
+    from secure_exec_cli.isolation import worker_backend
+
+    return worker_backend

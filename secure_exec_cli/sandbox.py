@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from secure_exec_cli.arguments import check_cancel
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import UsageError
-from secure_exec_cli.isolation.backend import Backend, IsolationChoice
-from secure_exec_cli.isolation.in_process import IN_PROCESS, backend_for
+from secure_exec_cli.isolation.backend import Backend
+from secure_exec_cli.isolation.in_process import backend_for
 from secure_exec_cli.policy.policy import ISOLATIONS, Isolation, Policy
 from secure_exec_cli.result import Diagnostic, Result
 from secure_exec_cli.runner import AnswerPaths, Runner, RunOptions, to_request

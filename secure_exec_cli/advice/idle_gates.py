@@ -8,8 +8,7 @@ from secure_exec_cli.gates.files.gate import PathGate, Target
 from secure_exec_cli.gates.files.mounted import Mounted
 from secure_exec_cli.gates.files.scratch import Scratch
 from secure_exec_cli.gates.files.volume import FileQuota
-from secure_exec_cli.isolation.backend import Backend, IsolationChoice
-from secure_exec_cli.isolation.in_process import IN_PROCESS, backend_for
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext

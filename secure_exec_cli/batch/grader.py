@@ -21,7 +21,7 @@ from secure_exec_cli.gates.files.given import UnfitFile
 from secure_exec_cli.gates.functions.gather import gather
 from secure_exec_cli.gates.functions.interface import Collection
 from secure_exec_cli.isolation.backend import Backend, IsolationChoice
-from secure_exec_cli.isolation.in_process import IN_PROCESS, backend_for
+from secure_exec_cli.isolation.in_process import backend_for
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import RunOptions, to_request
 from secure_exec_cli.runtime.request import RunRequest

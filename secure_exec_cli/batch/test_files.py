@@ -15,8 +15,8 @@ from secure_exec_cli.batch.schedule import map_jobs
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import UsageError
 from secure_exec_cli.gates.functions.interface import Collection
-from secure_exec_cli.isolation.backend import Backend, IsolationChoice
-from secure_exec_cli.isolation.in_process import IN_PROCESS, backend_for
+from secure_exec_cli.isolation.backend import Backend
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.policy.mounts import is_within
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import RunOptions, to_request

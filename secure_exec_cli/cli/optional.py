@@ -1,4 +1,4 @@
-"""The parts of a command that only some command lines need. Each is imported on first use, for a quick start."""
+"""The parts of a command that only some uses need. Each is imported on first use, for a quick start."""
 
 from typing import TYPE_CHECKING
 

@@ -3,17 +3,14 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import closing
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
-from secure_exec_cli.boundary.caller import find_request
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.errors import BadCall, OpError, WorkerLost
+from secure_exec_cli.errors import OpError, WorkerLost
+from secure_exec_cli.isolation.esbuild import EsbuildPool
 from secure_exec_cli.isolation.services import Services
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.result import Layer
-from secure_exec_cli.isolation.esbuild import EsbuildPool
 
 # "available" is the commands' default: a worker, with as much confinement as the system has.
 IsolationChoice = Literal["none", "available", "process"]

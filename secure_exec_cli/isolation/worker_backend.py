@@ -6,11 +6,11 @@ from contextlib import closing
 from typing import Any, TypeVar, cast
 
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.errors import BadCall, PolicyError, UsageError, WorkerLost, WorkerWasGone
+from secure_exec_cli.errors import BadCall, PolicyError, WorkerWasGone
 from secure_exec_cli.isolation.backend import Backend, IsolationChoice, Transport
 from secure_exec_cli.isolation.esbuild import EsbuildPool
-from secure_exec_cli.isolation.worker import SharedWorker, ThrowawayWorker
 from secure_exec_cli.isolation.services import Services
+from secure_exec_cli.isolation.worker import SharedWorker, ThrowawayWorker
 from secure_exec_cli.result import Layer
 from secure_exec_cli.system.threads import ProcessLock
 

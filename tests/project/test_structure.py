@@ -10,6 +10,7 @@ import pytest
 import secure_exec_cli
 from secure_exec_cli import Policy
 from secure_exec_cli.budget import Budget
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops import dry
 from secure_exec_cli.ops.access import AccessLog
@@ -95,7 +96,7 @@ def test_a_gate_that_forgets_dry_runs_cannot_be_used_in_one():
         pass
 
     def new_run(is_dry):
-        return RunContext(Policy(), Budget(Limits()), AccessLog(), is_dry=is_dry)
+        return RunContext(Policy(), Budget(Limits()), IN_PROCESS, AccessLog(), is_dry=is_dry)
 
     assert type(new_run(False).get(Mailer)) is Mailer
     with pytest.raises(TypeError, match="Mailer"):

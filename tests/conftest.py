@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from support.isolation import isolation, pytest_addoption, pytest_configure, python_path  # noqa: F401
 from support.servers import Fence
+from support.site import sitecustomize
 
 import secure_exec_cli
 
@@ -61,6 +62,12 @@ class Cli:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return name
+
+    def start_with(self, code):
+        """Have each Python that is started with `env` run `code` first."""
+        ours = Path(sitecustomize.__file__).read_text()  # which this one hides
+        folder = (self.folder / self.write("startup/sitecustomize.py", f"{ours}\n{code}")).parent
+        self.env["PYTHONPATH"] = os.pathsep.join(filter(None, (str(folder), self.env.get("PYTHONPATH"))))
 
     def close(self):
         for process in self._started:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from conformance import random_programs
 from conformance.corpus import CASES, cases_in
+from support.isolation import python_path
 
 from builder.build import BUILT, build_plain_copy
 
@@ -31,7 +32,7 @@ def plain_parent(tmp_path_factory):
 def plain_cli(cli, plain_parent):
     def run(*arguments, input=b""):
         command = [sys.executable, "-m", "secure_exec_cli", *arguments]
-        environment = {**cli.env, "PYTHONPATH": str(plain_parent)}
+        environment = {**cli.env, "PYTHONPATH": python_path(plain_parent)}
         return subprocess.run(
             command, input=input, env=environment, cwd=cli.folder, capture_output=True, timeout=60
         )
@@ -41,7 +42,7 @@ def plain_cli(cli, plain_parent):
 
 def test_the_plain_copy_runs_another_engine(cli, plain_parent):
     where = "from secure_exec_cli.system.assets import asset_path; print(asset_path('runtime.cwasm'))"
-    environment = {**cli.env, "PYTHONPATH": str(plain_parent)}
+    environment = {**cli.env, "PYTHONPATH": python_path(plain_parent)}
     found = subprocess.check_output([sys.executable, "-c", where], env=environment, cwd=cli.folder, text=True)
     image = Path(found.strip())
     assert image.is_relative_to(plain_parent)
@@ -116,7 +117,7 @@ def test_the_builds_agree_on_records_and_on_their_faults(cli, plain_parent):
         subprocess.check_output(
             [sys.executable, "-c", EACH_LINE_AS_RECORDS], input=inputs, env=env, cwd=cli.folder, text=True
         ).splitlines()
-        for env in (cli.env, {**cli.env, "PYTHONPATH": str(plain_parent)})
+        for env in (cli.env, {**cli.env, "PYTHONPATH": python_path(plain_parent)})
     )
     assert shipped == plain
     assert 100 < sum(line.endswith("None)") for line in shipped) < 400

@@ -37,6 +37,8 @@ from support.wasi import build_tool
 import secure_exec_cli
 from secure_exec_cli import Policy
 
+pytestmark = pytest.mark.isolation(None)  # the manual shows what a user gets
+
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(str(page.relative_to(ROOT)) for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 NOT_RUN = {"README.md": 2, "docs/guide/ask.md": 1, "docs/guide/batches.md": 1, "docs/guide/tools.md": 1}

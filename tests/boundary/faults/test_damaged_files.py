@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.isolation import python_path
 from support.wasi import build_tool
 
 import secure_exec_cli
@@ -35,7 +36,7 @@ def built(cli, tmp_path):
     (copy / "_built").mkdir()
     for path in (original / "_built").iterdir():
         (copy / "_built" / path.name).symlink_to(path)
-    cli.env |= {"PYTHONPATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    cli.env |= {"PYTHONPATH": python_path(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
     return copy / "_built"
 
 

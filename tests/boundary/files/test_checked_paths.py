@@ -12,6 +12,7 @@ from secure_exec_cli import Policy
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.files.open_mounts import OpenMounts
 from secure_exec_cli.gates.files.volume import FileQuota
+from secure_exec_cli.isolation.backend import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
@@ -27,7 +28,7 @@ def test_only_the_policy_makes_a_checked_path():
 
 def test_a_mount_changes_nothing_without_a_check_of_that_write(data):
     policy = Policy().with_overrides(mount=[f"{data}:/data:rw", f"{data}:/other:rw"])
-    run, rules = RunContext(policy, Budget(Limits()), AccessLog()), policy.mounts
+    run, rules = RunContext(policy, Budget(Limits()), IN_PROCESS, AccessLog()), policy.mounts
     checked = rules.check("/data/file", "write")
     with closing(OpenMounts(run, FileQuota(run.budget))) as mounts:
         volume = mounts.get(checked.mount, is_writable=True)

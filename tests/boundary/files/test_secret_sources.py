@@ -8,6 +8,7 @@ import pytest
 from secure_exec_cli import Policy, PolicyError, evaluate
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.basics.vault import Vault
+from secure_exec_cli.isolation.backend import IN_PROCESS
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 
@@ -59,7 +60,7 @@ def test_a_file_must_be_regular_and_loses_its_bom_and_newline(tmp_path):
             evaluate("1", policy=from_file(tmp_path / name))
     (tmp_path / "key").write_bytes(f"\ufeff{VALUE}\r\n".encode())
     policy = from_file(tmp_path / "key")
-    vault = Vault(RunContext(policy, Budget(policy.limits), AccessLog()))
+    vault = Vault(RunContext(policy, Budget(policy.limits), IN_PROCESS, AccessLog()))
     vault.unlock()
     assert vault.values == {"TOKEN": VALUE}
 

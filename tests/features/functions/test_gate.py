@@ -16,6 +16,7 @@ from secure_exec_cli.gates.functions.call import Call, HostErrors
 from secure_exec_cli.gates.functions.dry import stand_in
 from secure_exec_cli.gates.functions.gate import FunctionGate
 from secure_exec_cli.gates.functions.gather import gather
+from secure_exec_cli.isolation.backend import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
@@ -23,7 +24,7 @@ from secure_exec_cli.ops.table import find_op
 
 
 def make_run(functions=None, **limits):
-    run = RunContext(Policy(), Budget(Limits(**limits)), AccessLog())
+    run = RunContext(Policy(), Budget(Limits(**limits)), IN_PROCESS, AccessLog())
     if functions:
         run.provide(FunctionGate(run, gather(Policy(), {"host": functions}), None))
     return run

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 from support.deadlines import PATIENT
 
@@ -17,6 +15,5 @@ def patient_runs(monkeypatch):
 
 @pytest.fixture
 def cli(cli):
-    folder = (cli.folder / cli.write("patient/sitecustomize.py", PATIENT)).parent
-    cli.env["PYTHONPATH"] = os.pathsep.join(filter(None, (str(folder), cli.env.get("PYTHONPATH"))))
+    cli.start_with(PATIENT)
     return cli

@@ -2,19 +2,22 @@
 
 import base64
 import random
-import subprocess
 import zlib
 
 import brotli
+import psutil
 import pytest
+from support.deadlines import until
 
 from secure_exec_cli import Cancel, Policy, Sandbox
 from secure_exec_cli.budget import Budget
+from secure_exec_cli.compute.computing import Computing
 from secure_exec_cli.errors import OpError
+from secure_exec_cli.isolation.backend import IN_PROCESS
+from secure_exec_cli.isolation.services import Services
+from secure_exec_cli.isolation.worker import ThrowawayWorker
 from secure_exec_cli.limits import Limits
-from secure_exec_cli.ops.context import RunContext
-from secure_exec_cli.ops.table import find_op
-from secure_exec_cli.system.python_child import PythonChild
+from secure_exec_cli.ops.table import find_computing_op
 
 IMPORTS = "import crypto from 'node:crypto'; import zlib from 'node:zlib';"
 ENDLESS_PBKDF2 = "crypto.pbkdf2Sync('a', 'b', 2 ** 31 - 1, 64, 'sha512')"
@@ -27,14 +30,14 @@ def evaluate(code, cancel=None, **limits):
 
 @pytest.fixture
 def children(monkeypatch):
-    started = []
+    """The workers that were started for one piece of long work each."""
+    started, start = [], ThrowawayWorker.__init__
 
-    class Recorded(subprocess.Popen):
-        def __init__(self, *args, **kwargs):
-            super().__init__(*args, **kwargs)
-            started.append(self)
+    def record(worker, *args, **kwargs):
+        start(worker, *args, **kwargs)
+        started.append(worker)
 
-    monkeypatch.setattr(subprocess, "Popen", Recorded)
+    monkeypatch.setattr(ThrowawayWorker, "__init__", record)
     return started
 
 
@@ -53,14 +56,14 @@ def test_long_work_ends_with_the_run(children, code, limit, error_code):
         assert evaluate(code, **limits).error.code == error_code
         if children:
             break
-    assert children and all(child.wait(60) is not None for child in children)
+    assert children and until(lambda: not any(psutil.pid_exists(child.pid) for child in children))
 
 
 def test_cancel_ends_long_work(children, monkeypatch):
     cancel = Cancel()
-    monkeypatch.setattr(PythonChild, "take_cpu_s", lambda child: cancel.cancel() or 0)  # asked while it works
+    monkeypatch.setattr(ThrowawayWorker, "take_cpu_s", lambda _: cancel.cancel() or 0)  # asked while it works
     assert evaluate(ENDLESS_PBKDF2, cancel).error.code == "ERR_CANCELLED"
-    assert children and all(child.wait(60) is not None for child in children)
+    assert children and until(lambda: not any(psutil.pid_exists(child.pid) for child in children))
 
 
 def test_short_work_starts_no_process(children):
@@ -130,11 +133,12 @@ def test_what_we_lack_names_itself(code, name):
 
 @pytest.mark.parametrize("curve", ["P-256", "Ed25519", None])
 def test_a_damaged_key_is_an_ordinary_error(curve):
-    run = RunContext(Policy(), Budget(Limits()), None)
+    run = Computing()
+    run.caller = Services(IN_PROCESS, Budget(Limits()))
     der = (
-        find_op("keypair.generate")(run, [curve])
+        find_computing_op("keypair.generate")(run, [curve])
         if curve
-        else find_op("keypair.generate_rsa")(run, [1024, 3])
+        else find_computing_op("keypair.generate_rsa")(run, [1024, 3])
     )
     generator = random.Random(1)
     refused = 0
@@ -142,7 +146,9 @@ def test_a_damaged_key_is_an_ordinary_error(curve):
         damaged = bytearray(der)
         damaged[generator.randrange(len(der))] = generator.randrange(256)
         try:
-            find_op("keypair.to_jwk")(run, [find_op("keypair.read")(run, [bytes(damaged), False, None])])
+            find_computing_op("keypair.to_jwk")(
+                run, [find_computing_op("keypair.read")(run, [bytes(damaged), False, None])]
+            )
         except OpError:
             refused += 1
     assert refused

@@ -9,6 +9,7 @@ from secure_exec_cli import Policy, evaluate
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.basics import lifecycle, sources
+from secure_exec_cli.isolation.backend import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
@@ -19,7 +20,7 @@ SLEEP = "const sleep = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer
 
 @pytest.fixture
 def run():
-    return RunContext(Policy(), Budget(Limits()), AccessLog())
+    return RunContext(Policy(), Budget(Limits()), IN_PROCESS, AccessLog())
 
 
 def test_the_time_origin_is_when_the_run_began():

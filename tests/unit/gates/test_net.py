@@ -17,6 +17,7 @@ from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.net import messages
 from secure_exec_cli.gates.net.codings import decoded
 from secure_exec_cli.gates.net.ops import MAX_OPEN_REQUESTS
+from secure_exec_cli.isolation.backend import IN_PROCESS
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
@@ -29,7 +30,7 @@ PATIENCE_S = 20
 class Guest:
     def __init__(self, *allow, **limits):
         policy = Policy.from_dict({"network": {"allow": list(allow)}, "limits": limits})
-        self.run = RunContext(policy, Budget(policy.limits), AccessLog())
+        self.run = RunContext(policy, Budget(policy.limits), IN_PROCESS, AccessLog())
         self._handles = itertools.count()
 
     @property

@@ -11,6 +11,7 @@ from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError, RunStopped, UsageError
 from secure_exec_cli.gates.basics import stdio
 from secure_exec_cli.gates.basics.stream_reader import read_stream
+from secure_exec_cli.isolation.backend import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
@@ -20,7 +21,7 @@ CANCELLED = RunStopped("ERR_CANCELLED", "cancelled")
 
 
 def make_run(limits=None, **streams):
-    run = RunContext(Policy(), Budget(limits or Limits()), AccessLog())
+    run = RunContext(Policy(), Budget(limits or Limits()), IN_PROCESS, AccessLog())
     run.provide(stdio.Stdio(run, **streams))
     return run
 

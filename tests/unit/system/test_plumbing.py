@@ -109,7 +109,7 @@ def test_a_child_that_reads_nothing_and_leaves_another_holding_its_pipes_still_f
 def test_what_a_python_prints_as_it_starts_is_no_part_of_its_replies(monkeypatch, tmp_path):
     (tmp_path / "sitecustomize.py").write_text("print('hello', flush=True)")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    with closing(PythonChild(is_isolated=False)) as child:
+    with closing(PythonChild()) as child:
         assert [child.call(int, pow, 2, power) for power in (3, 4)] == [8, 16]
         with pytest.raises(ChildDied, match="exited with code 5"):
             child.call(int, sys.exit, 5)

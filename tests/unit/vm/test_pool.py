@@ -12,6 +12,9 @@ recycles = pytest.mark.skipif(
 )
 
 
+pytestmark = pytest.mark.isolation("none")  # these watch the pool of this process
+
+
 @pytest.fixture
 def taken(monkeypatch):
     """The instance of each run, once that run has given it back."""
@@ -34,12 +37,12 @@ def test_a_recycled_instance_is_the_snapshot_whatever_the_last_run_wrote(seed, t
     for _ in range(4):
         assert evaluate("globalThis.left = 'behind'", language="js").value == "behind"
         used = taken()
-        assert vm.take_instance(image, None) is used
+        assert vm.take_instance(image, 1 << 32) is used
         memory = used.memory()
         for address in [0, len(memory) - 1, *generator.sample(range(len(memory)), 20)]:
             memory[address] ^= 0xFF
         pool.discard_instance(used)
-        assert vm.take_instance(image, None) is used
+        assert vm.take_instance(image, 1 << 32) is used
         assert bytes(memory) == snapshot.ljust(len(memory), b"\0")
         used.close()  # having been read whole, it has too many pages to be recycled again
 
@@ -64,7 +67,7 @@ def test_an_instance_with_many_written_pages_is_recycled_for_a_while(taken):
     evaluate("1", language="js")
     used, image = taken(), vm.load_image("runtime")
     uses = 0
-    while (instance := vm.take_instance(image, None)) is used and uses < 1000:
+    while (instance := vm.take_instance(image, 1 << 32)) is used and uses < 1000:
         used.memory()[: 2 << 20] = bytes(2 << 20)
         pool.discard_instance(used)
         uses += 1

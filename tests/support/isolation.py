@@ -14,7 +14,7 @@ from support.site import sitecustomize
 
 from secure_exec_cli import Sandbox
 from secure_exec_cli.cli import head_start
-from secure_exec_cli.isolation.backend import backend_for
+from secure_exec_cli.isolation.in_process import backend_for
 
 _SITE = os.path.dirname(sitecustomize.__file__)
 _USERS_DEFAULTS = [

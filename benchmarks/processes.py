@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness import US, Contender, Row, Target, compare, timed
@@ -19,33 +20,17 @@ RUNNERS: dict[str, tuple[str | Path, ...]] = {US: (COMMAND, "run"), "Node": (NOD
 
 def hello(smoke: bool) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-
-        def greet(name: str) -> Contender:
-            def sample(number: int) -> float:
-                file = Path(folder, f"hello-{number}.ts")
-                file.write_text(f"const who: string = 'world {number}';\nconsole.log(`Hello, ${{who}}!`);\n")
-                return process(name, *RUNNERS[name], file, stdout=b"Hello, world %d!\n" % number).sample(0)
-
-            return Contender(name, sample)
-
+        contenders = [greeter(name, folder, *runner) for name, runner in RUNNERS.items()]
         python = process("python -c pass", sys.executable, "-c", "pass", stdout=b"")
-        figures = compare([*map(greet, RUNNERS), python], smoke=smoke, turns=30)
+        figures = compare([*contenders, python], smoke=smoke, turns=30)
     yield Row("Process, new TypeScript hello", figures, Target(5, python.name))
 
 
 def filter_lines(smoke: bool) -> Iterator[Row]:
     size = 200_000 if smoke else 10_000_000
-    with tempfile.NamedTemporaryFile() as log:
-        errors = []
-        for record in _log_records():
-            log.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
-            if record["level"] == "error":
-                errors.append('{{"id":{id},"ms":{ms}}}\n'.format_map(record))
-            if log.tell() >= size:
-                break
-        log.flush()
+    with log_file(size) as (log, errors):
         contenders = [
-            process(name, *runner, HERE / "filter.mjs", stdin=log.name, stdout="".join(errors).encode())
+            process(name, *runner, HERE / "filter.mjs", stdin=log, stdout=errors)
             for name, runner in RUNNERS.items()
         ]
         figures = compare(contenders, smoke=smoke, turns=7)
@@ -65,6 +50,30 @@ def check_types(smoke: bool) -> Iterator[Row]:
     ]
     figures = compare(contenders, smoke=smoke, turns=5)
     yield Row("Process, type check", figures, Target(1.5, "tsc"), is_headline=False)
+
+
+def greeter(name: str, folder: str, *command: str | Path) -> Contender:
+    def sample(number: int) -> float:
+        file = Path(folder, f"hello-{number}.ts")
+        file.write_text(f"const who: string = 'world {number}';\nconsole.log(`Hello, ${{who}}!`);\n")
+        return process(name, *command, file, stdout=b"Hello, world %d!\n" % number).sample(0)
+
+    return Contender(name, sample)
+
+
+@contextmanager
+def log_file(size: int) -> Iterator[tuple[str, bytes]]:
+    """Its path, and what filter.mjs makes of it."""
+    with tempfile.NamedTemporaryFile() as log:
+        errors = []
+        for record in _log_records():
+            log.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+            if record["level"] == "error":
+                errors.append('{{"id":{id},"ms":{ms}}}\n'.format_map(record))
+            if log.tell() >= size:
+                break
+        log.flush()
+        yield log.name, "".join(errors).encode()
 
 
 def _log_records() -> Iterator[dict[str, object]]:

@@ -72,6 +72,10 @@ SLOW_TO_IMPORT = {
     *(f"secure_exec_cli.gates.{name}" for name in ("files", "functions", "modules", "net", "tools")),
     "secure_exec_cli.policy.commands",
 }
+ONLY_IN_THE_WORKER = {
+    "ctypes",
+    *(f"secure_exec_cli.{name}" for name in ("compiler", "compute", "vm", "worker")),
+}
 ONLY_FOR_A_POLICY = {"tomli", "secure_exec_cli.policy.grants", "secure_exec_cli.policy.network"}
 DEFAULT_POLICY = Path(__file__).parents[3] / "policies" / "default.toml"
 
@@ -82,7 +86,7 @@ def imported_by(done):
 
 
 @pytest.mark.parametrize("options", [[], ["--timeout", "20s"], ["--policy", str(DEFAULT_POLICY)]])
-def test_a_plain_run_imports_nothing_slow(cli, options):
+def test_a_plain_run_imports_nothing_slow(cli, isolation, options):
     script = cli.write("hello.ts", "console.log('hello' as string)")
     done = cli("run", script, *options, env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = imported_by(done)
@@ -90,6 +94,15 @@ def test_a_plain_run_imports_nothing_slow(cli, options):
     assert "secure_exec_cli.cli.launcher" in imported
     assert not imported & SLOW_TO_IMPORT
     assert "--policy" in options or not imported & ONLY_FOR_A_POLICY
+    assert isolation.command == "none" or not imported & ONLY_IN_THE_WORKER
+
+
+@pytest.mark.isolation("none")
+def test_a_plain_run_imports_nothing_slow_beside_the_vm(cli):
+    """A worker does not report its imports, so the same code is watched in the caller."""
+    done = cli("run", cli.write("hello.ts", "0 as number"), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "secure_exec_cli.vm" in imported_by(done)
+    assert not imported_by(done) & SLOW_TO_IMPORT
 
 
 @pytest.mark.parametrize("option", ["--version", "--help"])

@@ -1,9 +1,12 @@
 """What the side with no authority may ask of the caller, and how the caller names the work that it wants."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from secure_exec_cli.boundary.wire import Part
+
+if TYPE_CHECKING:
+    from secure_exec_cli.boundary.tool import ImportCall
 
 
 class Caller(Protocol):
@@ -15,6 +18,9 @@ class Caller(Protocol):
 
     def note_op(self, call: Sequence[Part]) -> None:
         """For an op that has no answer. The guest may go on before it is done."""
+
+    def call_import(self, call: "ImportCall") -> int:
+        """A tool's. Gives WASI's error number."""
 
     def print(self, data: bytes) -> None:
         """Standard output that has waited in the VM."""

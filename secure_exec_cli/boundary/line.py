@@ -13,6 +13,7 @@ from secure_exec_cli.boundary.wire import SHORT_BYTES, SLOT, STEP_BYTES, Part, R
 from secure_exec_cli.errors import BadCall, OpError, RunStopped, StackExhausted, Trap
 
 REQUEST, RETURNED, RAISED, OP, OP_NOTE, SERVICE, SERVICE_NOTE = range(7)
+IMPORT, MEMORY = 7, 8  # only for a tool: see tool.py
 
 # On the control socket, what the caller says: one of these, and the number of a kept object.
 NEW_LINE, INTERRUPT, DROP = range(3)

@@ -62,7 +62,12 @@ class Backend(ABC):
 
     @abstractmethod
     def ask_apart(
-        self, budget: Budget, most_bytes: int | None, request: str, *arguments: object
+        self,
+        budget: Budget,
+        most_bytes: int | None,
+        request: str,
+        *arguments: object,
+        kind: type[Services] = Services,
     ) -> Sequence[Any]:
         """In a worker of its own, for work that cannot be interrupted. Past its memory, `WorkerLost`."""
 

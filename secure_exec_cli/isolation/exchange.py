@@ -74,7 +74,7 @@ class WorkerExchange:
             self.is_over = True
         elif line.heard.kind in (kinds.OP_NOTE, kinds.SERVICE_NOTE):
             self._answer(parts)
-        elif line.heard.kind in (kinds.OP, kinds.SERVICE):
+        elif line.heard.kind in (kinds.OP, kinds.SERVICE, kinds.IMPORT):
             line.send(*self._answer(parts))
         else:
             raise BadCall("a message is of no known kind")
@@ -89,6 +89,8 @@ class WorkerExchange:
                 if kind == kinds.OP_NOTE:
                     services.note_op(parts)
                     return kinds.RETURNED, []
+                if kind == kinds.IMPORT:
+                    return kinds.RETURNED, services.serve_import(parts, self._line)
                 answer = services.serve(wire.decode(parts, services.check_message))
                 return kinds.RETURNED, [wire.encode(answer)]
             except OpError as error:
@@ -96,6 +98,8 @@ class WorkerExchange:
                     return kinds.RAISED, [*map(wire.encode, describe_failure(error))]
                 self._ending = BadCall(error.message)
             except BaseException as error:
+                if kind == kinds.IMPORT and isinstance(error, BadCall | HungUp):
+                    raise  # the line may be in the middle of a message
                 self._ending = error
         return kinds.RAISED, _STOP
 
@@ -122,7 +126,7 @@ class WorkerExchange:
 
     def _tick(self) -> None:
         self._measure_cpu()
-        if reason := self._ending or self._services.budget.poll():
+        if reason := self._ending or self._services.poll():
             self._give_up_at = min(self._give_up_at, time.monotonic() + self._worker.patience_s)
             if time.monotonic() >= self._give_up_at:
                 self._worker.lose("was killed, since one of its runs did not stop when it was told to")
@@ -142,7 +146,7 @@ class WorkerExchange:
         charged_s = max(self._reported_s, self._measured_s)
         self._reported_s += reported_s
         self._measured_s += measured_s
-        self._services.budget.charge_cpu(max(self._reported_s, self._measured_s) - charged_s)
+        self._services.charge_cpu(max(self._reported_s, self._measured_s) - charged_s)
 
 
 class _NoRoom(Exception):

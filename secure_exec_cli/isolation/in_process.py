@@ -27,9 +27,14 @@ class InProcess(Backend):
         """Every sandbox of the process shares it."""
 
     def ask_apart(
-        self, budget: Budget, most_bytes: int | None, request: str, *arguments: object
+        self,
+        budget: Budget,
+        most_bytes: int | None,
+        request: str,
+        *arguments: object,
+        kind: type[Services] = Services,
     ) -> Sequence[Any]:
-        answer: Sequence[Any] = _workers().ask_throwaway(False, budget, most_bytes, request, *arguments)
+        answer: Sequence[Any] = _workers().ask_throwaway(False, budget, most_bytes, kind, request, *arguments)
         return answer
 
 

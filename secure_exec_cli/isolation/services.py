@@ -1,12 +1,16 @@
 """All that one request may have of the caller. It is the same whether it asks directly or over a line."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from secure_exec_cli.boundary import wire
 from secure_exec_cli.boundary.wire import Part
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.errors import BadCall
+from secure_exec_cli.errors import BadCall, RunStopped
+
+if TYPE_CHECKING:
+    from secure_exec_cli.boundary.line import LineEnd
+    from secure_exec_cli.boundary.tool import ImportCall
 
 _LONGEST_WHAT = 100
 
@@ -53,12 +57,27 @@ class Services:
     def check_message(self, size: int) -> None:
         self.budget.check_room(size, "the size of what it handed to the host")
 
+    def charge_cpu(self, seconds: float) -> None:
+        """What a worker has used for it."""
+        self.budget.charge_cpu(seconds)
+
+    def poll(self) -> RunStopped | None:
+        """The reason that it must end, if there is one."""
+        return self.budget.poll()
+
     def call_op(self, call: Sequence[Part]) -> Part:
         raise BadCall("it called an op, and runs no guest")
 
     def note_op(self, call: Sequence[Part]) -> None:
         if self.call_op(call)[0] != wire.NOTHING:
             raise BadCall("it did not wait for the answer of an op")
+
+    def call_import(self, call: "ImportCall") -> int:
+        raise BadCall("it called an import, and runs no tool")
+
+    def serve_import(self, parts: list[Part], line: "LineEnd") -> list[Part]:
+        """The same, when it comes over a line."""
+        raise BadCall("it called an import, and runs no tool")
 
     def print(self, data: bytes) -> None:
         raise BadCall("it printed, and runs no guest")

@@ -54,9 +54,14 @@ class WorkerBackend(Backend):
         _retire(self._current, self.esbuild)
 
     def ask_apart(
-        self, budget: Budget, most_bytes: int | None, request: str, *arguments: object
+        self,
+        budget: Budget,
+        most_bytes: int | None,
+        request: str,
+        *arguments: object,
+        kind: type[Services] = Services,
     ) -> Sequence[Any]:
-        return ask_throwaway(True, budget, most_bytes, request, *arguments)
+        return ask_throwaway(True, budget, most_bytes, kind, request, *arguments)
 
     def _worker(self) -> SharedWorker:
         with _lock:
@@ -68,10 +73,15 @@ class WorkerBackend(Backend):
 
 
 def ask_throwaway(
-    is_confined: bool, budget: Budget, most_bytes: int | None, request: str, *arguments: object
+    is_confined: bool,
+    budget: Budget,
+    most_bytes: int | None,
+    kind: type[Services],
+    request: str,
+    *arguments: object,
 ) -> Sequence[Any]:
     with closing(ThrowawayWorker(most_bytes, is_confined=is_confined)) as worker:
-        return worker.ask(Services(_NoProcesses(), budget), request, *arguments)
+        return worker.ask(kind(_NoProcesses(), budget), request, *arguments)
 
 
 class _NoProcesses:

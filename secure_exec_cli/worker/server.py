@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from secure_exec_cli.boundary import line as kinds
 from secure_exec_cli.boundary import wire
@@ -12,6 +13,9 @@ from secure_exec_cli.boundary.caller import find_request
 from secure_exec_cli.boundary.guest_threads import interrupters
 from secure_exec_cli.boundary.line import LineEnd, describe_failure, failure_from
 from secure_exec_cli.boundary.wire import Part
+
+if TYPE_CHECKING:
+    from secure_exec_cli.boundary.tool import ImportCall
 
 # The caller is told of a smaller amount, and not asked. If that passes the limit, an interrupt follows.
 _UNASKED_BYTES = 256 << 10
@@ -50,6 +54,17 @@ class RemoteCaller(LineEnd):
 
     def note_op(self, call: Sequence[Part]) -> None:
         self._send_parts(kinds.OP_NOTE, call)
+
+    def call_import(self, call: "ImportCall") -> int:
+        self._send_parts(kinds.IMPORT, call.to_parts())
+        while True:
+            parts = self.receive(int)
+            if self.heard.kind == kinds.RAISED:
+                raise failure_from(wire.decode(parts, int))
+            if answer := call.obey(parts):
+                self.send(kinds.MEMORY, answer)  # the next message accounts for its CPU time
+            elif self.heard.kind == kinds.RETURNED:
+                return int(parts[0][1])
 
     def print(self, data: bytes) -> None:
         self._tell(kinds.SERVICE_NOTE, ("print", data))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from secure_exec_cli.boundary.guest_threads import interrupt_until, start_on_guest_thread
-from secure_exec_cli.errors import AccessDenied, OpError, RunStopped, Trap
+from secure_exec_cli.errors import AccessDenied, OpError, RunStopped, Trap, WorkerLost
 from secure_exec_cli.gates.basics.clock import Clock
 from secure_exec_cli.gates.files.confined import code_of
 from secure_exec_cli.gates.files.file_system import FileSystem
@@ -14,10 +14,10 @@ from secure_exec_cli.gates.tools.started import SIGKILL, StartedTool
 from secure_exec_cli.gates.tools.wasi.host import run_tool
 from secure_exec_cli.gates.tools.wasi.modules import load_module
 from secure_exec_cli.gates.tools.wasi.tool import Shared
+from secure_exec_cli.isolation.tool import ToolModule
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.policy.grants import Tool, find_tool
 from secure_exec_cli.policy.tool_denials import describe_denied_tool
-from secure_exec_cli.vm.wasi.module import WasiModule
 
 MAX_CHILDREN = 32
 _UNWINDING_S = 0.25
@@ -32,7 +32,7 @@ class ToolGate(Capability):
         run.get(Shared)
         self._children: dict[int, StartedTool] = {}
         self._released: list[StartedTool] = []
-        self._modules: dict[Tool, WasiModule] = {}
+        self._modules: dict[Tool, ToolModule] = {}
         self._last_pid = 1
         run.budget.on_stop(self._kill_all)
 
@@ -92,7 +92,7 @@ class ToolGate(Capability):
         except OSError as error:
             raise OpError(code_of(error), "The working folder cannot be used") from None
 
-    def _load(self, tool: Tool) -> WasiModule:
+    def _load(self, tool: Tool) -> ToolModule:
         if tool not in self._modules:
             try:
                 with open(tool.wasm, "rb") as file:
@@ -112,6 +112,8 @@ class ToolGate(Capability):
             code = work()
         except Trap as trap:
             last_words = f"{name}: {trap}\n"
+        except WorkerLost as lost:  # even if it was killed, since no signal would explain this
+            self.run.budget.stop(RunStopped("ERR_INTERNAL", str(lost)))
         except RunStopped as reason:
             if not child.stop.is_set():
                 self.run.budget.stop(reason)

@@ -4,10 +4,11 @@ import threading
 from ctypes import byref, c_int64, c_void_p
 from typing import Any, Protocol
 
+from secure_exec_cli.boundary import preview1
 from secure_exec_cli.errors import Trap
 from secure_exec_cli.vm import capi, engine, traps
 from secure_exec_cli.vm.instance import take_trap
-from secure_exec_cli.vm.wasi import linear_memory, preview1, tables
+from secure_exec_cli.vm.wasi import linear_memory, tables
 
 # A command may run inside an op, so this must fit in what `guest_threads.py` leaves above a snippet's frames.
 _STACK_BYTES = 8 << 20
@@ -44,11 +45,11 @@ class WasiHost(Protocol):
 
     def on_interrupt(self) -> None: ...
 
-    def memory_limit(self) -> float:
-        """The most bytes that it may hold in all. This is asked at each growth."""
+    def check_growth(self, size: int) -> None:
+        """Raise unless its memory may have `size` bytes in all."""
 
     def on_memory_denied(self) -> None:
-        """It wanted more memory than its limit, or than the system has. This must raise."""
+        """It wanted more memory than the system has. This must raise."""
 
 
 class WasiInstance:
@@ -56,7 +57,7 @@ class WasiInstance:
 
     def __init__(self, module: LinkedModule) -> None:
         self._module = module
-        self._memory = linear_memory.LinearMemory()
+        self.memory = linear_memory.LinearMemory()
         self._ending: BaseException | None = None
         self._store = capi.store_new(ENGINE, None, None)
         capi.store_limiter(self._store, -1, tables.MOST_ELEMENTS, 1, tables.MOST_TABLES, 1)
@@ -81,19 +82,11 @@ class WasiInstance:
             _running.instance = self._ending = None
             del self._host
 
-    def memory(self) -> memoryview:
-        """All of its memory as it is now. The view must not outlive the instance."""
-        return self._memory.view()
-
-    def peak_bytes(self) -> int:
-        """Memory never shrinks, so this is also what it holds now. Any thread may ask, even after `close`."""
-        return self._memory.size
-
     def close(self) -> None:
         store, self._store = self._store, None
         if store:
             capi.store_delete(store)
-            self._memory.close()
+            self.memory.close()
 
     def _check(self, error: int | None, trap: c_void_p) -> None:
         crash = take_trap(trap) if trap else None
@@ -105,7 +98,8 @@ class WasiInstance:
             raise ending
 
     def _grow_to(self, size: int) -> None:
-        if size > self._host.memory_limit() or not self._memory.grow_to(size):
+        self._host.check_growth(size)
+        if not self.memory.grow_to(size):
             self._host.on_memory_denied()
             raise Trap("out of memory")
 
@@ -148,7 +142,7 @@ def _check_in(context: int, environment: int, ticks: Any, kind: int) -> Any:
 
 
 def _describe(environment: int, size: Any, capacity: Any) -> Any:
-    memory = _running.instance._memory
+    memory = _running.instance.memory
     size[0], capacity[0] = memory.size, linear_memory.CAPACITY
     return memory.address
 

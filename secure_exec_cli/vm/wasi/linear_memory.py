@@ -1,12 +1,14 @@
 """Linear memory that we map ourselves, because wasmtime's own limiter does not say when it refuses."""
 
 import mmap
+from collections.abc import Sequence
 from ctypes import CDLL, CFUNCTYPE, POINTER, Structure, c_int, c_int64, c_size_t, c_void_p
 
+from secure_exec_cli.boundary.tool import MOST_MEMORY_BYTES, Span
 from secure_exec_cli.vm import capi
 from secure_exec_cli.vm.instance import AddressSpace
 
-CAPACITY = 1 << 32
+CAPACITY = MOST_MEMORY_BYTES
 GUARD_BYTES = 32 << 20
 # Compiled code checks no bounds: it counts on a fault anywhere in here that the memory has not grown to.
 _MAPPED_BYTES = GUARD_BYTES + CAPACITY + GUARD_BYTES
@@ -63,18 +65,23 @@ class LinearMemory:
         self.address: int = self._mapping + GUARD_BYTES
         self.size = 0
         self._address_space = memoryview(AddressSpace.from_address(self.address)).cast("B")
+        self._view = self._address_space[:0]  # to touch anything past it would be a fault
 
     def grow_to(self, size: int) -> bool:
         """False if the system has no more to give."""
         access = mmap.PROT_READ | mmap.PROT_WRITE
         if size > CAPACITY or _libc.mprotect(self.address + self.size, size - self.size, access):
             return False
-        self.size = size
+        self.size, self._view = size, self._address_space[:size]
         return True
 
-    def view(self) -> memoryview:
-        return self._address_space[: self.size]
+    def read(self, spans: Sequence[Span]) -> bytes:
+        return b"".join([self._view[address : address + length] for address, length in spans])
+
+    def write(self, address: int, data: bytes) -> None:
+        self._view[address : address + len(data)] = data
 
     def close(self) -> None:
+        self._view.release()
         self._address_space.release()
         _libc.munmap(self._mapping, _MAPPED_BYTES)

@@ -1,22 +1,21 @@
 """A WASI command: compiling its module, and checking that it is one that we can run."""
 
-import os
 import re
-import struct
 import weakref
 from ctypes import POINTER, byref, c_char_p, c_size_t, c_uint8, c_void_p, cast, string_at
 
+from secure_exec_cli.boundary import preview1
+from secure_exec_cli.boundary.tool import TRAILER
 from secure_exec_cli.errors import OpError
 from secure_exec_cli.vm import capi, engine
 from secure_exec_cli.vm.image import define_import
-from secure_exec_cli.vm.wasi import preview1, tables
+from secure_exec_cli.vm.wasi import tables
 from secure_exec_cli.vm.wasi.instance import ENGINE, IMPORTS, OPTIONS, REFUSED_FEATURES
 
 _MAGIC = b"\0asm"
 _COMPONENT_LAYER = b"\1\0"
 _FUNCTION, _MEMORY = 0, 3
 _MOST_REASON_CHARACTERS = 300
-_TRAILER = struct.Struct("<Q")  # follows the machine code: the most bytes that its tables can take
 
 # Optimizing a 20 MB Go module takes more than the default time limit, and gigabytes. A module that large
 # gets slower code instead: no optimizer, and the single-pass register allocator.
@@ -42,21 +41,14 @@ class WasiModule:
 
     def __init__(self, machine_code: bytes) -> None:
         module, self.handle = c_void_p(), c_void_p()
-        self.size = len(machine_code) - _TRAILER.size
+        self.size = len(machine_code) - TRAILER.size
         capi.check(_deserialize(ENGINE, machine_code, max(self.size, 0), byref(module)))
-        self.table_bytes: int = _TRAILER.unpack_from(machine_code, self.size)[0]
         try:
             _link(module, self.handle)
             weakref.finalize(self, _unlink, self.handle).atexit = False
             _check_exports(module)
         finally:
             capi.module_delete(module)
-
-
-def compiler_identity() -> bytes:
-    """Changes with anything, but for the module, that its machine code depends on."""
-    library = os.stat(capi.LIBRARY_PATH)
-    return repr((library.st_size, library.st_mtime_ns, os.uname().machine, OPTIONS, _TRAILER.format)).encode()
 
 
 def check_header(wasm: bytes) -> None:
@@ -69,7 +61,7 @@ def check_header(wasm: bytes) -> None:
 
 
 def compile_module(wasm: bytes) -> bytes:
-    """It takes every core, cannot be interrupted and has no bound: call it only in a child process."""
+    """It takes every core, cannot be interrupted and has no bound: call it only in a throwaway worker."""
     effort = _QUICK_COMPILATION if len(wasm) > _MOST_OPTIMIZED_BYTES else {}
     compiler = engine.new_engine(engine.new_config({**OPTIONS, **effort, "parallel_compilation": True}))
     try:
@@ -77,7 +69,7 @@ def compile_module(wasm: bytes) -> bytes:
     except capi.WasmtimeError as error:
         raise _explain_invalid(wasm, _reason(error)) from None
     try:
-        return engine.precompile(wasm, compiler) + _TRAILER.pack(tables.most_table_bytes(wasm))
+        return engine.precompile(wasm, compiler) + TRAILER.pack(tables.most_table_bytes(wasm))
     except capi.WasmtimeError as error:
         raise _unsupported(f"cannot be compiled: {_reason(error)}") from None
 

@@ -8,10 +8,10 @@ from boundary.fuzz.values import FRACTIONS, JSON_TEXT, Arguments, damage
 from boundary.fuzz.world import PATHS, PLAYS_THE_VM
 from wasmtime import wat2wasm
 
-from secure_exec_cli.boundary import wire
+from secure_exec_cli.boundary import preview1, wire
 from secure_exec_cli.errors import BadCall, OpError
 from secure_exec_cli.ops.table import all_ops
-from secure_exec_cli.vm.wasi import module, preview1
+from secure_exec_cli.vm.wasi import module
 from secure_exec_cli.vm.wasi.module import WasiModule
 
 OPS = [op for op in all_ops() if op.name.startswith(("fs.", "stdio.write", "url.", "program.", "process."))]

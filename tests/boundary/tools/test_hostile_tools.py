@@ -5,7 +5,8 @@ import threading
 import pytest
 from wasmtime import wat2wasm
 
-from secure_exec_cli import Policy, Sandbox, vm
+from secure_exec_cli import Policy, Sandbox
+from secure_exec_cli.boundary.guest_threads import interrupt_all
 from secure_exec_cli.gates.tools.started import StartedTool
 from secure_exec_cli.gates.tools.wasi.host import _Host
 from secure_exec_cli.vm.wasi.tables import most_table_bytes
@@ -87,7 +88,7 @@ def test_a_tool_that_missed_every_interrupt_still_ends(run, monkeypatch):
         assert ended.wait(5)
     finally:
         may_go_on.set()
-        vm.interrupt_all()
+        interrupt_all()
 
 
 @pytest.mark.parametrize("home", ["", "/new", "/new/deeper"])
@@ -119,8 +120,12 @@ def test_pipes_count_as_memory_until_they_are_read(run, monkeypatch):
     fill = """(i32.store (i32.const 4) (i32.const 60000))
         (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 8)))
     """
-    code = "for (let i = 0; i < 20; i++) cp.spawn('t'); for (;;);"
-    error = run(code, fill * 4, memory="2MiB").error
+    code = """const all = Array.from({ length: 20 }, () => cp.spawn("t"));
+        await Promise.all(all.map((each) => once(each.stdout, "data")));  // so that each has its memory
+        for (const each of all) each.stdin.write("x");
+        for (;;);
+    """
+    error = run(code, SAY_AND_WAIT + fill * 4, memory="2MiB").error
     assert error.code == "ERR_MEMORY_LIMIT" and "pipes" in error.message
     code = "for (let i = 0; i < 30; i++) cp.spawnSync('t', { stdio: 'ignore' })"
     assert run(code, fill * 4, memory="2MiB").error is None

@@ -252,7 +252,7 @@ with open({str(tool)!r}, "rb") as file:
 confine({packages})
 load_image("runtime")
 def run():
-    host = types.SimpleNamespace(memory_limit=lambda: 1 << 26, on_interrupt=lambda: None)
+    host = types.SimpleNamespace(check_growth=lambda size: None, on_interrupt=lambda: None)
     try:
         WasiInstance(WasiModule(compile_module(wasm))).start(host)
     except Exception as error:

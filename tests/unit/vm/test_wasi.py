@@ -3,18 +3,21 @@
 import queue
 import random
 import threading
+from types import SimpleNamespace
 
 import pytest
+from support.isolation import library_backend
 from wasmtime import wat2wasm
 
-from secure_exec_cli import vm
+from secure_exec_cli.boundary.guest_threads import interrupt_all, start_on_guest_thread
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.errors import OpError, RunStopped
+from secure_exec_cli.errors import OpError, RunStopped, Trap
 from secure_exec_cli.gates.tools.wasi import modules
 from secure_exec_cli.limits import MIB, Limits
 from secure_exec_cli.system import user_cache
 from secure_exec_cli.system.lru import Lru
 from secure_exec_cli.vm.wasi.instance import WasiInstance
+from secure_exec_cli.vm.wasi.module import WasiModule
 
 PAGE = 1 << 16
 MEMORY = '(memory (export "memory") 1)'
@@ -41,21 +44,22 @@ class Host:
         if self.stop:
             raise self.stop
 
-    def on_memory_denied(self):
-        raise Denied
+    def check_growth(self, size):
+        if size > self.memory_limit():
+            raise Denied
 
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(modules, "_loaded", Lru(most_entries=16))
+    monkeypatch.setattr(modules, "_compiled", Lru(most_entries=16))
     return tmp_path / "secure-exec"
 
 
 @pytest.fixture
 def compilations(monkeypatch):
-    seen, call = [], modules.call_in_child
-    monkeypatch.setattr(modules, "call_in_child", lambda *arguments: seen.append(1) or call(*arguments))
+    seen, call = [], modules.compile_tool
+    monkeypatch.setattr(modules, "compile_tool", lambda *arguments: seen.append(1) or call(*arguments))
     return seen
 
 
@@ -68,12 +72,15 @@ def program(body, *fields, memory=MEMORY):
 
 
 def load(wasm, /, **limits):
-    return modules.load_module(wasm, Budget(Limits(**limits)))
+    return modules.load_module(
+        wasm, SimpleNamespace(budget=Budget(Limits(**limits)), backend=library_backend())
+    )
 
 
 def run(wasm, host=None, limit=MIB):
     """The instance's memory when it has ended."""
-    instance, outcome, host = WasiInstance(load(wasm)), queue.SimpleQueue(), host or Host()
+    instance = WasiInstance(WasiModule(load(wasm).machine_code))
+    outcome, host = queue.SimpleQueue(), host or Host()
     host.memory_limit = limit if callable(limit) else lambda: limit
 
     def job():
@@ -82,11 +89,10 @@ def run(wasm, host=None, limit=MIB):
         except BaseException as error:
             outcome.put(error)
 
-    vm.start_on_guest_thread(job)
+    start_on_guest_thread(job)
     error = outcome.get(timeout=60)
-    memory = bytes(instance.memory())
+    memory = instance.memory.read([(0, instance.memory.size)])
     instance.close()
-    assert instance.peak_bytes() == len(memory)
     if error:
         raise error
     return memory
@@ -115,7 +121,7 @@ SPIN = "(drop (call $yield)) (loop (br 0))"
 def test_a_busy_loop_is_interrupted(wasm):
     def interrupt():
         host.stop = TimeoutError()
-        vm.interrupt_all()
+        interrupt_all()
         return 0
 
     host = Host(interrupt)
@@ -139,7 +145,7 @@ def test_a_busy_loop_is_interrupted(wasm):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_trap_has_a_short_reason(wasm, reason):
-    with pytest.raises(vm.Trap, match=reason) as caught:
+    with pytest.raises(Trap, match=reason) as caught:
         run(wasm)
     assert len(str(caught.value)) < 100
 
@@ -226,8 +232,8 @@ def test_compiling_is_under_the_runs_clocks(limit, code):
 
 
 def test_compiling_is_under_a_memory_cap(monkeypatch):
-    monkeypatch.setattr(modules, "_COMPILER_BASE_BYTES", MIB)
-    with pytest.raises(RunStopped, match="within 1MiB of memory") as caught:
+    monkeypatch.setattr(modules, "_COMPILER_BASE_BYTES", 24 * MIB)
+    with pytest.raises(RunStopped, match="within 24MiB of memory") as caught:
         load(program(grow(0) * 20_000))
     assert caught.value.code == "ERR_WASM_LIMIT"
 
@@ -245,7 +251,7 @@ def test_a_module_is_compiled_once(compilations):
         thread.join()
     first = load(program(""))
     assert load(program("")) is first
-    modules._loaded = Lru(most_entries=16)
+    modules._compiled = Lru(most_entries=16)
     assert load(program("")) is not first
     assert len(compilations) == 1
 
@@ -259,9 +265,17 @@ def test_damaged_machine_code_is_compiled_again(cache, compilations):
     flipped[chance.randrange(len(intact))] ^= 1
     for damaged in (b"", intact[:-1], flipped):
         entry.write_bytes(damaged)
-        modules._loaded = Lru(most_entries=16)
+        modules._compiled = Lru(most_entries=16)
         assert len(run(wasm)) == 2 * PAGE
     assert len(compilations) == 4
+
+
+def test_machine_code_that_wasmtime_refuses_is_compiled_again(compilations):
+    wasm = program(f"(drop (i32.const {random.getrandbits(31)}))")  # which no backend has loaded
+    user_cache.write_sealed("tool", load(wasm).key, b"from another version", MIB)
+    modules._compiled = Lru(most_entries=16)
+    assert len(run(wasm)) == PAGE
+    assert len(compilations) == 2
 
 
 def test_a_cache_that_others_can_write_is_not_used(cache):

@@ -5,6 +5,7 @@ import stat
 import struct
 from typing import Any
 
+from secure_exec_cli.boundary.tool import Span, ToolMemory
 from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.files.gate import MAX_PATH_BYTES
 
@@ -54,18 +55,36 @@ def encode(text: str) -> bytes:
 
 
 class Memory:
-    """Valid for one call, since the memory may move when it grows. Anything out of bounds is EFAULT."""
+    """Valid for one call. Anything out of bounds is EFAULT."""
 
-    def __init__(self, view: memoryview) -> None:
-        self._view = view
+    def __init__(self, memory: ToolMemory) -> None:
+        self._memory = memory
+        self._size = memory.size
 
-    def span(self, address: int, length: int) -> memoryview:
-        if address + length > len(self._view):
+    def check_span(self, address: int, length: int) -> Span:
+        if address + length > self._size:
             raise os_error(errno.EFAULT)
-        return self._view[address : address + length]
+        return address, length
+
+    def read(self, address: int, length: int) -> bytes:
+        return self.gather([self.check_span(address, length)])
+
+    def gather(self, checked: list[Span]) -> bytes:
+        filled = [span for span in checked if span[1]]
+        return self._memory.read(filled) if filled else b""
 
     def write(self, address: int, data: bytes) -> None:
-        self.span(address, len(data))[:] = data
+        self.check_span(address, len(data))
+        self._memory.write(address, data)
+
+    def scatter(self, data: bytes, checked: list[Span]) -> int:
+        """Gives how much of `data` they had room for."""
+        done = 0
+        for address, length in checked:
+            if part := data[done : done + length]:
+                self._memory.write(address, part)
+                done += len(part)
+        return done
 
     def pack(self, layout: struct.Struct, address: int, *values: int) -> None:
         self.write(address, layout.pack(*values))
@@ -73,12 +92,12 @@ class Memory:
     def array(self, layout: struct.Struct, address: int, count: int) -> list[tuple[Any, ...]]:
         if count > MAX_VECTORS:
             raise os_error(errno.EINVAL)
-        return list(layout.iter_unpack(self.span(address, count * layout.size)))
+        return list(layout.iter_unpack(self.read(address, count * layout.size)))
 
-    def vectors(self, address: int, count: int) -> list[memoryview]:
-        return [self.span(start, length) for start, length in self.array(PAIR, address, count)]
+    def vectors(self, address: int, count: int) -> list[Span]:
+        return [self.check_span(start, length) for start, length in self.array(PAIR, address, count)]
 
     def path(self, address: int, length: int) -> str:
         if length > MAX_PATH_BYTES:
             raise os_error(errno.ENAMETOOLONG)
-        return bytes(self.span(address, length)).decode(errors="surrogateescape")
+        return self.read(address, length).decode(errors="surrogateescape")

@@ -138,7 +138,7 @@ class Table:
             return path
         start = folder.path
         if folder.preopened_as == ".":
-            follows_slash = address > 0 and bytes(memory.span(address - 1, 1)) == b"/"
+            follows_slash = address > 0 and memory.read(address - 1, 1) == b"/"
             start = self._start_of(path, folder.path, follows_slash)
         return f"{start.rstrip('/')}/{path}"
 

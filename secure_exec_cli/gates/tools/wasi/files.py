@@ -5,6 +5,7 @@ import posixpath
 import stat
 from collections.abc import Iterator
 
+from secure_exec_cli.boundary.tool import MOST_READ_BYTES, Span
 from secure_exec_cli.gates.basics.clock import Clock
 from secure_exec_cli.gates.files.confined import os_error
 from secure_exec_cli.gates.files.open_files import STREAMS
@@ -13,9 +14,8 @@ from secure_exec_cli.gates.tools.wasi import abi
 from secure_exec_cli.gates.tools.wasi.abi import U32, U64, Memory
 from secure_exec_cli.gates.tools.wasi.descriptors import Descriptor, FileDescriptor, Folder, Stream, Table
 from secure_exec_cli.gates.tools.wasi.tool import RunningTool
-from secure_exec_cli.limits import MIB
 
-_CHUNK_BYTES = MIB
+_CHUNK_BYTES = MOST_READ_BYTES
 _LONGEST_TRANSFER_BYTES = 2**31 - 1
 _FOLLOW = 1
 _OPEN_FLAGS: dict[Flag, int] = {"create": 1, "folder": 2, "exclusive": 4, "truncate": 8}
@@ -30,40 +30,40 @@ class FileCalls:
     def fd_read(self, memory: Memory, fd: int, vectors: int, count: int, out: int) -> None:
         source, buffers = self._usable(fd, abi.RIGHT_READ), _buffers(memory, vectors, count, out)
         if isinstance(source, Stream):
-            wanted = min(sum(map(len, buffers)), _CHUNK_BYTES)
-            size = _scatter(self._tool.streams.read(wanted), buffers) if wanted else 0
+            wanted = min(_length(buffers), _CHUNK_BYTES)
+            size = memory.scatter(self._tool.streams.read(wanted), buffers) if wanted else 0
         else:
             file = self._table.file(fd)
-            size = self._read_at(file, buffers, file.position)
+            size = self._read_at(memory, file, buffers, file.position)
             file.position += size
         memory.pack(U32, out, size)
 
     def fd_pread(self, memory: Memory, fd: int, vectors: int, count: int, position: int, out: int) -> None:
         buffers = _buffers(memory, vectors, count, out)
-        memory.pack(U32, out, self._read_at(self._table.file(fd), buffers, position))
+        memory.pack(U32, out, self._read_at(memory, self._table.file(fd), buffers, position))
 
     def fd_write(self, memory: Memory, fd: int, vectors: int, count: int, out: int) -> None:
         sink, buffers = self._usable(fd, abi.RIGHT_WRITE), _buffers(memory, vectors, count, out)
         if isinstance(sink, Stream):
-            for chunk in self._gather(buffers):
+            for chunk in self._gather(memory, buffers):
                 self._tool.streams.write(1 if sink.number == 1 else 2, chunk)
         else:
             file = self._table.file(fd)
-            for chunk in self._gather(buffers):
+            for chunk in self._gather(memory, buffers):
                 with self._tool.files() as files:
                     handle = file.handle(files)
                     start = handle.file.status().size if file.flags & abi.FLAG_APPEND else file.position
                     handle.write(chunk, start)
                 file.position = start + len(chunk)
-        memory.pack(U32, out, sum(map(len, buffers)))
+        memory.pack(U32, out, _length(buffers))
 
     def fd_pwrite(self, memory: Memory, fd: int, vectors: int, count: int, position: int, out: int) -> None:
         file, buffers = self._table.file(fd), _buffers(memory, vectors, count, out)
-        for chunk in self._gather(buffers):
+        for chunk in self._gather(memory, buffers):
             with self._tool.files() as files:
                 file.handle(files).write(chunk, position)
             position += len(chunk)
-        memory.pack(U32, out, sum(map(len, buffers)))
+        memory.pack(U32, out, _length(buffers))
 
     def fd_seek(self, memory: Memory, fd: int, offset: int, whence: int, out: int) -> None:
         file = self._table.file(fd)
@@ -136,7 +136,8 @@ class FileCalls:
         memory.write(out, name)
 
     def fd_readdir(self, memory: Memory, fd: int, address: int, room: int, cookie: int, out: int) -> None:
-        folder, buffer, used = self._table.folder(fd), memory.span(address, room), 0
+        folder, used = self._table.folder(fd), 0
+        memory.check_span(address, room)
         if cookie == 0 or not folder.listing:
             folder.keep(self._list(folder.path), self._tool.run.budget)
         for index in range(cookie, len(folder.listing)):
@@ -145,7 +146,8 @@ class FileCalls:
             name, (mode, inode) = folder.listing[index]
             data = abi.encode(name)
             entry = abi.FOLDER_ENTRY.pack(index + 1, inode, len(data), abi.file_type(mode)) + data
-            used += _scatter(entry, [buffer[used:]])  # the last is cut short, to say that there are more
+            # The last is cut short, to say that there are more.
+            used += memory.scatter(entry, [(address + used, room - used)])
         memory.pack(U32, out, used)
 
     def path_open(
@@ -254,7 +256,7 @@ class FileCalls:
     ) -> None:
         with self._tool.files() as files:
             content = files.read_link(self._table.locate(memory, fd, address, length))
-        memory.pack(U32, out, _scatter(abi.encode(content), [memory.span(buffer, room)]))
+        memory.pack(U32, out, memory.scatter(abi.encode(content), [memory.check_span(buffer, room)]))
 
     def _usable(self, fd: int, right: int) -> Descriptor:
         found = self._table[fd]
@@ -272,20 +274,22 @@ class FileCalls:
                 else files.status(found.path)
             )
 
-    def _read_at(self, file: FileDescriptor, buffers: list[memoryview], position: int) -> int:
+    def _read_at(self, memory: Memory, file: FileDescriptor, buffers: list[Span], position: int) -> int:
         size = 0
-        for piece in _pieces(buffers):
+        for address, length in _pieces(buffers):
             with self._tool.files() as files:
-                data = file.handle(files).read(len(piece), position + size)
-            size += _scatter(data, [piece])
-            if len(data) < len(piece):
+                data = file.handle(files).read(length, position + size)
+            memory.write(address, data)
+            size += len(data)
+            if len(data) < length:
                 break
         return size
 
-    def _gather(self, buffers: list[memoryview]) -> Iterator[bytes]:
+    def _gather(self, memory: Memory, buffers: list[Span]) -> Iterator[bytes]:
         """Bounded copies: vectors may overlap, and so add up to far more than the tool's memory."""
-        is_small = sum(map(len, buffers)) <= _CHUNK_BYTES
-        for chunk in [b"".join(buffers)] if is_small else map(bytes, _pieces(buffers)):
+        is_small = _length(buffers) <= _CHUNK_BYTES
+        for spans in [buffers] if is_small else ([piece] for piece in _pieces(buffers)):
+            chunk = memory.gather(spans)
             self._tool.check()
             if chunk:
                 yield chunk
@@ -313,28 +317,23 @@ class FileCalls:
         return choose(old.accessed_ns, accessed, which & 3), choose(old.modified_ns, modified, which >> 2 & 3)
 
 
-def _buffers(memory: Memory, vectors: int, count: int, out: int) -> list[memoryview]:
+def _buffers(memory: Memory, vectors: int, count: int, out: int) -> list[Span]:
     """Every address is checked before anything is read or written."""
-    memory.span(out, U32.size)
+    memory.check_span(out, U32.size)
     buffers = memory.vectors(vectors, count)
-    if sum(map(len, buffers)) > _LONGEST_TRANSFER_BYTES:
+    if _length(buffers) > _LONGEST_TRANSFER_BYTES:
         raise os_error(errno.EINVAL)
     return buffers
 
 
-def _pieces(buffers: list[memoryview]) -> Iterator[memoryview]:
-    for buffer in buffers:
-        for start in range(0, len(buffer), _CHUNK_BYTES):
-            yield buffer[start : start + _CHUNK_BYTES]
+def _length(buffers: list[Span]) -> int:
+    return sum([length for _, length in buffers])
 
 
-def _scatter(data: bytes, buffers: list[memoryview]) -> int:
-    done = 0
-    for buffer in buffers:
-        part = data[done : done + len(buffer)]
-        buffer[: len(part)] = part
-        done += len(part)
-    return done
+def _pieces(buffers: list[Span]) -> Iterator[Span]:
+    for address, length in buffers:
+        for start in range(0, length, _CHUNK_BYTES):
+            yield address + start, min(length - start, _CHUNK_BYTES)
 
 
 def _pack_status(memory: Memory, out: int, status: Status) -> None:

@@ -54,7 +54,7 @@ class ProcessCalls:
         memory.pack(U64, out, min(self._now_ns(clock), 2**64 - 1))
 
     def random_get(self, memory: Memory, address: int, length: int) -> None:
-        memory.span(address, length)
+        memory.check_span(address, length)
         for start in range(0, length, MIB):
             self._tool.check()
             memory.write(address + start, self._tool.shared.random_bytes(min(MIB, length - start)))

@@ -10,6 +10,7 @@ from typing import Literal, Protocol
 
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.files.file_system import FileSystem
+from secure_exec_cli.isolation.tool import ToolInstance
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.system.waiting import TICK_S, wait_until
 
@@ -40,6 +41,7 @@ class RunningTool:
     def __init__(self, run: RunContext, streams: Streams, stop: threading.Event) -> None:
         self.run = run
         self.streams = streams
+        self.instance = ToolInstance(run.backend, run.budget)
         self._stop = stop
         self._started_cpu_s = self._charged_cpu_s = time.thread_time()
         self.shared = run.get(Shared)
@@ -53,13 +55,19 @@ class RunningTool:
     def check(self) -> None:
         if time.monotonic() >= self._account_at:  # no interrupt reaches calls that are not in a loop
             self.account()
-        self.run.budget.stand_still()
+        if self.run.budget.pause and not self.why_killed():  # or its worker would seem slow to stop
+            self.run.budget.stand_still()
         self.run.budget.check()
-        if self._stop.is_set() or self.shared.is_closed:
-            raise RunStopped("ERR_CANCELLED", "The tool was killed")  # the run itself may go on
+        if reason := self.why_killed():
+            raise reason
+
+    def why_killed(self) -> RunStopped | None:
+        """The run itself may go on."""
+        is_killed = self._stop.is_set() or self.shared.is_closed
+        return RunStopped("ERR_CANCELLED", "The tool was killed") if is_killed else None
 
     def cpu_s(self) -> float:
-        return time.thread_time() - self._started_cpu_s
+        return time.thread_time() - self._started_cpu_s + self.instance.worker_cpu_s
 
     def charge_cpu(self) -> None:
         if threading.get_ident() == self.run.guest_thread:

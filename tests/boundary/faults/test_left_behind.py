@@ -20,9 +20,10 @@ from secure_exec_cli import Policy, Sandbox, evaluate
 def sandbox(section, entry):
     return Sandbox(Policy.from_dict({section: {"host": entry}}))
 """
-# Each starts a child that is busy, or that pays no heed to its input. The number is how many processes.
+# Each starts a child that is busy, or that pays no heed to its input. The number is how many
+# processes there are beside the worker.
 WORK = {
-    "idle esbuild": (1, "evaluate('1 as 1'); sys.stdin.read()"),
+    "idle esbuild": (1, "(kept := Sandbox()).evaluate('1 as 1'); sys.stdin.read()"),
     "busy esbuild": (
         1,
         "evaluate('{' * 100_000 + '}' * 100_000, policy=Policy().with_overrides(memory='none'))",
@@ -53,9 +54,10 @@ def is_running(process):
     ("setup", "work"),
     [*(pytest.param("", work, id=work) for work in WORK), (WITHOUT_LINUX, "command and its child")],
 )
-def test_children_die_when_the_host_is_killed(cli, setup, work):
+def test_children_die_when_the_host_is_killed(cli, isolation, setup, work):
     count, code = WORK[work]
-    count += bool(setup)
+    has_worker = isolation.library == "process" and work != "MCP server"  # which starts before any run
+    count += has_worker + bool(setup) * (1 + has_worker)  # a shell watches each group
     command = [sys.executable, "-c", setup + PRELUDE + code]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=cli.env, cwd=cli.folder) as host:
         try:

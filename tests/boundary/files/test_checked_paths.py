@@ -12,7 +12,7 @@ from secure_exec_cli import Policy
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.files.open_mounts import OpenMounts
 from secure_exec_cli.gates.files.volume import FileQuota
-from secure_exec_cli.isolation.backend import IN_PROCESS
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext

@@ -8,7 +8,7 @@ import pytest
 from secure_exec_cli import Policy, PolicyError, evaluate
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.basics.vault import Vault
-from secure_exec_cli.isolation.backend import IN_PROCESS
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext
 

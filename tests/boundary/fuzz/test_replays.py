@@ -6,7 +6,7 @@ from boundary.fuzz.world import PLAYS_THE_VM, SOURCE, Host
 
 from secure_exec_cli import vm
 from secure_exec_cli.advice.check import types
-from secure_exec_cli.isolation.backend import IN_PROCESS
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.ops.table import Op
 
 pytestmark = [PLAYS_THE_VM, pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")]

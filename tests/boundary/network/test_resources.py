@@ -9,6 +9,7 @@ import pytest
 from secure_exec_cli import Policy
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.gates.net import ops
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import Capability, RunContext
 from secure_exec_cli.ops.tasks import MAX_OPEN_TASKS
@@ -17,7 +18,7 @@ from secure_exec_cli.policy import url_paths
 
 def context(allow=(), listener=None):
     policy = Policy.from_dict({"network": {"allow": list(allow)}})
-    return RunContext(policy, Budget(policy.limits), AccessLog(listener))
+    return RunContext(policy, Budget(policy.limits), IN_PROCESS, AccessLog(listener))
 
 
 def test_a_path_is_decoded_once_for_all_rules(attempt, server, monkeypatch):

@@ -6,6 +6,7 @@ import gzip
 import pytest
 
 from secure_exec_cli import Policy, evaluate, vm
+from secure_exec_cli.isolation.sockets import CallersLine
 
 VALUE = "made-up/Zq81+xK4v9Tn07Lw"
 MARK = "secure-exec-secret-TOKEN-placeholder"
@@ -33,27 +34,39 @@ def client(request):
 
 
 @pytest.fixture
-def run(server, monkeypatch):
-    """Evaluates a snippet, and checks that the value is in neither its result nor the VM's memory."""
-    monkeypatch.setenv("MADE_UP", VALUE)
-    memories, call = [], vm.Instance.call
+def known(monkeypatch):
+    """What the VM's side has had: the VM's memory after each call, and all that was sent to a worker."""
+    known, call, send = bytearray(), vm.Instance.call, CallersLine.send
 
     def call_and_copy(instance, *arguments):
         try:
             call(instance, *arguments)
         finally:
-            memories.append(bytes(instance.memory()))
+            known.extend(instance.memory())
+
+    def copy_and_send(line, kind, parts, *rest):
+        known.extend(b"".join(data for _, _, data in parts))
+        send(line, kind, parts, *rest)
 
     monkeypatch.setattr(vm.Instance, "call", call_and_copy)
+    monkeypatch.setattr(CallersLine, "send", copy_and_send)
+    return known
+
+
+@pytest.fixture
+def run(server, monkeypatch, known):
+    """Evaluates a snippet, and checks that the value is neither in its result nor known to the VM's side."""
+    monkeypatch.setenv("MADE_UP", VALUE)
 
     def run(code, client="fetch", *, hosts=None, dry_run=False, **network):
         network["allow"] = [server.authority, *network.get("allow", [])]
         secret = {"from_env": "MADE_UP", "hosts": hosts or [server.authority]}
         policy = Policy.from_dict({"network": network, "secrets": {"TOKEN": secret}})
         start = f"const token = process.env.TOKEN, url = '{server.url}'; {CLIENTS[client]}"
+        known.clear()
         result = evaluate(f"{start}\n{code}", policy=policy, dry_run=dry_run)
-        assert MARK.encode() in memories[-1]
-        for place in (memories[-1], repr(result).encode(), result.stderr_bytes):
+        assert MARK.encode() in known
+        for place in (known, repr(result).encode(), result.stderr_bytes):
             for text in (VALUE, BASIC):
                 is_leaked = text.encode() in place or text.encode("utf-16-le") in place
                 assert not is_leaked

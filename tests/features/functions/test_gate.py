@@ -16,7 +16,7 @@ from secure_exec_cli.gates.functions.call import Call, HostErrors
 from secure_exec_cli.gates.functions.dry import stand_in
 from secure_exec_cli.gates.functions.gate import FunctionGate
 from secure_exec_cli.gates.functions.gather import gather
-from secure_exec_cli.isolation.backend import IN_PROCESS
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext

@@ -10,7 +10,7 @@ from secure_exec_cli.budget import Budget
 from secure_exec_cli.compiler.edits import find_all
 from secure_exec_cli.compiler.fixups.tokens import tokenize
 from secure_exec_cli.errors import RunStopped
-from secure_exec_cli.isolation.backend import IN_PROCESS
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.source.compile import compile_source
 

@@ -13,7 +13,7 @@ from secure_exec_cli import Cancel, Policy, Sandbox
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.compute.computing import Computing
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.isolation.backend import IN_PROCESS
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.isolation.services import Services
 from secure_exec_cli.isolation.worker import ThrowawayWorker
 from secure_exec_cli.limits import Limits

@@ -9,7 +9,7 @@ from secure_exec_cli import Policy, evaluate
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.basics import lifecycle, sources
-from secure_exec_cli.isolation.backend import IN_PROCESS
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext

@@ -17,7 +17,7 @@ from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.gates.net import messages
 from secure_exec_cli.gates.net.codings import decoded
 from secure_exec_cli.gates.net.ops import MAX_OPEN_REQUESTS
-from secure_exec_cli.isolation.backend import IN_PROCESS
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext

@@ -11,7 +11,7 @@ from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError, RunStopped, UsageError
 from secure_exec_cli.gates.basics import stdio
 from secure_exec_cli.gates.basics.stream_reader import read_stream
-from secure_exec_cli.isolation.backend import IN_PROCESS
+from secure_exec_cli.isolation.in_process import IN_PROCESS
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.ops.access import AccessLog
 from secure_exec_cli.ops.context import RunContext

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any, TypeVar, cast
 
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.errors import BadCall, PolicyError, WorkerWasGone
+from secure_exec_cli.errors import BadCall, PolicyError, RunStopped, WorkerLost, WorkerWasGone
 from secure_exec_cli.isolation.backend import Backend, IsolationChoice, Transport
 from secure_exec_cli.isolation.esbuild import EsbuildPool
 from secure_exec_cli.isolation.services import Services
@@ -80,7 +80,12 @@ def ask_throwaway(
     request: str,
     *arguments: object,
 ) -> Sequence[Any]:
-    with closing(ThrowawayWorker(most_bytes, is_confined=is_confined)) as worker:
+    """`WorkerLost` means that the work killed it. If there was none to try, the run is stopped."""
+    try:
+        worker = ThrowawayWorker(most_bytes, is_confined=is_confined)
+    except WorkerLost as lost:
+        raise budget.stop(RunStopped("ERR_INTERNAL", str(lost))) from None
+    with closing(worker):
         return worker.ask(kind(_NoProcesses(), budget), request, *arguments)
 
 

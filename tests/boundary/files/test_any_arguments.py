@@ -9,6 +9,7 @@ import pytest
 from secure_exec_cli import Policy
 from secure_exec_cli.errors import OpError, RunStopped
 from secure_exec_cli.ops.table import COMPUTING_AREAS, Op, all_ops
+from secure_exec_cli.runtime import supervisor
 
 AREAS = ("fs.", "module.", "zlib.", "crypto.")
 NUMBERS = [-1, 0, 1, 2, 3, 3, 4, 4, 8, 15, 16, 31, 2**31, 2**53, 2**63 - 1, 2**63, -(2**64)]
@@ -71,6 +72,7 @@ def test_no_op_fails_in_the_host_or_names_a_host_path(run, data, monkeypatch, se
             try_many(context)
         return call(op, context, arguments)
 
+    monkeypatch.setattr(supervisor, "_GRACE_S", 60)  # the calls go on after a limit has stopped the run
     monkeypatch.setattr(Op, "__call__", intercept)
     (data / "out").symlink_to(data.parent / "decoy")
     (data / "a.js").write_text("exports.a = 1")

@@ -11,6 +11,7 @@ from secure_exec_cli.boundary import wire
 from secure_exec_cli.boundary.line import describe_failure, failure_from
 from secure_exec_cli.boundary.wire import Part
 from secure_exec_cli.errors import BadCall, OpError, WorkerLost, WorkerWasGone
+from secure_exec_cli.isolation.cpu_meter import CpuMeter
 from secure_exec_cli.isolation.services import Services
 from secure_exec_cli.isolation.sockets import CallersLine, HungUp
 from secure_exec_cli.system.waiting import TICK_S
@@ -21,23 +22,19 @@ _STOP = [wire.encode("RunStopped"), wire.encode("")]
 
 class Peer(Protocol):
     patience_s: float  # for a request to end once it has been told to
-    changes: int  # of the requests that are under way
 
     def lose(self, why: str = "") -> WorkerLost: ...
 
-    def sole_cpu_s(self) -> float | None:
-        """Its CPU time since the last call, by the system's own count, if it has only one request."""
+    def measure(self) -> None: ...
 
 
 class WorkerExchange:
-    def __init__(self, worker: Peer, line: CallersLine, services: Services) -> None:
+    def __init__(self, worker: Peer, line: CallersLine, services: Services, meter: CpuMeter) -> None:
         self.is_over = False  # in good order, so that the line can serve again
-        self._worker, self._line, self._services = worker, line, services
+        self._worker, self._line, self._services, self._meter = worker, line, services, meter
         self._ending: BaseException | None = None  # after which the worker is given nothing more
         self._is_heard = False
         self._give_up_at = math.inf
-        self._changes = -1  # of the worker, when its CPU time was last measured
-        self._reported_s = self._measured_s = 0.0
 
     def complete(self, request: str, arguments: tuple[Any, ...]) -> Sequence[Any]:
         line = self._line
@@ -69,7 +66,8 @@ class WorkerExchange:
             parts = []
         self._is_heard = True
         services.guest_bytes = max(services.guest_bytes, line.heard.guest_bytes)
-        self._count_cpu(reported_s=line.heard.cpu_ns / 1e9)
+        services.worker_cpu_s += (reported_s := line.heard.cpu_ns / 1e9)
+        self._meter.count(reported_s=reported_s)
         if line.heard.kind in (kinds.RETURNED, kinds.RAISED):
             self.is_over = True
         elif line.heard.kind in (kinds.OP_NOTE, kinds.SERVICE_NOTE):
@@ -104,8 +102,6 @@ class WorkerExchange:
         return kinds.RAISED, _STOP
 
     def _conclude(self, parts: list[Part]) -> Sequence[Any]:
-        if self._changes >= 0:
-            self._measure_cpu()
         if self._ending:
             raise self._ending
         try:
@@ -125,28 +121,12 @@ class WorkerExchange:
         raise _NoRoom
 
     def _tick(self) -> None:
-        self._measure_cpu()
+        self._worker.measure()
         if reason := self._ending or self._services.poll():
             self._give_up_at = min(self._give_up_at, time.monotonic() + self._worker.patience_s)
             if time.monotonic() >= self._give_up_at:
                 self._worker.lose("was killed, since one of its runs did not stop when it was told to")
                 raise reason
-
-    def _measure_cpu(self) -> None:
-        """A worker's word is taken only for as long as its time cannot be told from another request's."""
-        seconds, is_same = self._worker.sole_cpu_s(), self._changes == self._worker.changes
-        self._changes = self._worker.changes
-        if seconds is not None and is_same:
-            self._count_cpu(measured_s=seconds)
-        else:
-            self._measured_s = self._reported_s = max(self._measured_s, self._reported_s)
-
-    def _count_cpu(self, *, reported_s: float = 0, measured_s: float = 0) -> None:
-        """The run is charged the greater of the two totals."""
-        charged_s = max(self._reported_s, self._measured_s)
-        self._reported_s += reported_s
-        self._measured_s += measured_s
-        self._services.charge_cpu(max(self._reported_s, self._measured_s) - charged_s)
 
 
 class _NoRoom(Exception):

@@ -28,6 +28,7 @@ class Services:
 
     guest_bytes = 0
     held_bytes = 0
+    worker_cpu_s = 0.0  # by the worker's own word
 
     def __init__(self, processes: Processes, budget: Budget) -> None:
         self.budget = budget
@@ -56,10 +57,6 @@ class Services:
 
     def check_message(self, size: int) -> None:
         self.budget.check_room(size, "the size of what it handed to the host")
-
-    def charge_cpu(self, seconds: float) -> None:
-        """What a worker has used for it."""
-        self.budget.charge_cpu(seconds)
 
     def poll(self) -> RunStopped | None:
         """The reason that it must end, if there is one."""

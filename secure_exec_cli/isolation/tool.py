@@ -101,7 +101,6 @@ class ToolInstance(_FewServices):
     """Run it once, on a thread from `start_on_guest_thread`."""
 
     memory_bytes = 0  # what it has been granted. It never shrinks, and any thread may ask
-    worker_cpu_s = 0.0
     _host: ToolHost
 
     def __init__(self, backend: Backend, budget: Budget) -> None:
@@ -153,10 +152,6 @@ class ToolInstance(_FewServices):
 
     def check_in(self) -> None:
         self._host.on_interrupt()
-
-    def charge_cpu(self, seconds: float) -> None:
-        self.worker_cpu_s += seconds
-        super().charge_cpu(seconds)
 
     def poll(self) -> RunStopped | None:
         return super().poll() or self._host.why_killed()

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from secure_exec_cli.boundary.guest_threads import THREAD_STACK_BYTES, interrupters
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import WorkerLost, WorkerWasGone
+from secure_exec_cli.isolation.cpu_meter import CpuMeter
 from secure_exec_cli.isolation.exchange import WorkerExchange
 from secure_exec_cli.isolation.process import WorkerChild, take_early
 from secure_exec_cli.isolation.services import Services
@@ -30,10 +32,12 @@ class Worker:
     """Any number of threads may ask it at once. Each request has a line and a thread of its own."""
 
     patience_s: float
+    _is_measurable = sys.platform == "linux"
 
     def __init__(self, child: WorkerChild) -> None:
         self.child = child
-        self.changes = self._requests = 0
+        self._meters: dict[Budget, CpuMeter] = {}  # of the runs that have a request under way
+        self._measured: CpuMeter | None = None  # it has been the only one since the last measure
         self._sockets = WorkerSockets(child)
 
     @property
@@ -43,19 +47,28 @@ class Worker:
     def ask(self, services: Services, request: str, *arguments: object) -> Sequence[Any]:
         if not self.child.layers:
             self.child.wait_until_ready(services.budget.check)
-        self._count(+1)
+        meter = self._enter(budget := services.budget)
         try:
-            line = self._take_line(services.budget.check)
-            exchange = WorkerExchange(self, line, services)
+            line = self._take_line(budget.check)
+            exchange = WorkerExchange(self, line, services, meter)
             try:
                 return exchange.complete(request, arguments)
             finally:
                 self._sockets.give_back(line, is_reusable=exchange.is_over)
         finally:
-            self._count(-1)
+            self._leave(budget, meter)
 
-    def sole_cpu_s(self) -> float | None:
-        return self.child.take_cpu_s() if self._requests == 1 and sys.platform == "linux" else None
+    def measure(self) -> None:
+        """Its word on CPU time is taken only while one run's cannot be told from another's."""
+        with _lock:
+            if len(self._meters) != 1 or not self._is_measurable:
+                return
+            [meter], seconds = self._meters.values(), self.child.take_cpu_s()
+            was_alone, self._measured = self._measured is meter, meter
+        if was_alone:
+            meter.count(measured_s=seconds)
+        else:
+            meter.level()
 
     def lose(self, why: str = "") -> WorkerLost:
         return self.child.lose(why)
@@ -71,26 +84,45 @@ class Worker:
             time.sleep(TICK_S)
         raise WorkerWasGone(self.child.why_lost)
 
-    def _count(self, change: int) -> None:
+    def _enter(self, budget: Budget) -> CpuMeter:
         with _lock:
-            self._requests += change
-            self.changes += 1
-            (interrupters.add if self._requests else interrupters.discard)(self._sockets.interrupt)
+            if not (meter := self._meters.get(budget)):
+                meter = self._meters[budget] = CpuMeter(budget)
+                self._measured = None
+                interrupters.add(self._interrupt)
+            meter.requests += 1
+        return meter
+
+    def _leave(self, budget: Budget, meter: CpuMeter) -> None:
+        if self._measured is meter:
+            self.measure()
+        with _lock:
+            meter.requests -= 1
+            if not meter.requests:
+                del self._meters[budget]
+                self._measured = None
+            if not self._meters:
+                interrupters.discard(self._interrupt)
+
+    def _interrupt(self) -> None:
+        self._sockets.interrupt()
+        self.measure()  # the run's own thread may be waiting in an op
 
 
 class ThrowawayWorker(Worker):
     """For one request, with no VM. However many cores it uses, it is charged for one."""
 
     patience_s = 0
+    _is_measurable = True
 
     def __init__(self, most_bytes: int | None, *, is_confined: bool) -> None:
         super().__init__(WorkerChild("apart", is_confined=is_confined))
         self.child.cap_memory(most_bytes and most_bytes + THREAD_STACK_BYTES)
 
-    def sole_cpu_s(self) -> float:
+    def measure(self) -> None:
         if self.child.is_over_memory_cap():
             self.lose("ran out of memory")
-        return self.child.take_cpu_s()
+        super().measure()
 
 
 class SharedWorker(Worker):
@@ -115,9 +147,9 @@ class SharedWorker(Worker):
         self._kept[number] = self._promise(most_bytes)
 
     def drop(self, number: int) -> None:
+        self._forgo(self._kept.pop(number))  # first, since the run's caller may be about to close it
         if self._sockets.drop(number) > _MOST_UNDROPPED:
             self.lose("stopped reading its orders")
-        self._forgo(self._kept.pop(number))
 
     def retire(self) -> None:
         """End it as soon as it has no request and keeps nothing."""
@@ -137,7 +169,7 @@ class SharedWorker(Worker):
         with _lock:
             self._promised_bytes -= size
             is_unused = self._is_retired and not self._promised_bytes
-            if is_done := is_unused or (self.child.why_lost and not self._requests):
+            if is_done := is_unused or (self.child.why_lost and not self._meters):
                 self.lose("was closed")
         if is_done:
             self.close()

@@ -63,6 +63,8 @@ class WorkerChild(Child):
                 ready(seconds, read=[self.control.fileno()])
             with _lock, suppress(BlockingIOError):
                 self.layers = self.layers or self._read_layers()
+            if not self.layers and time.monotonic() > self._started_at + _LONGEST_START_S:
+                raise self.lose("did not start in time")
             return bool(self.layers)
 
         wait_until(is_ready_within, check)
@@ -98,8 +100,6 @@ class WorkerChild(Child):
     def _read_layers(self) -> tuple[str, ...]:
         """It has read nothing untrusted yet, so this much can be believed."""
         if not self.why_lost:
-            if time.monotonic() > self._started_at + _LONGEST_START_S:
-                raise self.lose("did not start in time")
             if report := self.control.recv(100):
                 return tuple(report.decode().split())
             self.wait(_DYING_S)

@@ -90,19 +90,24 @@ class WorkerSockets:
             self._idle.append(line)
         else:
             self._child.close_end(line.end)
+        if self._undropped:
+            self._send_drops()
 
     def interrupt(self) -> None:
         self._order(INTERRUPT, 0)  # if there is no room for this one, there will be another
 
     def drop(self, number: int) -> int:
         """Gives the number of drops that wait for room."""
+        self._undropped.append(number)
+        self._send_drops()
+        return len(self._undropped)
+
+    def _send_drops(self) -> None:
         with _lock:
-            self._undropped.append(number)
             while self._undropped:
                 if not self._order(DROP, number := self._undropped.pop()):
                     self._undropped.append(number)
                     break
-            return len(self._undropped)
 
     def _order(self, order: int, number: int, end: SocketEnd | None = None) -> bool:
         passed = (

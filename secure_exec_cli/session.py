@@ -51,7 +51,7 @@ class Session(Runner):
         twin = Session(self._policy, self._backend, self._collections, self._recovers)
         with self._turn:
             state = self._state
-            twin._state, twin._why_closed = (state.fork(), "") if state else (None, self._why_closed)
+            twin._state, twin._why_closed = (self._copy(state), "") if state else (None, self._why_closed)
         return twin
 
     def close(self) -> None:
@@ -59,6 +59,9 @@ class Session(Runner):
         self._close("close() was called")
         if call := self._call:
             call.stop(RunStopped("ERR_CANCELLED", "The session was closed"))
+
+    def _copy(self, state: SessionState) -> SessionState:
+        return state.fork(self._policy.limits.timeout)
 
     def _close(self, why: str) -> None:
         self._why_closed = self._why_closed or why
@@ -78,7 +81,7 @@ class Session(Runner):
 
     def _take_turn(self, request: RunRequest, cancel: Cancel | None) -> Result:
         state = self._state
-        spare = state.fork() if state and self._recovers else None  # a trap leaves a VM unfit for use
+        spare = self._copy(state) if state and self._recovers else None  # a trap leaves a VM unfit for use
         call = self._call = (
             SessionCall(state, self._policy, request, self._backend, self._collections) if state else None
         )

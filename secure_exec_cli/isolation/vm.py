@@ -1,7 +1,6 @@
 """A VM as the caller knows it: a number that a transport keeps, and the host that answers its ops."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, Protocol
 
 from secure_exec_cli.boundary import wire
@@ -42,11 +41,11 @@ class Vm:
         self._number = new_number()
         self._transport: Transport | None = None
         self._services = _VmServices(backend, _NO_BUDGET)
-        self._is_bad_copy = False
+        self._why_unfit = ""  # of a copy that failed
 
     @property
     def is_lost(self) -> bool:
-        return self._is_bad_copy or bool(self._transport and self._transport.is_lost)
+        return bool(self._why_unfit or (self._transport and self._transport.is_lost))
 
     def grown_bytes(self) -> int:
         """What it holds beyond an idle VM's, as of its last op or interrupt. Any thread may ask."""
@@ -64,8 +63,8 @@ class Vm:
         buffers_output: bool = False,
     ) -> None:
         """`opening` answers its first op. With a `clock_zero`, it reads the time without asking."""
-        if self._is_bad_copy:
-            raise RunStopped("ERR_INTERNAL", "The session's VM could not be copied")
+        if self._why_unfit:
+            raise RunStopped("ERR_INTERNAL", self._why_unfit)
         if held_bytes := self._services.held_bytes:
             budget.hold_many(held_bytes, "open hashes, ciphers and compression streams")
         start = opening, shown_memory, random_state, clock_zero, buffers_output
@@ -83,16 +82,18 @@ class Vm:
         """After a run was cut short. Each call that was under way comes to `host` as if it were an op."""
         self._call(host, budget, "worker.guest:report_calls", cpu_s)
 
-    def fork(self) -> "Vm":
+    def fork(self, timeout_s: float | None) -> "Vm":
         """An independent twin, between runs. If it cannot be made, it is lost."""
         twin = Vm(self._backend, self._image, self._most_bytes, lasts=True)
         if self._transport:
             twin._move_to(self._transport)
-            twin._services.guest_bytes, twin._is_bad_copy = self.grown_bytes(), True
-            with suppress(Exception):
-                services = Services(self._backend, Budget(Limits(timeout=_LONGEST_FORK_S, cpu=None)))
+            twin._services.guest_bytes = self.grown_bytes()
+            limits = Limits(timeout=min(timeout_s or _LONGEST_FORK_S, _LONGEST_FORK_S), cpu=None)
+            try:
+                services = Services(self._backend, Budget(limits))
                 self._transport.ask(services, "worker.guest:fork", self._number, twin._number)
-                twin._is_bad_copy = False
+            except Exception as error:
+                twin._why_unfit = f"The session's VM could not be copied: {error}"
         return twin
 
     def close(self) -> None:

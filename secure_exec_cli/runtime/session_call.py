@@ -48,13 +48,13 @@ class SessionState:
     def is_lost(self) -> bool:
         return self.vm is not None and self.vm.is_lost
 
-    def fork(self) -> "SessionState":
+    def fork(self, timeout_s: float | None) -> "SessionState":
         twin = SessionState()
         twin.calls, twin.elapsed_ms, twin.idle_since = self.calls, self.elapsed_ms, self.idle_since
         twin.programs = self.programs.fork() if self.programs else None
         twin.files = self.files.fork() if self.files else None
         if self.vm:
-            twin.own(self.vm.fork())
+            twin.own(self.vm.fork(timeout_s))
             twin.is_new_fork = True
         return twin
 

@@ -2,7 +2,7 @@
 
 from secure_exec_cli import Cancel, Result, Sandbox, Session
 from secure_exec_cli.budget import Budget
-from secure_exec_cli.errors import BadCall, RunStopped, SourceSyntaxError, WorkerLost
+from secure_exec_cli.errors import SourceSyntaxError
 from secure_exec_cli.gates.basics.lifecycle import CallPurpose
 from secure_exec_cli.gates.basics.stdio import OutputCallback
 from secure_exec_cli.limits import format_duration
@@ -43,14 +43,14 @@ def is_unfinished(text: str, sandbox: Sandbox) -> bool:
 
 
 def _wants_more(text: str, sandbox: Sandbox) -> bool:
+    budget, backend = Budget(sandbox.policy.limits), sandbox._backend
     try:
-        compile_source(
-            f"{text}\n", "entry.ts", Budget(sandbox.policy.limits), sandbox._backend, is_in_session=True
-        )
+        backend.prepare(budget)
+        compile_source(f"{text}\n", "entry.ts", budget, backend, is_in_session=True)
     except SourceSyntaxError as error:
         return error.line > text.count("\n") + 1
-    except (RunStopped, WorkerLost, BadCall):
-        pass  # running it reports the failure
+    except Exception:  # a worker may claim any failure, and running the entry reports it
+        pass
     return False
 
 

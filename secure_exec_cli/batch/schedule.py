@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, Future
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from functools import partial
 
 from secure_exec_cli.arguments import check_cancel, check_items, check_path, check_seed, refuse
@@ -18,10 +19,12 @@ from secure_exec_cli.batch.lines import as_records, lines_of_file
 from secure_exec_cli.batch.pools import CHUNK_BYTES, ExecutorPool, OwnPool, usable_cores
 from secure_exec_cli.batch.problems import read_problems
 from secure_exec_cli.batch.results import JobResult
+from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
-from secure_exec_cli.errors import PolicyError, SecureExecError, Starved, UsageError
+from secure_exec_cli.errors import PolicyError, SecureExecError, Starved, UsageError, WorkerLost
 from secure_exec_cli.gates.functions.interface import Collection
 from secure_exec_cli.isolation.backend import Backend
+from secure_exec_cli.limits import Limits
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import AnswerPaths, to_answers
 
@@ -49,7 +52,7 @@ def map_jobs(
     answers: AnswerPaths | None = None,
     live_reads: bool = False,
 ) -> Generator[JobResult, None, None]:
-    """Check the arguments now. Nothing starts until the first result is asked for."""
+    """Check the arguments now. No job starts until the first result is asked for."""
     if isinstance(jobs, os.PathLike):
         policy = policy.with_overrides(protect=[path := check_path("jobs", jobs)])
         lines = lines_of_file(path, "jobs")
@@ -71,6 +74,9 @@ def map_jobs(
         dry = DryRun(None if answers is None else to_answers(answers), bool(live_reads))
     elif policy._missing:
         raise PolicyError(policy._missing[0])
+    if backend.isolation == "process":  # a system that cannot confine is refused once, and not for each job
+        with suppress(WorkerLost):
+            backend.prepare(Budget(Limits()))
     portable = functions.load if isinstance(functions, Reloadable) else functions or None
     recipe = Recipe(os.urandom(16).hex(), policy, backend.isolation, portable, base, check_seed(seed), dry)
     grader = Grader(recipe, collections, backend)

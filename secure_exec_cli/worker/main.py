@@ -3,6 +3,7 @@
 import _socket
 import gc
 import os
+import struct
 import sys
 
 from secure_exec_cli.boundary.guest_threads import interrupt_all, start_on_guest_thread
@@ -12,12 +13,14 @@ from secure_exec_cli.worker.kept import drop
 from secure_exec_cli.worker.server import RemoteCaller
 
 _DESCRIPTOR_BYTES = 4
+_LONGEST_SILENCE = struct.pack("ll", 1, 0)  # a second, as a `timeval`
 
 
 def main() -> None:
     """isolation/worker.py starts it, with the control socket as its stdin."""
     _, _, role, is_confined, cache_home, *callers_paths = sys.argv
     control = _socket.socket(fileno=0)
+    control.setsockopt(_socket.SOL_SOCKET, _socket.SO_RCVTIMEO, _LONGEST_SILENCE)
     os.chdir("/")
     packages = loading.find_packages(callers_paths)
     os.environ["XDG_CACHE_HOME"] = cache_home  # for a machine that has to compile the engine
@@ -33,7 +36,11 @@ def main() -> None:
 
 
 def _obey(control: _socket.socket) -> bool:
-    data, passed, _, _ = control.recvmsg(ORDER.size, _socket.CMSG_LEN(_DESCRIPTOR_BYTES))
+    try:
+        data, passed, _, _ = control.recvmsg(ORDER.size, _socket.CMSG_LEN(_DESCRIPTOR_BYTES))
+    except BlockingIOError:  # The caller may be suspended, as by Ctrl-Z. Its guests must then wait for it.
+        interrupt_all()
+        return True
     for _, _, descriptor in passed:
         caller = RemoteCaller(int.from_bytes(descriptor, sys.byteorder))
         try:

@@ -1,12 +1,15 @@
 """Whatever the caller has done to its process, a trap ends only its own run, and a run ends."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from conftest import PATIENCE_S
+from support.deadlines import until
 from support.wasi import build_tool
 
 from secure_exec_cli.vm import engine, instance
@@ -81,6 +84,41 @@ print(Sandbox(functions={{"other": {{"trap": trap_there}}}}).evaluate("await oth
 """
     done = python(cli, program, build_tool(TRAPS["out of bounds"]))
     assert (done.returncode, done.stdout) == (0, "failed trapped\ntrapped\n"), done.stderr
+
+
+def test_a_sandbox_serves_both_sides_of_a_fork(cli):
+    program = """
+import os
+sandbox = Sandbox()
+session = sandbox.session()
+session.evaluate("let n: number = 1")
+if os.fork() == 0:
+    print(sandbox.evaluate("2 as number").value, sandbox.session().evaluate("3").value)
+    sandbox.close()
+    sys.exit()
+os.wait()
+print(session.evaluate("n").value, sandbox.evaluate("4 as number").value)
+"""
+    done = python(cli, program)
+    assert (done.returncode, done.stdout) == (0, "2 3\n1 4\n"), done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the state of threads from /proc")
+def test_a_snippet_does_not_run_on_while_its_command_is_suspended(cli):
+    """As by Ctrl-Z. Nothing would keep its limits."""
+    process = cli.start("eval", "console.log(); for (;;);")
+    process.stdout.readline()
+    family = [command := psutil.Process(process.pid), *command.children()]
+    command.suspend()
+
+    def is_at_rest():
+        threads = [psutil.Process(thread.id) for each in family for thread in each.threads()]
+        return all(thread.status() != psutil.STATUS_RUNNING for thread in threads)
+
+    until(is_at_rest, within_s=20)
+    command.resume()
+    command.terminate()
+    assert process.wait(PATIENCE_S) == 128 + signal.SIGTERM
 
 
 def test_running_off_the_engines_own_stack_is_the_snippets_failure():

@@ -1,6 +1,7 @@
 """A cache, a home folder or an installation that cannot be trusted."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -81,3 +82,11 @@ def test_a_damaged_snapshot_asks_to_be_reinstalled(cli, built, problem, damage):
 def test_a_missing_file_is_named(cli, built, problem, name):
     (built / name).unlink()
     assert name in problem(cli("eval", "1 as number"))
+
+
+@pytest.mark.isolation("process")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has these files")
+@pytest.mark.parametrize(("name", "named"), [("confine.so", "confine.so"), ("confined", "esbuild")])
+def test_nothing_runs_unconfined_for_want_of_a_file(cli, built, problem, name, named):
+    (built / name).unlink()
+    assert named in problem(cli("eval", "1 as number"))

@@ -209,3 +209,12 @@ def test_host_functions_serve_every_call_and_fork():
 def test_tests_after_the_report_are_refused(session):
     assert "pass 1" in session.execute("import test from 'node:test'; test('a', () => {})").stdout
     assert session.execute("test('b', () => {})").error.code == "ERR_UNSUPPORTED"
+
+
+def test_a_session_outlives_the_closing_of_its_sandbox():
+    with Sandbox() as sandbox:
+        session = sandbox.session()
+        session.evaluate("let n: number = 1")
+    with session, session.fork() as fork:
+        assert [each.evaluate("++n as number").value for each in (session, fork)] == [2, 2]
+        assert sandbox.evaluate("typeof n").value == "undefined"

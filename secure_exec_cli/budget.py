@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import LIMITS, MIB, Limits, format_duration, format_size
+from secure_exec_cli.system.threads import thread_cpu_s
 
 _LEAST_HOST_ALLOWANCE, _MOST_HOST_ALLOWANCE = 16 * MIB, 64 * MIB
 _TIE_S = 0.05
@@ -86,7 +87,7 @@ class Budget:
     def paused(self) -> Iterator[None]:
         """Neither the block's time nor its thread's computing counts. For one thread at a time."""
         self.check()
-        cpu_before_s = time.thread_time()
+        cpu_before_s = thread_cpu_s()
         with self._lock:
             self.pause = pause = threading.Event()
             self.pauses += 1
@@ -99,7 +100,7 @@ class Budget:
                 waited_s = time.monotonic() - self._paused_at
                 self.started += waited_s
                 self.deadline = deadline + waited_s
-                self.cpu_s -= time.thread_time() - cpu_before_s  # its thread is charged for all that it did
+                self.cpu_s -= thread_cpu_s() - cpu_before_s  # its thread is charged for all that it did
                 self.pause, self._paused_at = None, math.inf
             pause.set()
         self.check()
@@ -185,7 +186,7 @@ class Budget:
 
     def charge_thread_cpu(self) -> None:
         """Charge what the calling thread has used since it last called this. Its first call is free."""
-        thread, now = threading.get_ident(), time.thread_time()
+        thread, now = threading.get_ident(), thread_cpu_s()
         self.charge_cpu(max(now - self._thread_cpu_s.get(thread, now), 0))
         self._thread_cpu_s[thread] = now
 

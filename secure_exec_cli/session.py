@@ -14,7 +14,7 @@ from secure_exec_cli.runner import Runner
 from secure_exec_cli.runtime import conclusion
 from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.session_call import SessionCall, SessionState
-from secure_exec_cli.system.waiting import TICK_S
+from secure_exec_cli.system.waiting import TICK_S, acquire_within
 
 
 class Session(Runner):
@@ -49,9 +49,13 @@ class Session(Runner):
     def fork(self) -> "Session":
         """An independent copy, made when no call is under way. That of a closed session is closed."""
         twin = Session(self._policy, self._backend, self._collections, self._recovers)
-        with self._turn:
+        while not acquire_within(self._turn, TICK_S):
+            pass
+        try:
             state = self._state
             twin._state, twin._why_closed = (self._copy(state), "") if state else (None, self._why_closed)
+        finally:
+            self._turn.release()
         return twin
 
     def close(self) -> None:
@@ -70,7 +74,7 @@ class Session(Runner):
     def _perform(self, request: RunRequest, cancel: Cancel | None) -> Result:
         if request.has_records:
             raise UsageError("each and slurp need a VM of their own: use the Sandbox, not a session")
-        while not self._turn.acquire(timeout=TICK_S):
+        while not acquire_within(self._turn, TICK_S):
             if cancel and cancel._reason:  # it never began, so the session is unharmed
                 return _without_running(conclusion.of_stop(cancel._reason))
         try:

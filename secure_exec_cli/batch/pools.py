@@ -13,7 +13,7 @@ from secure_exec_cli.batch.worker_process import CANCEL_SIGNAL, GRACE_S, WorkerP
 from secure_exec_cli.gates.basics.lifecycle import CRASH_HEADING
 from secure_exec_cli.system.python_child import ChildDied
 from secure_exec_cli.system.scarcity import is_thread_shortage, starvation
-from secure_exec_cli.system.threads import ThreadPool
+from secure_exec_cli.system.threads import ThreadPool, new_queue
 
 CHUNK_BYTES = 1 << 20
 _MOST_REFUSALS = 3  # in a row, of the only worker: the system may be slow to take back what others had
@@ -59,7 +59,7 @@ class OwnPool:
         self._grader = grader
         self._workers = workers
         self._use_processes = use_processes
-        self._queue: queue.SimpleQueue[tuple[Future[Graded], Sequence[JobEntry]] | None] = queue.SimpleQueue()
+        self._queue: queue.SimpleQueue[tuple[Future[Graded], Sequence[JobEntry]] | None] = new_queue()
         self._threads = 0
         self._children: set[WorkerProcess] = set()
         self._lock = threading.Lock()

@@ -27,6 +27,7 @@ from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import AnswerPaths, to_answers
+from secure_exec_cli.system.threads import new_queue
 
 _JOBS_AHEAD_PER_WORKER = 256
 _CHUNKS_PER_WORKER = 3  # so that the next is already there when one ends
@@ -94,7 +95,7 @@ class _Schedule:
             workers or getattr(executor, "_max_workers", None) or cores
         )
         self._workers: int = self._count_workers()
-        self._events: queue.SimpleQueue[Future[Graded] | None] = queue.SimpleQueue()
+        self._events: queue.SimpleQueue[Future[Graded] | None] = new_queue()
         self._entries: dict[int, JobEntry] = {}  # from `_next` on, with no gap
         self._next = 0
         self._unsent: list[int] = []  # a heap

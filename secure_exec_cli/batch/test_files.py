@@ -40,19 +40,21 @@ def run_test_files(
     workers: int | None,
     cancel: Cancel | None,
 ) -> Generator[JobResult, None, None]:
-    plan = plan_tests(policy, paths, pattern)
+    plan = plan_tests(policy, paths, pattern, backend)
     return map_jobs(
         plan.policy, backend, functions, collections, plan.jobs, None, workers, None, None, cancel
     )
 
 
-def plan_tests(policy: Policy, paths: object, pattern: str | None) -> SuitePlan:
+def plan_tests(
+    policy: Policy, paths: object, pattern: str | None, backend: Backend = IN_PROCESS
+) -> SuitePlan:
     """Raises `UsageError` for a bad path or pattern, and if there is no test file."""
     listed = [paths] if isinstance(paths, str | os.PathLike) else check_items("paths", "paths", paths)
     given = [check_path("each path", path) for path in listed]
     if "-" in given:
         raise UsageError("Tests cannot come from stdin: name a file or a folder")
-    _check_pattern(pattern)
+    _check_pattern(pattern, backend)
     files, passed_over = _find_tests(given)
     if not files:
         raise UsageError(_why_none(given, passed_over))
@@ -95,7 +97,7 @@ def _why_none(paths: list[str], passed_over: list[str]) -> str:
     return f"There are no test files in {places}. Their names are like sum.test.js or sum.spec.ts{seen}"
 
 
-def _check_pattern(pattern: object) -> None:
+def _check_pattern(pattern: object, backend: Backend) -> None:
     """Only the engine can tell what a JavaScript regular expression is. The pattern is the caller's own."""
     if pattern is None:
         return
@@ -105,7 +107,7 @@ def _check_pattern(pattern: object) -> None:
         raise UsageError("The pattern holds a NUL: write it as \\x00")
     options: RunOptions = {"language": "js", "inputs": {"pattern": pattern}}
     request = to_request("new RegExp(inputs.pattern)", "none", options)
-    error = Run(Policy(), request, IN_PROCESS).to_result(None).error
+    error = Run(Policy(), request, backend).to_result(None).error
     if error and error.name == "SyntaxError":
         reason = error.message.rpartition(": ")[2]
         raise UsageError(f"The pattern {quote(pattern)} is not a regular expression: {reason}")

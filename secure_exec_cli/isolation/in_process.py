@@ -6,15 +6,24 @@ from typing import Any, TypeVar
 
 from secure_exec_cli.boundary.caller import find_request
 from secure_exec_cli.budget import Budget
+from secure_exec_cli.errors import UsageError
 from secure_exec_cli.isolation.backend import Backend, IsolationChoice, Transport
 from secure_exec_cli.isolation.services import Services
 from secure_exec_cli.result import Layer
+from secure_exec_cli.system.threads import is_patched
 
 T = TypeVar("T")
+
+_NEVER_YIELDS = (
+    "gevent has replaced Python's threads, and a snippet in this process would never yield to the one that "
+    'keeps its limits. Run it in a worker, with Sandbox(isolation="process")'
+)
 
 
 class InProcess(Backend):
     def prepare(self, budget: Budget) -> tuple[Layer, ...]:
+        if is_patched("threading"):
+            raise UsageError(_NEVER_YIELDS)
         return ("wasm",)
 
     def use(self, work: Callable[[Transport], T]) -> T:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from secure_exec_cli.boundary.line import DROP, INTERRUPT, NEW_LINE, ORDER, LineEnd
 from secure_exec_cli.isolation.process import SocketEnd, WorkerChild
 from secure_exec_cli.system.threads import ProcessLock
+from secure_exec_cli.system.waiting import new_poller
 
 _MOST_IDLE_LINES = 8
 _QUIETLY = getattr(_socket, "MSG_NOSIGNAL", 0)  # the application may not ignore SIGPIPE
@@ -34,9 +35,14 @@ class CallersLine(LineEnd):
         super().__init__()
         self.end = end
         self.tick_at = 0.0
-        self._readable, self._writable = select.poll(), select.poll()
-        self._readable.register(end, select.POLLIN)
-        self._writable.register(end, select.POLLOUT)
+        self.renew()
+
+    def renew(self) -> "CallersLine":
+        """For each request, since gevent may have patched the process after the last."""
+        self._readable, self._writable = new_poller(), new_poller()
+        self._readable.register(self.end.fileno(), select.POLLIN)
+        self._writable.register(self.end.fileno(), select.POLLOUT)
+        return self
 
     def _read(self, most_bytes: int) -> bytes:
         self._wait(self._readable)
@@ -76,7 +82,7 @@ class WorkerSockets:
     def take_line(self) -> CallersLine | None:
         """None while the worker is behind with its orders."""
         with suppress(IndexError):
-            return self._idle.pop()
+            return self._idle.pop().renew()
         ours, theirs = self._child.socket_pair()
         is_sent = self._order(NEW_LINE, 0, theirs)
         self._child.close_end(theirs)

@@ -1,13 +1,12 @@
 """Host work that goes on while the guest runs: the far side of a guest promise."""
 
-import time
 from _queue import Empty, SimpleQueue
 from collections.abc import Callable
 from typing import Generic, TypeVar, cast
 
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.system.threads import start_thread
+from secure_exec_cli.system.threads import new_queue, start_thread, thread_cpu_s
 
 T = TypeVar("T")
 
@@ -48,7 +47,7 @@ class Tasks:
         self._budget = budget
         self._open: dict[int, Task[object]] = {}
         self._last_ticket = 0
-        self._finished: SimpleQueue[int | None] = SimpleQueue()
+        self._finished: SimpleQueue[int | None] = new_queue()
         finished = self._finished
         budget.on_stop(lambda: finished.put(None))
 
@@ -106,12 +105,12 @@ class Tasks:
 
     def _perform(self, task: Task[T], work: Callable[[], T]) -> None:
         answer: T | BaseException
-        cpu_before_s = time.thread_time()
+        cpu_before_s = thread_cpu_s()
         try:
             answer = work()
         except Exception as error:
             answer = error
-        self._budget.charge_cpu(time.thread_time() - cpu_before_s)
+        self._budget.charge_cpu(thread_cpu_s() - cpu_before_s)
         task.settle(answer)
 
 

@@ -10,6 +10,7 @@ from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped, UsageError
 from secure_exec_cli.system.scarcity import explain_scarcity
+from secure_exec_cli.system.threads import new_queue
 from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S
 
 # How long a stopped run may take to unwind. One that is stuck in the caller's own callback or stream
@@ -19,7 +20,7 @@ _GRACE_S = 0.025
 
 def supervise(work: Callable[[Callable[[], None]], object], budget: Budget, cancel: Cancel | None) -> None:
     """Run `work` on a guest thread until it calls its argument, or until it has been stopped."""
-    signals: SimpleQueue[bool] = SimpleQueue()  # True when the work is done
+    signals: SimpleQueue[bool] = new_queue()  # True when the work is done
     wake = partial(signals.put, False)
     budget.on_stop(wake)
     if cancel:

@@ -1,20 +1,29 @@
 """The one way to run a child process: its pipes, what it consumes, and its end."""
 
+import _thread
 import atexit
 import os
 import resource
 import sys
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from secure_exec_cli.system import spawn
-from secure_exec_cli.system.threads import refuse_if_green
+from secure_exec_cli.system.threads import (
+    is_patched,
+    reaped_by_gevent,
+    refuse_eventlet,
+    start_thread,
+    unpatched,
+    watch_exits,
+)
 from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S, ready
 
 _CHUNK_BYTES = 1 << 16
 _STDERR_CHUNK_BYTES = 4096  # half of what is kept, so that each part is seen with the one before
+
+_LOST_STATUS = 255
 
 _live: set["Child"] = set()
 
@@ -36,8 +45,8 @@ class Child:
         is_urgent: bool = False,
     ) -> None:
         """Raises `OSError`. One that `is_urgent` needs an absolute path, and starts in our own folder."""
-        refuse_if_green("os")
-        refuse_if_green("subprocess")
+        refuse_eventlet("os", "select", "thread")
+        watch_exits()
         self.received = bytearray()  # from its stdout, for the owner to consume
         self.stderr_tail = b""
         self.is_finished = False  # it has exited, and all that it wrote has been read
@@ -47,7 +56,7 @@ class Child:
         self._memory_cap: int | None = None
         self._watchdog: int | None = None
         self._cpu_s, self._measured_at = 0.0, time.monotonic()
-        self._lock = threading.RLock()
+        self._lock = _thread.RLock()
         self._fds: set[int] = set()
         self.pid = 0
         self.is_urgent = is_urgent
@@ -168,8 +177,10 @@ class Child:
             self.wait(grace_s)
         self.kill()
         self._close_fds(*self._fds)
-        self._reap()
-        _live.discard(self)
+        if self.is_urgent and _is_on_event_loop():  # the system takes a while to free a large process
+            with suppress(RuntimeError):
+                return start_thread(self._reap)
+        return self._reap()
 
     def _reap(self) -> None:
         if self.pid and self._status is None:
@@ -179,6 +190,7 @@ class Child:
         watchdog, self._watchdog = self._watchdog, None
         if watchdog:
             _exit_status(watchdog)
+        _live.discard(self)
 
     def _pipe(self) -> tuple[int, int]:
         self._fds.update(ends := spawn.new_pipe())
@@ -206,21 +218,35 @@ class Child:
         with self._lock:
             for fd in self._fds.intersection(fds):
                 self._fds.remove(fd)
-                os.close(fd)
+                spawn.close_now(fd)
 
     def _disown(self) -> None:
         """In a fork. Copies of its pipes here would keep it alive after its own parent."""
-        self._lock, self._is_killed, self._status = threading.RLock(), True, 0
+        self._lock, self._is_killed, self._status = _thread.RLock(), True, 0
         self._watchdog = None
         self._close_fds(*self._fds)
+
+
+def _is_on_event_loop() -> bool:
+    asyncio = sys.modules.get("_asyncio")
+    return bool(asyncio and asyncio._get_running_loop())
 
 
 def _exit_status(pid: int, options: int = 0) -> int | None:
     try:
         ended, status = os.waitpid(pid, options)
     except ChildProcessError:  # the application reaps children that are not its own
-        return 0
+        return _status_from_gevent(pid) if is_patched("subprocess") else 0
     return os.waitstatus_to_exitcode(status) if ended else None
+
+
+def _status_from_gevent(pid: int) -> int:
+    """A real thread may ask just before gevent has told us. A failure must never pass for a success."""
+    give_up_at = time.monotonic() + SLOW_TICK_S
+    while pid not in reaped_by_gevent and time.monotonic() < give_up_at:
+        unpatched(time, "sleep")(TICK_S / 8)
+    status = reaped_by_gevent.pop(pid, None)
+    return _LOST_STATUS if status is None else os.waitstatus_to_exitcode(status)
 
 
 def _darwin_footprint(pid: int) -> int:

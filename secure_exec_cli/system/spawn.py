@@ -5,6 +5,10 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
+from types import ModuleType, SimpleNamespace
+
+from secure_exec_cli.system.threads import is_patched, unpatched
 
 SIGKILL = 9  # `signal` is slow to import
 _WATCHDOG = ("/bin/sh", "-c", 'read line; kill -s KILL -- "-$0"')
@@ -14,19 +18,19 @@ def spawn(argv: Sequence[str], env: Mapping[str, str], streams: Sequence[int], c
     """The id of a new process with no terminal, whose only descriptors are copies of `streams`."""
     import subprocess
 
+    popen = _unpatched_subprocess().Popen if is_patched() else subprocess.Popen
     stdin, stdout, stderr = streams
-    process = subprocess.Popen(
-        argv, env=env, cwd=cwd, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
-    )
+    process = popen(argv, env=env, cwd=cwd, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True)
     process.returncode = 0  # so that it is left for the caller to reap
-    return process.pid
+    return int(process.pid)
 
 
 def spawn_quickly(argv: Sequence[str], env: Mapping[str, str], streams: Sequence[int]) -> int:
     """As `spawn`, for a program of ours. Importing `subprocess` takes longer than starting esbuild."""
     copies = [(os.POSIX_SPAWN_DUP2, fd, number) for number, fd in enumerate(streams)]
     closings = [(os.POSIX_SPAWN_CLOSE, fd) for fd in _inheritable_descriptors() if fd >= len(streams)]
-    return os.posix_spawn(argv[0], [*argv], env, file_actions=[*copies, *closings], setpgroup=0)
+    posix_spawn = unpatched(os, "posix_spawn")  # gevent's fails on any real thread but the first
+    return int(posix_spawn(argv[0], [*argv], env, file_actions=[*copies, *closings], setpgroup=0))
 
 
 def python_path() -> str:
@@ -54,7 +58,12 @@ def off_standard_streams(ends: Sequence[int]) -> tuple[int, int]:
         return fcntl.fcntl(ends[0], fcntl.F_DUPFD_CLOEXEC, 3), fcntl.fcntl(ends[1], fcntl.F_DUPFD_CLOEXEC, 3)
     finally:
         for fd in ends:
-            os.close(fd)
+            close_now(fd)
+
+
+def close_now(fd: int) -> None:
+    """gevent's `os.close` leaves it until the thread next waits."""
+    unpatched(os, "close")(fd)
 
 
 def tie_to_us(group: int, lifeline: Sequence[int]) -> int | None:
@@ -70,6 +79,18 @@ def tie_to_us(group: int, lifeline: Sequence[int]) -> int | None:
                 fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
             return None
     return spawn_quickly([*_WATCHDOG, str(group)], {}, lifeline[:1])
+
+
+@cache
+def _unpatched_subprocess() -> ModuleType:
+    """A copy of our own. gevent's `Popen` fails on any real thread but the first, and it guts Python's."""
+    from importlib.util import find_spec, module_from_spec
+
+    spec = find_spec("subprocess")
+    assert spec and spec.loader
+    spec.loader.exec_module(module := module_from_spec(spec))
+    vars(module)["os"] = SimpleNamespace(**vars(os) | {"close": close_now})
+    return module
 
 
 def _inheritable_descriptors() -> list[int]:

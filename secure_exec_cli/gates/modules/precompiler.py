@@ -3,7 +3,6 @@
 So a file that takes over the parser can spoil only what is made of itself.
 """
 
-import time
 from typing import Any, Literal, NoReturn
 
 from secure_exec_cli.budget import Budget
@@ -11,6 +10,7 @@ from secure_exec_cli.errors import Trap
 from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.isolation.vm import Vm
 from secure_exec_cli.system.scarcity import most_vm_bytes
+from secure_exec_cli.system.threads import thread_cpu_s
 
 # A file's bytecode, or as JSON the names that it exports if it is CommonJS.
 Product = Literal["bytecode", "exports"]
@@ -46,7 +46,7 @@ class _CompilerHost:
         self.product: bytes | None = None
         self._request = request
         self._budget = budget
-        self._charged_until = time.thread_time()  # the thread is shared, so the budget cannot keep its clock
+        self._charged_until = thread_cpu_s()  # the thread is shared, so the budget cannot keep its clock
 
     def call_op(self, name: str, arguments: list[Any]) -> object:
         self._budget.check()
@@ -70,5 +70,5 @@ class _CompilerHost:
         self._budget.check()
 
     def charge_cpu(self) -> None:
-        before, self._charged_until = self._charged_until, time.thread_time()
+        before, self._charged_until = self._charged_until, thread_cpu_s()
         self._budget.charge_cpu(self._charged_until - before)

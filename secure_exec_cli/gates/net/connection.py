@@ -13,7 +13,7 @@ from secure_exec_cli.gates.net.proxy import WANTS_CREDENTIALS, blaming, refusal
 from secure_exec_cli.gates.net.response import Response, cut_short
 from secure_exec_cli.policy.network import CheckedUrl
 from secure_exec_cli.policy.urls import Url
-from secure_exec_cli.system.waiting import Check, ready
+from secure_exec_cli.system.waiting import Check, adopt, ready
 
 
 class Connection:
@@ -82,6 +82,7 @@ class Connection:
             socket.socket.shutdown(self._sock, socket.SHUT_RDWR)
 
     def close(self) -> None:
+        adopt(self._sock)
         self._sock.close()
 
     def _open_tunnel(self, holding: Holding) -> None:
@@ -100,6 +101,7 @@ class Connection:
 
     @contextlib.contextmanager
     def _translated_errors(self) -> Iterator[None]:
+        adopt(self._sock)
         try:
             yield
         except ssl.SSLEOFError:

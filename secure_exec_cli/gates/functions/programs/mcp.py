@@ -73,8 +73,9 @@ class McpCollection:
 
         listing = self.connect().list_tools()
         try:
-            while run and not wait([listing], TICK_S).done:
-                run.budget.check()
+            while not wait([listing], TICK_S).done:
+                if run:
+                    run.budget.check()
             return listing.result()
         except Stuck:
             return self._list_tools(run)

@@ -17,8 +17,8 @@ from mcp import ClientSession, MCPError, types
 from mcp.shared.message import SessionMessage
 
 from secure_exec_cli.gates.functions.programs.host_program import HostProgram, Stuck
+from secure_exec_cli.gates.functions.workers import start_event_loop
 from secure_exec_cli.limits import format_size
-from secure_exec_cli.system.threads import start_thread
 from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S
 
 T = TypeVar("T")
@@ -35,7 +35,6 @@ class McpConnection:
     def __init__(self, child: HostProgram, max_bytes: int) -> None:
         self._child = child
         self._max_bytes = max_bytes
-        self._loop = asyncio.new_event_loop()
         self._lock = threading.RLock()  # a finalizer may close it at any point
         self._waiting: set[Future[Any]] = set()
         self._ready, self._ending = asyncio.Event(), asyncio.Event()
@@ -48,10 +47,9 @@ class McpConnection:
         self._thread: int | None = None
         self._has_ended = threading.Event()
         try:
-            start_thread(self._run)
-        except RuntimeError:
+            self._loop = start_event_loop(self._run)
+        except (RuntimeError, OSError):
             self._child.close()
-            self._loop.close()
             raise
 
     @property
@@ -89,7 +87,8 @@ class McpConnection:
             if not self._loop.is_closed():
                 self._loop.call_soon_threadsafe(self._end, "was closed")
         if wait and threading.get_ident() != self._thread:
-            self._has_ended.wait()
+            while not self._has_ended.wait(SLOW_TICK_S):  # gevent takes an endless wait for a deadlock
+                pass
 
     def _submit(self, request: Callable[[], Awaitable[T]]) -> Future[T]:
         answer: Future[T] = Future()
@@ -143,8 +142,8 @@ class McpConnection:
         self._problem = self._problem or problem
         self._ending.set()
 
-    def _run(self) -> None:
-        self._thread = threading.get_ident()
+    def _run(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop, self._thread = loop, threading.get_ident()
         try:
             self._loop.run_until_complete(self._serve())
         except Exception as error:

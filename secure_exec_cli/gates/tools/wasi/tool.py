@@ -12,6 +12,7 @@ from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.isolation.tool import ToolInstance
 from secure_exec_cli.ops.context import Capability, RunContext
+from secure_exec_cli.system.threads import thread_cpu_s
 from secure_exec_cli.system.waiting import TICK_S, wait_until
 
 
@@ -43,7 +44,7 @@ class RunningTool:
         self.streams = streams
         self.instance = ToolInstance(run.backend, run.budget)
         self._stop = stop
-        self._started_cpu_s = self._charged_cpu_s = time.thread_time()
+        self._started_cpu_s = self._charged_cpu_s = thread_cpu_s()
         self.shared = run.get(Shared)
         self._account_at = 0.0
 
@@ -67,13 +68,13 @@ class RunningTool:
         return RunStopped("ERR_CANCELLED", "The tool was killed") if is_killed else None
 
     def cpu_s(self) -> float:
-        return time.thread_time() - self._started_cpu_s + self.instance.worker_cpu_s
+        return thread_cpu_s() - self._started_cpu_s + self.instance.worker_cpu_s
 
     def charge_cpu(self) -> None:
         if threading.get_ident() == self.run.guest_thread:
             self.run.budget.charge_thread_cpu()
         else:
-            before, self._charged_cpu_s = self._charged_cpu_s, time.thread_time()
+            before, self._charged_cpu_s = self._charged_cpu_s, thread_cpu_s()
             self.run.budget.charge_cpu(self._charged_cpu_s - before)
 
     @contextlib.contextmanager

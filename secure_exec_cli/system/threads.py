@@ -16,7 +16,6 @@ from contextlib import suppress
 from functools import partial
 from types import ModuleType
 from typing import Any, Generic, TypeVar, cast
-from weakref import WeakKeyDictionary
 
 from secure_exec_cli.errors import UsageError
 
@@ -25,6 +24,8 @@ Work = Callable[[], object]
 
 _LONGEST_WAIT_S = 3600.0  # gevent takes a wait with no end for a deadlock
 _MOST_REAPED = 1024
+# Kept on each greenlet that has asked for it: its CPU time, less the real thread's while it is running.
+_CPU_OFFSET = "secure_exec_cpu_offset_s"
 
 reaped_by_gevent: OrderedDict[int, int] = OrderedDict()  # the wait status of each process
 
@@ -62,6 +63,9 @@ def refuse_eventlet(*modules: str) -> None:
             f"eventlet has replaced Python's {module} module, and secure-exec needs the real one to keep a "
             "run's limits. Start the secure-exec command from here instead, or use gevent"
         )
+
+
+_real_thread = unpatched(_thread, "_local")()
 
 
 class ProcessLock:
@@ -204,24 +208,19 @@ def thread_cpu_s() -> float:
         return time.thread_time()
     from greenlet import getcurrent, gettrace, settrace
 
-    if (current := getcurrent()) not in _cpu_offsets:
-        _cpu_offsets[current] = -time.thread_time()
+    if _CPU_OFFSET not in (fields := vars(getcurrent())):
+        fields[_CPU_OFFSET] = -time.thread_time()
         if not hasattr(_real_thread, "is_traced"):
             _real_thread.is_traced = True
             settrace(partial(_on_switch, gettrace()))
-    return _cpu_offsets[current] + time.thread_time()
-
-
-# For each greenlet that has asked: its CPU time, less the real thread's while it is running.
-_cpu_offsets: WeakKeyDictionary[object, float] = WeakKeyDictionary()
-_real_thread = unpatched(_thread, "_local")()
+    return float(fields[_CPU_OFFSET]) + time.thread_time()
 
 
 def _on_switch(earlier_trace: Callable[..., object] | None, event: str, pair: tuple[object, object]) -> None:
-    origin, target = pair
-    if origin in _cpu_offsets:
-        _cpu_offsets[origin] += time.thread_time()
-    if target in _cpu_offsets:
-        _cpu_offsets[target] -= time.thread_time()
+    origin, target = map(vars, pair)
+    if _CPU_OFFSET in origin:
+        origin[_CPU_OFFSET] += time.thread_time()
+    if _CPU_OFFSET in target:
+        target[_CPU_OFFSET] -= time.thread_time()
     if earlier_trace:
         earlier_trace(event, pair)

@@ -1,12 +1,15 @@
 """Each writer of results holds a small multiple of the output, and writes what `json.dumps` would."""
 
+import contextlib
 import json
 import random
 import re
 import subprocess
 import sys
+import time
 import tracemalloc
 
+import psutil
 import pytest
 
 from secure_exec_cli import Sandbox, evaluate
@@ -28,9 +31,25 @@ print(os.waitstatus_to_exitcode(status), usage.ru_maxrss * (1 if sys.platform ==
 
 
 def peak_of(cli, *arguments):
-    command = [sys.executable, "-S", "-c", MEASURE, *cli.command, *arguments]
-    done = subprocess.run(command, cwd=cli.folder, env=cli.env, capture_output=True, check=True)
-    return map(int, done.stdout.split())
+    """The exit code, and the most that any one process held together with its worker and its esbuild."""
+    command, peak = [sys.executable, "-S", "-c", MEASURE, *cli.command, *arguments], 0
+    with psutil.Popen(
+        command, cwd=cli.folder, env=cli.env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as outer:
+        while outer.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                peak = max(peak, *map(held_with_helpers, outer.children(recursive=True)), 0)
+            time.sleep(0.02)
+        exit_code, peak_of_one = map(int, outer.stdout.read().split())
+    return exit_code, max(peak, peak_of_one)
+
+
+def held_with_helpers(process):
+    """Mapped files, such as the snapshot, are counted once."""
+    helpers = [
+        child.memory_info() for child in process.children() if "python_child" not in str(child.cmdline())
+    ]
+    return process.memory_info().rss + sum(each.rss - getattr(each, "shared", 0) for each in helpers)
 
 
 def as_json_dumps_would(value):

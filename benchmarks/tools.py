@@ -37,10 +37,7 @@ CASES = {
 
 
 def main() -> None:
-    commands = {
-        setting: ["secure-exec", "run", "--isolation", setting]
-        for setting in ("none", "process")
-    }
+    commands = {setting: ["secure-exec", "run", "--isolation", setting] for setting in ("none", "process")}
     commands |= {path: [path, "run"] for path in sys.argv[1:]}
     with tempfile.TemporaryDirectory() as folder:
         tool, data = Path(folder, "tool.wasm"), Path(folder, "stdin")

@@ -69,6 +69,20 @@ def test_calls_outside_any_loop_use_up_cpu_time(run):
     assert run('cp.spawnSync("t")', body, pages=1000, cpu="1s", timeout="20s").error.code == "ERR_CPU_LIMIT"
 
 
+def test_a_tools_computing_is_charged_and_shows_on_its_cpu_clock():
+    wat = """(module
+        (import "wasi_snapshot_preview1" "clock_time_get" (func $time (param i32 i64 i32) (result i32)))
+        (memory (export "memory") 1)
+        (func (export "_start") (local $left i32)
+          (loop (br_if 0 (i32.and (local.tee $left (i32.add (local.get $left) (i32.const 1)))
+                                  (i32.const 0x7ffffff))))
+          (drop (call $time (i32.const 2) (i64.const 0) (i32.const 0)))
+          (if (i64.lt_u (i64.load (i32.const 0)) (i64.const 15000000)) (then unreachable))))"""
+    sandbox = Sandbox()
+    _compiling, result = (sandbox.execute(bytes(wat2wasm(wat))) for _ in range(2))
+    assert result.error is None and result.usage.cpu_ms > 15
+
+
 def test_a_tool_that_missed_every_interrupt_still_ends(run, monkeypatch):
     may_go_on, ended = threading.Event(), threading.Event()
     on_interrupt, end, seen = _Host.on_interrupt, StartedTool.end, []

@@ -60,6 +60,7 @@ class Memory:
     def __init__(self, memory: ToolMemory) -> None:
         self._memory = memory
         self._size = memory.size
+        self.gather = memory.read  # for spans that have been checked
 
     def check_span(self, address: int, length: int) -> Span:
         if address + length > self._size:
@@ -67,11 +68,8 @@ class Memory:
         return address, length
 
     def read(self, address: int, length: int) -> bytes:
-        return self.gather([self.check_span(address, length)])
-
-    def gather(self, checked: list[Span]) -> bytes:
-        filled = [span for span in checked if span[1]]
-        return self._memory.read(filled) if filled else b""
+        span = self.check_span(address, length)
+        return self.gather([span]) if length else b""
 
     def write(self, address: int, data: bytes) -> None:
         self.check_span(address, len(data))
@@ -95,7 +93,14 @@ class Memory:
         return list(layout.iter_unpack(self.read(address, count * layout.size)))
 
     def vectors(self, address: int, count: int) -> list[Span]:
-        return [self.check_span(start, length) for start, length in self.array(PAIR, address, count)]
+        """Checked, and without the empty ones."""
+        spans = []
+        for start, length in self.array(PAIR, address, count):
+            if start + length > self._size:
+                raise os_error(errno.EFAULT)
+            if length:
+                spans.append((start, length))
+        return spans
 
     def path(self, address: int, length: int) -> str:
         if length > MAX_PATH_BYTES:

@@ -4,6 +4,7 @@ import errno
 import posixpath
 import stat
 from collections.abc import Iterator
+from operator import itemgetter
 
 from secure_exec_cli.boundary.tool import MOST_READ_BYTES, Span
 from secure_exec_cli.gates.basics.clock import Clock
@@ -20,6 +21,7 @@ _LONGEST_TRANSFER_BYTES = 2**31 - 1
 _FOLLOW = 1
 _OPEN_FLAGS: dict[Flag, int] = {"create": 1, "folder": 2, "exclusive": 4, "truncate": 8}
 _TIME_GIVEN, _TIME_NOW = 1, 2
+_length_of = itemgetter(1)
 
 
 class FileCalls:
@@ -327,7 +329,7 @@ def _buffers(memory: Memory, vectors: int, count: int, out: int) -> list[Span]:
 
 
 def _length(buffers: list[Span]) -> int:
-    return sum([length for _, length in buffers])
+    return sum(map(_length_of, buffers))
 
 
 def _pieces(buffers: list[Span]) -> Iterator[Span]:

@@ -24,9 +24,11 @@ MODULE = """(module
     (i32.store (i32.const 0) (i32.const 16))
     (loop $again
       (i32.store (i32.const 4) (i32.const {size}))
-      (if (i32.const {reads}) (then (drop (call $read (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 4)))))
+      (if (i32.const {reads})
+        (then (drop (call $read (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 4)))))
       (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 8)))
-      (br_if $again (i32.lt_u (local.tee $turn (i32.add (local.get $turn) (i32.const 1))) (i32.const {turns}))))))
+      (local.set $turn (i32.add (local.get $turn) (i32.const 1)))
+      (br_if $again (i32.lt_u (local.get $turn) (i32.const {turns}))))))
 """
 # Each with the size of a write, the number of them, and whether it first reads as much.
 CASES = {

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.limits import LIMITS, MIB, Limits, format_duration, format_size
-from secure_exec_cli.system.threads import thread_cpu_s
+from secure_exec_cli.system.green import thread_cpu_s
 
 _LEAST_HOST_ALLOWANCE, _MOST_HOST_ALLOWANCE = 16 * MIB, 64 * MIB
 _TIE_S = 0.05

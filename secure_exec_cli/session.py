@@ -14,7 +14,8 @@ from secure_exec_cli.runner import Runner
 from secure_exec_cli.runtime import conclusion
 from secure_exec_cli.runtime.request import RunRequest
 from secure_exec_cli.runtime.session_call import SessionCall, SessionState
-from secure_exec_cli.system.waiting import TICK_S, acquire_within
+from secure_exec_cli.system.green import acquire_within
+from secure_exec_cli.system.waiting import TICK_S
 
 
 class Session(Runner):

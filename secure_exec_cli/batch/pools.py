@@ -11,9 +11,10 @@ from secure_exec_cli.batch.grader import Graded, Grader, grade_chunk, lend
 from secure_exec_cli.batch.jobs import JobEntry, size_of
 from secure_exec_cli.batch.worker_process import CANCEL_SIGNAL, GRACE_S, WorkerProcess
 from secure_exec_cli.gates.basics.lifecycle import CRASH_HEADING
+from secure_exec_cli.system.green import new_queue
 from secure_exec_cli.system.python_child import ChildDied
 from secure_exec_cli.system.scarcity import is_thread_shortage, starvation
-from secure_exec_cli.system.threads import ThreadPool, new_queue
+from secure_exec_cli.system.threads import ThreadPool
 
 CHUNK_BYTES = 1 << 20
 _MOST_REFUSALS = 3  # in a row, of the only worker: the system may be slow to take back what others had

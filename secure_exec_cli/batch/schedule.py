@@ -27,7 +27,7 @@ from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.limits import Limits
 from secure_exec_cli.policy.policy import Policy
 from secure_exec_cli.runner import AnswerPaths, to_answers
-from secure_exec_cli.system.threads import new_queue
+from secure_exec_cli.system.green import new_queue
 
 _JOBS_AHEAD_PER_WORKER = 256
 _CHUNKS_PER_WORKER = 3  # so that the next is already there when one ends

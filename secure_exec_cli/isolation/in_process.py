@@ -10,7 +10,7 @@ from secure_exec_cli.errors import UsageError
 from secure_exec_cli.isolation.backend import Backend, IsolationChoice, Transport
 from secure_exec_cli.isolation.services import Services
 from secure_exec_cli.result import Layer
-from secure_exec_cli.system.threads import is_patched
+from secure_exec_cli.system.green import is_patched
 
 T = TypeVar("T")
 

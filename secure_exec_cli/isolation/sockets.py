@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from secure_exec_cli.boundary.line import DROP, INTERRUPT, NEW_LINE, ORDER, LineEnd
 from secure_exec_cli.isolation.process import SocketEnd, WorkerChild
+from secure_exec_cli.system.green import new_poller
 from secure_exec_cli.system.threads import ProcessLock
-from secure_exec_cli.system.waiting import new_poller
 
 _MOST_IDLE_LINES = 8
 _QUIETLY = getattr(_socket, "MSG_NOSIGNAL", 0)  # the application may not ignore SIGPIPE

@@ -6,7 +6,8 @@ from typing import Generic, TypeVar, cast
 
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import OpError
-from secure_exec_cli.system.threads import new_queue, start_thread, thread_cpu_s
+from secure_exec_cli.system.green import new_queue, thread_cpu_s
+from secure_exec_cli.system.threads import start_thread
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ from secure_exec_cli.boundary.guest_threads import interrupt_all, interrupt_unti
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.cancel import Cancel
 from secure_exec_cli.errors import RunStopped, UsageError
+from secure_exec_cli.system.green import new_queue
 from secure_exec_cli.system.scarcity import explain_scarcity
-from secure_exec_cli.system.threads import new_queue
 from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S
 
 # How long a stopped run may take to unwind. One that is stuck in the caller's own callback or stream

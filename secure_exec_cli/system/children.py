@@ -10,14 +10,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from secure_exec_cli.system import spawn
-from secure_exec_cli.system.threads import (
-    is_patched,
-    reaped_by_gevent,
-    refuse_eventlet,
-    start_thread,
-    unpatched,
-    watch_exits,
-)
+from secure_exec_cli.system.green import is_patched, reaped_by_gevent, refuse_eventlet, unpatched, watch_exits
+from secure_exec_cli.system.threads import start_thread
 from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S, ready
 
 _CHUNK_BYTES = 1 << 16

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from types import ModuleType, SimpleNamespace
 
-from secure_exec_cli.system.threads import is_patched, unpatched
+from secure_exec_cli.system.green import is_patched, unpatched
 
 SIGKILL = 9  # `signal` is slow to import
 _WATCHDOG = ("/bin/sh", "-c", 'read line; kill -s KILL -- "-$0"')

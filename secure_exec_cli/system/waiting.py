@@ -4,12 +4,8 @@ import select
 import sys
 import time
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any, cast
 
-from secure_exec_cli.system.threads import is_patched, thread_cpu_s, unpatched
-
-if TYPE_CHECKING:
-    from threading import Lock
+from secure_exec_cli.system.green import new_poller, thread_cpu_s
 
 # How soon a wait that is part of a run notices a limit or a cancellation.
 TICK_S = 0.005
@@ -32,15 +28,6 @@ def sleep(seconds: float, check: Check) -> None:
     while (remaining_s := wake_at - time.monotonic()) > 0:
         check()
         time.sleep(min(remaining_s, TICK_S))
-
-
-def acquire_within(lock: "Lock", seconds: float) -> bool:
-    """For a lock that is held across waits: a real one would block the greenlet that holds it."""
-    if not is_patched():
-        return lock.acquire(timeout=seconds)
-    if not (is_free := lock.acquire(blocking=False)):
-        sys.modules["gevent"].sleep(seconds)
-    return is_free
 
 
 def cpu_deadline(seconds: float) -> Check:
@@ -66,32 +53,3 @@ def ready(seconds: float | None, *, read: Collection[int] = (), write: Collectio
     for fd in write:
         poller.register(fd, select.POLLOUT)
     return [fd for fd, _ in poller.poll(None if seconds is None else seconds * 1000)]
-
-
-def new_poller() -> "select.poll":
-    return cast("select.poll", _GreenPoller()) if is_patched() else select.poll()
-
-
-class _GreenPoller:
-    """gevent's own belongs to one real thread, and lets others run even when it is given no time to wait."""
-
-    def __init__(self) -> None:
-        self._events: dict[int, int] = {}
-
-    def register(self, fd: int, events: int) -> None:
-        self._events[fd] = events
-
-    def poll(self, timeout_ms: float | None) -> list[tuple[int, int]]:
-        from gevent.select import poll
-
-        poller = unpatched(select, "poll")() if timeout_ms == 0 else poll()
-        for fd, events in self._events.items():
-            poller.register(fd, events)
-        return list(poller.poll(timeout_ms))
-
-
-def adopt(sock: Any) -> None:
-    """Let this thread use a socket. One of gevent's can wait only on the real thread that made it."""
-    if hasattr(sock, "hub") and sock.hub is not (hub := sys.modules["gevent"].get_hub()) and not sock.closed:
-        sock.hub = hub
-        sock._read_event, sock._write_event = (hub.loop.io(sock.fileno(), events) for events in (1, 2))

@@ -9,8 +9,8 @@ from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import Trap
 from secure_exec_cli.isolation.backend import Backend
 from secure_exec_cli.isolation.vm import Vm
+from secure_exec_cli.system.green import thread_cpu_s
 from secure_exec_cli.system.scarcity import most_vm_bytes
-from secure_exec_cli.system.threads import thread_cpu_s
 
 # A file's bytecode, or as JSON the names that it exports if it is CommonJS.
 Product = Literal["bytecode", "exports"]

@@ -13,7 +13,8 @@ from secure_exec_cli.gates.net.proxy import WANTS_CREDENTIALS, blaming, refusal
 from secure_exec_cli.gates.net.response import Response, cut_short
 from secure_exec_cli.policy.network import CheckedUrl
 from secure_exec_cli.policy.urls import Url
-from secure_exec_cli.system.waiting import Check, adopt, ready
+from secure_exec_cli.system.green import adopt
+from secure_exec_cli.system.waiting import Check, ready
 
 
 class Connection:

@@ -12,7 +12,7 @@ from secure_exec_cli.errors import RunStopped
 from secure_exec_cli.gates.files.file_system import FileSystem
 from secure_exec_cli.isolation.tool import ToolInstance
 from secure_exec_cli.ops.context import Capability, RunContext
-from secure_exec_cli.system.threads import thread_cpu_s
+from secure_exec_cli.system.green import thread_cpu_s
 from secure_exec_cli.system.waiting import TICK_S, wait_until
 
 

@@ -59,8 +59,9 @@ class WorkerChild(Child):
 
     def wait_until_ready(self, check: Check) -> None:
         def is_ready_within(seconds: float) -> bool:
+            descriptor = self.control.fileno()  # first, since another thread may close it
             if not self.why_lost:
-                ready(seconds, read=[self.control.fileno()])
+                ready(seconds, read=[descriptor])
             with _lock, suppress(BlockingIOError):
                 self.layers = self.layers or self._read_layers()
             if not self.layers and time.monotonic() > self._started_at + _LONGEST_START_S:
@@ -99,11 +100,13 @@ class WorkerChild(Child):
 
     def _read_layers(self) -> tuple[str, ...]:
         """It has read nothing untrusted yet, so this much can be believed."""
-        if not self.why_lost:
-            if report := self.control.recv(100):
-                return tuple(report.decode().split())
-            self.wait(_DYING_S)
-            self.pump(0)
+        with self._lock:  # which `close` needs
+            if not self.why_lost:
+                with suppress(ConnectionError):  # it died with orders unread
+                    if report := self.control.recv(100):
+                        return tuple(report.decode().split())
+                self.wait(_DYING_S)
+                self.pump(0)
         last_words = self.stderr_tail.decode(errors="replace").strip().rpartition("\n")[2]
         raise self.lose(f"could not be started: {last_words or 'it ' + self.describe_exit()}")
 

@@ -114,6 +114,7 @@ class SessionCall(Run):
 
     def _close_context(self) -> None:
         state, context = self._state, self._context
+        del self._state  # a cycle may hold this call long after the session has closed
         try:
             if not self.is_fatal:
                 state.elapsed_ms, state.idle_since = context.get(Clock).elapsed_ms(), time.monotonic()

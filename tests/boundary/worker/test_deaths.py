@@ -14,6 +14,7 @@ from boundary.worker.processes import BOOT, ESCAPE, Family, boot_after, escape, 
 from support.deadlines import until
 
 from secure_exec_cli import Policy, Sandbox
+from secure_exec_cli.errors import WorkerLost
 from secure_exec_cli.isolation import process
 from secure_exec_cli.isolation.worker import SharedWorker
 
@@ -170,6 +171,15 @@ def test_a_worker_that_was_started_long_before_its_first_run_is_used(monkeypatch
     assert child.layers[:2] == ("wasm", "process")
 
 
+def test_a_worker_that_dies_as_it_starts_says_why(monkeypatch):
+    monkeypatch.setattr(BOOT, "import select; select.select([0], [], []); raise SystemExit('no room')")
+    child = process.WorkerChild("javascript")
+    child.control.send(b"an order, which it leaves unread")
+    with pytest.raises(WorkerLost, match="could not be started: no room"):
+        child.wait_until_ready(lambda: None)
+    child.close()
+
+
 def test_closing_leaves_no_process_and_no_descriptor(family):
     gc.collect()
     descriptors = psutil.Process().num_fds()
@@ -178,13 +188,17 @@ def test_closing_leaves_no_process_and_no_descriptor(family):
     until(lambda: not family.all() and psutil.Process().num_fds() <= descriptors, within_s=5)
 
 
-def test_a_session_keeps_the_worker_of_a_closed_sandbox(family):
-    with sandbox_with() as sandbox:
+def test_a_session_keeps_the_worker_of_a_closed_sandbox(family, tmp_path):
+    with sandbox_with(mount=[f"{tmp_path}:/data"]) as sandbox:
         run(session := sandbox.session(), "let kept = 7")
     worker = family.one()
-    assert run(session, "kept").value == 7
-    session.close()
-    until(lambda: not worker.is_running(), within_s=5)
+    gc.disable()
+    try:  # a failed look at a mount leaves a cycle
+        assert run(session, "require('fs').existsSync('/data/no/such') || kept").value == 7
+        session.close()
+        until(lambda: not worker.is_running(), within_s=5)
+    finally:
+        gc.enable()
 
 
 def test_garbage_leaves_no_process(family):

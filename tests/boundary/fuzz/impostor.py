@@ -110,7 +110,7 @@ def oversized(turn):
 def wrong_kinds_and_counts(turn):
     chance = turn.chance
     odd = chance.randrange(9), chance.choice(FRACTIONS), chance.choice([b"", b"\xff", b"NaN", b"[" * 9000])
-    turn.kind = chance.choice([turn.kind, chance.randrange(8), 255])
+    turn.kind = chance.choice([turn.kind, chance.randrange(10), 255])
     turn.parts = chance.choice(
         [[], turn.parts[1:], [*turn.parts[:-1], odd], [odd] * chance.choice([16, 255])]
     )
@@ -129,7 +129,8 @@ def changed_values(turn):
         at = chance.randrange(len(turn.parts))
         kind, figure, data = turn.parts[at]
         changed = (kind, figure, damage(chance, bytes(data))) if data else _to_part(number(chance))
-        turn.parts[at] = chance.choice([changed, changed, _to_part(any_json(chance))])
+        moved = kind, chance.choice(FRACTIONS), data  # the address of a piece of a tool's memory
+        turn.parts[at] = chance.choice([changed, changed, changed, moved, _to_part(any_json(chance))])
 
 
 @trick

@@ -48,6 +48,7 @@ SNIPPET = """
     throw new Error("é" + text);
 """
 APART = "require('crypto').pbkdf2Sync('a', 'b', 100_001, 4, 'sha1').length as number"
+TOOL = "require('child_process').execFileSync('cat', [], { input: 'text' }).length"
 HANG_S = 5  # for a call whose time limit is a fraction of a second, and which may have to start a worker
 
 
@@ -61,6 +62,11 @@ def sessions(sandbox, chance):
         yield session.evaluate(SNIPPET)
         with session.fork() as fork:
             yield fork.evaluate(SNIPPET)
+
+
+def tools(sandbox, chance):
+    for _ in range(2):  # the first may spend its time compiling
+        yield sandbox.evaluate(TOOL, language="js")
 
 
 def checks(sandbox, chance):
@@ -102,7 +108,7 @@ class Stage:
         self.world.reset()
         gc.collect()
         family, descriptors = Family(), psutil.Process().num_fds()
-        use = chance.choice([runs, runs, runs, sessions, sessions, checks, repl])
+        use = chance.choice([runs, runs, runs, sessions, sessions, tools, checks, repl])
         with self.sandbox(trick, chance.random(), self._aimed_calls(chance), timeout="300ms") as sandbox:
             began = time.monotonic()
             for result in use(sandbox, chance):

@@ -5,7 +5,8 @@ import json
 import struct
 
 from boundary.fuzz.values import FRACTIONS, JSON_TEXT, Arguments, damage
-from boundary.fuzz.world import PATHS, PLAYS_THE_VM
+from boundary.fuzz.world import PATHS
+from support.played_vm import PLAYS_THE_VM
 from wasmtime import wat2wasm
 
 from secure_exec_cli.boundary import preview1, wire

@@ -1,7 +1,7 @@
 """What fuzzing has found."""
 
 import pytest
-from boundary.fuzz.world import PLAYS_THE_VM
+from support.played_vm import PLAYS_THE_VM
 
 from secure_exec_cli.errors import OpError
 

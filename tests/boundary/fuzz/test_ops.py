@@ -5,7 +5,8 @@ import typing
 
 import pytest
 from boundary.fuzz.values import Arguments, any_json
-from boundary.fuzz.world import PLAYS_THE_VM, check_inert
+from boundary.fuzz.world import check_inert
+from support.played_vm import PLAYS_THE_VM
 
 from secure_exec_cli.ops.table import all_ops
 from secure_exec_cli.ops.tasks import Task

@@ -2,7 +2,8 @@
 
 import pytest
 from boundary.fuzz.values import Arguments, damage, damage_tree
-from boundary.fuzz.world import PLAYS_THE_VM, SOURCE, Host
+from boundary.fuzz.world import SOURCE
+from support.played_vm import PLAYS_THE_VM, Host
 
 from secure_exec_cli import vm
 from secure_exec_cli.advice.check import types

@@ -7,8 +7,8 @@ import threading
 import tomllib
 import traceback
 
-import pytest
 from boundary.fuzz.values import JSON_TEXT
+from support.played_vm import Host
 from wasmtime import wat2wasm
 
 import secure_exec_cli
@@ -24,8 +24,6 @@ from secure_exec_cli.errors import BadCall, OpError, RunStopped
 from secure_exec_cli.gates.basics.lifecycle import Ended
 from secure_exec_cli.mcp import replies
 from secure_exec_cli.result import EXIT_CODES
-
-PLAYS_THE_VM = pytest.mark.isolation("none")  # for each test that calls `World.play`
 
 DECOY, SECRET = "DECOY-CONTENT", "SECRET-VALUE-0123456789"
 SOURCE = "const é: string = '😀';\nconsole.log(é);\n"
@@ -67,25 +65,6 @@ def echo(text: str) -> str:
 
 def anything(**fields) -> dict:
     return fields
-
-
-class Host:
-    """What a VM can call, computing ops included, in values where the VM has parts."""
-
-    def __init__(self, host):
-        self._host = host
-
-    def call_op(self, name, arguments):
-        answer = kind, _, data = self._host.answer([*map(_to_part, (name, *arguments))])
-        if kind == wire.FAILURE:
-            fields = json.loads(data)
-            raise OpError(fields.pop("code"), fields.pop("message"), **fields)
-        return json.loads(data) if kind == wire.JSON else wire.decode([answer], int)[0]
-
-
-def _to_part(value):
-    is_inexact = type(value) is int and abs(value) > wire.LARGEST_EXACT  # only JSON can spell it
-    return (wire.JSON, 0, b"%d" % value) if is_inexact else wire.encode(value)
 
 
 class World:
@@ -157,7 +136,7 @@ class World:
         return Sandbox(policy, functions={"host": {"echo": echo, "anything": anything}})
 
     def play(self, runner, guest, **options):
-        """Run with `guest(instance, host)` in place of the VM's code, and judge the result."""
+        """Run with `guest(instance, host)` for the VM's code, and judge the result. Needs PLAYS_THE_VM."""
         faults, is_idle = [], threading.Event()
 
         def call(instance, export, host, *arguments):

@@ -6,8 +6,9 @@ import threading
 
 import pytest
 
-from secure_exec_cli import Sandbox, SecureExecError, vm
+from secure_exec_cli import Sandbox, SecureExecError
 from secure_exec_cli.batch import intake, pools
+from secure_exec_cli.runtime import supervisor
 
 JOBS = [{"code": f"{n} * 2", "expect": {"value": n * 2}} for n in range(12)]
 NO_THREAD = RuntimeError("can't start new thread")
@@ -39,7 +40,7 @@ def test_one_worker_does_the_work_of_those_that_were_refused(monkeypatch, owner,
 
 
 def test_a_job_whose_run_got_no_thread_is_run_again(monkeypatch):
-    refused = ration(monkeypatch, vm, "start_on_guest_thread", NO_THREAD, lambda call: call % 3 == 1)
+    refused = ration(monkeypatch, supervisor, "start_on_guest_thread", NO_THREAD, lambda call: call % 3 == 1)
     in_this_process = Sandbox(functions={"unused": {"now": os.getpid}})
     assert [result.passed for result in in_this_process.map(JOBS, workers=3)] == [True] * 12
     assert len(refused) > 3

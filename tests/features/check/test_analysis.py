@@ -4,6 +4,7 @@ import random
 import threading
 
 import pytest
+from support.played_vm import PLAYS_THE_VM, Host
 
 from secure_exec_cli import Cancel, Policy, Sandbox, vm
 from secure_exec_cli.errors import OpError
@@ -261,8 +262,10 @@ def test_cancel_stops_a_vm_that_has_started(monkeypatch, types, op):
     assert [found.code for found in SANDBOX.check(source, types=types, cancel=cancel)] == ["ERR_CANCELLED"]
 
 
+@PLAYS_THE_VM
 def test_the_report_of_the_guest_is_not_trusted(monkeypatch):
-    def call(instance, export, host, *_):
+    def call(instance, export, vms_host, *_):
+        host = Host(vms_host)
         host.call_op("check.finding", [[-5, -9, 2**53], "::error::", "x" * 10**6])
         host.call_op("check.syntax_error", ["y" * 10**6, -1, -1])
         host.call_op("check.request", [[2**53] * 3, "https://no.test/" + "a" * 10**6, True, None])
@@ -271,7 +274,7 @@ def test_the_report_of_the_guest_is_not_trusted(monkeypatch):
         host.call_op("fs.read_file", ["/etc/passwd"])
 
     monkeypatch.setattr(vm.Instance, "call", call)
-    found = check("1 + 1")
+    found = check("1 + 1", sandbox=Sandbox(SANDBOX.policy))
     assert [(each.code, each.line, each.column) for each in found] == [
         ("ERR_INTERNAL", None, None),
         ("ERR_UNSUPPORTED", 1, 1),

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from support.isolation import library_backend
 
 from secure_exec_cli import Policy
 from secure_exec_cli.advice.check.literals import literal_urls
@@ -8,7 +9,7 @@ from secure_exec_cli.runner import to_request
 
 
 def urls(source):
-    return literal_urls(to_request(source, "none", {}), Policy())
+    return literal_urls(to_request(source, "none", {}), Policy(), library_backend())
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import pytest
+from support.isolation import library_backend
 
 from secure_exec_cli import Policy
 from secure_exec_cli.advice.check.types import TypeCheck
@@ -19,8 +20,8 @@ BOMB = "type D = 0|1|2|3|4|5|6|7|8|9;\n" + "".join(
 )
 
 
-def check_types(*arguments, **options):
-    return TypeCheck(*arguments, **options).inspect(None)
+def check_types(source, filename, policy, **options):
+    return TypeCheck(source, filename, policy, library_backend(), **options).inspect(None)
 
 
 def found(source, filename="a.ts", policy=None, **options):

@@ -24,10 +24,10 @@ def compiled(monkeypatch):
     """The product and the name of each file that is compiled for the cache."""
     seen = []
 
-    def note(request, budget):
+    def note(request, *rest):
         product, _, name, _ = request.split("\0", 3)
         seen.append((product, os.path.basename(name)))
-        return precompiler.precompile(request, budget)
+        return precompiler.precompile(request, *rest)
 
     monkeypatch.setattr(code_cache, "precompile", note)
     return seen

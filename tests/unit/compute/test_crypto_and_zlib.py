@@ -35,7 +35,7 @@ def children(monkeypatch):
 
     def record(worker, *args, **kwargs):
         start(worker, *args, **kwargs)
-        started.append(worker)
+        started.append(worker.child)
 
     monkeypatch.setattr(ThrowawayWorker, "__init__", record)
     return started
@@ -61,7 +61,7 @@ def test_long_work_ends_with_the_run(children, code, limit, error_code):
 
 def test_cancel_ends_long_work(children, monkeypatch):
     cancel = Cancel()
-    monkeypatch.setattr(ThrowawayWorker, "take_cpu_s", lambda _: cancel.cancel() or 0)  # asked while it works
+    monkeypatch.setattr(ThrowawayWorker, "measure", lambda _: cancel.cancel())  # asked while it works
     assert evaluate(ENDLESS_PBKDF2, cancel).error.code == "ERR_CANCELLED"
     assert children and until(lambda: not any(psutil.pid_exists(child.pid) for child in children))
 

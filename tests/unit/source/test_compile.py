@@ -96,7 +96,9 @@ def test_deep_nesting_is_not_indented():
     assert len(compile("{" * 2000 + "}" * 2000).code) < 5000
 
 
-def test_a_cached_program_takes_the_new_filename():
-    first, second = compile("let cached: 1", "a.ts"), compile("let cached: 1", "b.ts")
-    assert second.code is first.code
+def test_a_cached_program_takes_the_new_filename(monkeypatch):
+    first = compile("let cached: 1", "a.ts")
+    monkeypatch.setattr(library_backend().esbuild, "ask", lambda *_: pytest.fail("It was compiled again"))
+    second = compile("let cached: 1", "b.ts")
+    assert second.code == first.code
     assert second.filename == "b.ts"

@@ -13,6 +13,7 @@ from secure_exec_cli.system.green import new_poller
 from secure_exec_cli.system.threads import ProcessLock
 
 _MOST_IDLE_LINES = 8
+_INBOX_BYTES = 1 << 16
 _QUIETLY = getattr(_socket, "MSG_NOSIGNAL", 0)  # the application may not ignore SIGPIPE
 
 _lock = ProcessLock()
@@ -35,6 +36,7 @@ class CallersLine(LineEnd):
         super().__init__()
         self.end = end
         self.tick_at = 0.0
+        self._inbox = memoryview(bytearray(_INBOX_BYTES))  # `recv` shrinks a new one, and fragments the heap
         self.renew()
 
     def renew(self) -> "CallersLine":
@@ -47,8 +49,8 @@ class CallersLine(LineEnd):
     def _read(self, most_bytes: int) -> bytes:
         self._wait(self._readable)
         try:
-            if data := self.end.recv(most_bytes):
-                return data
+            if count := self.end.recv_into(self._inbox, min(most_bytes, _INBOX_BYTES)):
+                return bytes(self._inbox[:count])
         except ConnectionError:
             raise HungUp(has_read_all=False) from None
         raise HungUp(has_read_all=True)

@@ -32,6 +32,7 @@ SAMPLE = [
 NOT_NEEDED = {
     "secure_exec_cli.vm.portable",  # it has loaded every image before
     "tempfile",  # for the cache, which it cannot write
+    *("gevent", "gevent.event", "gevent.select", "greenlet"),  # only where gevent has been loaded
 }
 
 

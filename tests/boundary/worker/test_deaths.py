@@ -91,7 +91,9 @@ def test_killing_the_caller_leaves_no_process(cli, caller, moment):
 
 def test_a_run_that_does_not_stop_is_on_time_and_its_worker_is_killed(family):
     def freeze() -> None:
-        family.one().suspend()
+        worker.suspend()
+        threads = [psutil.Process(thread.id) for thread in worker.threads()]
+        until(lambda: {thread.status() for thread in threads} == {psutil.STATUS_STOPPED})
 
     sandbox = sandbox_with({"freeze": freeze}, timeout="500ms")
     until(lambda: run(sandbox).outcome == "succeeded")

@@ -10,6 +10,7 @@ from secure_exec_cli.errors import RunStopped, UsageError
 from secure_exec_cli.limits import MIB
 from secure_exec_cli.system.assets import asset_path
 from secure_exec_cli.system.children import Child
+from secure_exec_cli.system.scarcity import explain_scarcity
 
 # The service refuses to start unless it is told its own version.
 ESBUILD_VERSION = "0.28.2"
@@ -46,7 +47,8 @@ class EsbuildPool:
                 return self._ask(_Esbuild(self._launcher), frame, budget)
         except (_Died, OSError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
-            raise budget.stop(RunStopped("ERR_INTERNAL", FAILURE_HEADING + str(reason))) from error
+            message = explain_scarcity(error) or FAILURE_HEADING + str(reason)
+            raise budget.stop(RunStopped("ERR_INTERNAL", message)) from error
 
     def warm_up(self) -> None:
         """Start esbuild without waiting for it, so that it loads while Python does."""

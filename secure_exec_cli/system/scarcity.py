@@ -13,7 +13,7 @@ _NO_THREAD = "The system would not give this process another thread"
 # In our words, Python's, the system's and those of esbuild's runtime.
 _PYTHONS_NO_THREAD = "can't start new thread"
 _THREAD_SIGNS = (_NO_THREAD, _PYTHONS_NO_THREAD, os.strerror(errno.EAGAIN), "create new OS thread")
-_MEMORY_SIGNS = ("Cannot allocate memory", "mmap failed")
+_MEMORY_SIGNS = ("Cannot allocate memory", "mmap failed", "fatal error: failed to reserve")
 
 
 @cache

@@ -23,6 +23,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="macOS does not en
     ("kind", "mebibytes", "named"),
     [
         (resource.RLIMIT_AS, 100, "ulimit -v is 100MiB"),
+        (resource.RLIMIT_AS, 300, "ulimit -v is 300MiB"),  # enough to get as far as esbuild
         (resource.RLIMIT_AS, 2000, "ulimit -v is 2000MiB"),
         (resource.RLIMIT_DATA, 50, "ulimit -d is 50MiB"),
     ],

@@ -206,7 +206,7 @@ class Analysis(Inspection):
         text = self._program.source_text
         has_jsx = (self._request.language or kind_of(self.filename)[0]).endswith("x")
         directives = []
-        for directive in find_directives(text.value, self.budget.check_progress, has_jsx=has_jsx):
+        for directive in find_directives(text.value, self, has_jsx=has_jsx):
             self.budget.hold(_ENTRY_BYTES * (1 + len(directive.codes)), "its comments")
             directives.append(directive)
             for fault in directive.faults():

@@ -1,20 +1,22 @@
 """`// secure-exec-ignore CODE`, which silences a finding on the next line.
 
-esbuild drops comments, so the VM never sees those of TypeScript. The compiler's tokenizer finds them here.
+esbuild drops comments, so the VM never sees those of TypeScript. The compiler's tokenizer finds them.
 """
 
 import re
+import struct
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
 from secure_exec_cli.advice.check.rules import RULES, rule_of
-from secure_exec_cli.compiler.fixups.tokens import tokenize
+from secure_exec_cli.errors import BadCall
+from secure_exec_cli.ops.context import RunContext
 from secure_exec_cli.source.text import Text
-from secure_exec_cli.system.waiting import Check
 from secure_exec_cli.wording import nearest, quote
 
 _MARK = "secure-exec-ignore"
+_GAP = struct.Struct("QQ")
 _COMMENT = re.compile(r"(?://|\A#!)([^\n\r\u2028\u2029]*)|/\*(.*?)\*/", re.DOTALL)
 _DIRECTIVE = re.compile(rf"[\s*/]*{_MARK}(?![\w-])(.*)", re.DOTALL)
 _WORD = re.compile(r"[^\s,.:;]+")
@@ -39,11 +41,11 @@ class Directive(NamedTuple):
                 yield f"{code} cannot be silenced, since it means that the file was not checked"
 
 
-def find_directives(source: str, check: Check, *, has_jsx: bool) -> Iterator[Directive]:
+def find_directives(source: str, run: RunContext, *, has_jsx: bool) -> Iterator[Directive]:
     """The words after the codes are a reason, for people."""
-    for start, end in _gaps_with_mark(source, check, has_jsx):
+    for start, end in _gaps_with_mark(source, run, has_jsx):
         for comment in _COMMENT.finditer(source, start, end):
-            check()
+            run.budget.check_progress()
             if directive := _DIRECTIVE.match(comment[1] or comment[2] or ""):
                 words = (word[0] for word in _WORD.finditer(directive[1]))
                 yield Directive(
@@ -62,14 +64,14 @@ def silenced_lines(directives: list[Directive], source: Text) -> dict[int, set[s
     return lines
 
 
-def _gaps_with_mark(source: str, check: Check, has_jsx: bool) -> Iterator[tuple[int, int]]:
+def _gaps_with_mark(source: str, run: RunContext, has_jsx: bool) -> Iterator[tuple[int, int]]:
     """Between two tokens there is nothing but space and comments."""
-    end, last_mark = 0, source.rfind(_MARK)
-    if last_mark < 0:
+    if _MARK not in source:
         return
-    for token in tokenize(source, check, has_jsx=has_jsx):
-        if source.find(_MARK, end, token.start) >= 0:
-            yield end, token.start
-        if (end := token.end) > last_mark:
-            return
-    yield end, len(source)
+    match run.backend.ask(run.budget, "compiler.comments:gaps_with", source, _MARK, has_jsx):
+        case [bytes(offsets)] if len(offsets) % _GAP.size == 0:
+            for start, end in _GAP.iter_unpack(offsets):
+                run.budget.check_progress()
+                yield min(start, len(source)), min(end, len(source))
+        case _:
+            raise BadCall("the tokenizer's answer is malformed")

@@ -14,12 +14,14 @@ from support.wasi import build_tool
 from secure_exec_cli import Policy, Sandbox
 
 RELEASED = Path(__file__).with_name("released")
+ADDED_FIELD = "isolation"  # of a result, since that release
 GREET = '#include <stdio.h>\nint main(int count, char **words) { printf("Hello, %s", words[1]); }'
 
 
 def test_a_program_that_uses_the_whole_api(capsys):
     runpy.run_path(str(RELEASED / "program.py"))
-    assert capsys.readouterr().out == (RELEASED / "program.txt").read_text(encoding="utf-8")
+    printed = capsys.readouterr().out.replace(f"{ADDED_FIELD!r}, ", "")
+    assert printed == (RELEASED / "program.txt").read_text(encoding="utf-8")
 
 
 @pytest.fixture
@@ -72,6 +74,6 @@ def test_a_half_finished_batch_resumes(cli):
         ("exits", True, None),
         ("right", False, 1),
     ]
-    assert results[-1].keys() == results[1].keys()
+    assert results[-1].keys() == results[1].keys() | {ADDED_FIELD}
     totals = ElementTree.parse(cli.folder / "report.xml").getroot().attrib
     assert (totals["tests"], totals["failures"], totals["errors"]) == ("9", "4", "1")

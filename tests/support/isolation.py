@@ -42,6 +42,8 @@ def pytest_configure(config):
         "isolation(setting): this test makes sense under one setting, and gets it whatever --isolation says. "
         "With None, it gets the users' defaults.",
     )
+    if config.getoption("dist", "no") != "no":  # xdist's workers must start with the users' defaults
+        return
     patch = pytest.MonkeyPatch()  # for fixtures that outlive a test
     config.add_cleanup(patch.undo)
     _set_defaults(patch, config.getoption("isolation"))

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-PARTS = ("gates/", "policy/", "budget.py")
+PARTS = ("boundary/", "gates/", "policy/", "budget.py")
 LEAST = 0.95
 
 files = json.loads(Path(sys.argv[1]).read_text())["files"]

@@ -62,3 +62,10 @@ def test_any_other_failure_is_an_internal_error(error):
 def test_a_failure_of_no_known_kind_is_refused(values):
     with pytest.raises(BadCall):
         failure_from(values)
+
+
+def test_a_message_of_too_many_parts_is_refused():
+    line = Loop(1 << 16)
+    line.send(RETURNED, [wire.encode(None)] * 255)
+    with pytest.raises(BadCall, match="too many parts"):
+        line.receive(int)

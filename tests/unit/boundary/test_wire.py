@@ -1,6 +1,8 @@
 import math
 import random
 
+import pytest
+
 from secure_exec_cli.boundary import wire
 from secure_exec_cli.errors import BadCall, OpError
 
@@ -30,3 +32,15 @@ def test_arbitrary_slots_are_read_or_refused():
         except OpError:
             outcomes.add(wire.FAILURE)
     assert outcomes == {wire.BOOLEAN, wire.FAILURE, BadCall}
+
+
+def test_arguments_that_overlap_cannot_multiply_a_memory():
+    memory = memoryview(bytearray(wire.SLOT.pack(wire.BYTES, 256, 0) * 3).ljust(256))
+    assert len(wire.read_parts(memory, 0, 2)) == 2
+    with pytest.raises(OpError, match="too large"):
+        wire.read_parts(memory, 0, 3)
+
+
+def test_long_json_is_refused_unparsed():
+    with pytest.raises(OpError, match="over 1 MiB"):
+        wire.decode([(wire.JSON, 0, b"[" * (wire.MAX_JSON_BYTES + 1))], int)

@@ -13,17 +13,18 @@ class Caller(Protocol):
     """Any exception but an `OpError` means that the request is over, and must reach its end uncaught."""
 
     guest_bytes: int  # keep it up to date: the caller reads it at each call
+    spent: int | None  # something kept that is of no more use. A worker drops it as soon as it has answered
 
     def call_op(self, call: Sequence[Part]) -> Part: ...
 
-    def note_op(self, call: Sequence[Part]) -> None:
-        """For an op that has no answer. The guest may go on before it is done."""
+    def note_op(self, call: Sequence[Part], *, can_wait: bool = False) -> None:
+        """For an op that has no answer. One that `can_wait` need not cross before the next message does."""
 
     def call_import(self, call: "ImportCall") -> int:
         """A tool's. Gives WASI's error number."""
 
-    def print(self, data: bytes) -> None:
-        """Standard output that has waited in the VM."""
+    def print(self, fd: int, data: str | bytes) -> None:
+        """Output that can wait, and so is delivered even if the run has been stopped meanwhile."""
 
     def check_in(self) -> None:
         """After an interrupt."""

@@ -35,13 +35,15 @@ class Heading:
 class LineEnd(ABC):
     def __init__(self) -> None:
         self.heard = Heading()  # of the last message
+        self.postponed = b""  # whole messages, which go before the next
         self._buffer = b""
         self._at = 0
 
     def send(self, kind: int, parts: Sequence[Part], cpu_ns: int = 0, guest_bytes: int = 0) -> None:
-        head = [HEADER.pack(kind, len(parts), cpu_ns, guest_bytes)]
-        head += [SLOT.pack(kind, len(data), number) for kind, number, data in parts]
-        unsent = [b"".join(head), *[part[2] for part in parts if part[2]]]
+        unsent = pack_message(kind, parts, cpu_ns, guest_bytes)
+        if self.postponed:
+            unsent.insert(0, self.postponed)
+            self.postponed = b""
         while (count := self._write(unsent)) < sum(map(len, unsent)):
             while count >= len(unsent[0]):
                 count -= len(unsent.pop(0))
@@ -53,6 +55,8 @@ class LineEnd(ABC):
         heard.kind, count, heard.cpu_ns, heard.guest_bytes = HEADER.unpack(self._take(HEADER.size))
         if count > _MOST_PARTS:
             raise BadCall("a message has too many parts")
+        if not count:
+            return []
         slots = list(SLOT.iter_unpack(self._take(count * SLOT.size)))
         if (size := sum([slot[1] for slot in slots])) > SHORT_BYTES:
             self._admit(size, check_room)
@@ -92,6 +96,15 @@ class LineEnd(ABC):
         while left := size - data.tell():
             data.write(self._read(min(left, STEP_BYTES)))
         return data.getvalue()
+
+
+def pack_message(kind: int, parts: Sequence[Part], cpu_ns: int, guest_bytes: int) -> list[bytes | memoryview]:
+    head, pieces = HEADER.pack(kind, len(parts), cpu_ns, guest_bytes), []
+    for kind, number, data in parts:
+        head += SLOT.pack(kind, len(data), number)
+        if data:
+            pieces.append(data)
+    return [head, *pieces]
 
 
 def describe_failure(error: BaseException) -> tuple[str, ...]:

@@ -33,8 +33,8 @@ class Transport(Protocol):
     def keep(self, number: int, most_bytes: int) -> None:
         """Before the request that makes something under this number."""
 
-    def drop(self, number: int) -> None:
-        """From any thread, and from a finalizer."""
+    def drop(self, number: int, *, is_spent: bool = False) -> None:
+        """From any thread, and from a finalizer. A worker has already dropped what it found to be spent."""
 
 
 class Backend(ABC):

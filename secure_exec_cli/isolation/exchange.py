@@ -66,8 +66,9 @@ class WorkerExchange:
             parts = []
         self._is_heard = True
         services.guest_bytes = max(services.guest_bytes, line.heard.guest_bytes)
-        services.worker_cpu_s += (reported_s := line.heard.cpu_ns / 1e9)
-        self._meter.count(reported_s=reported_s)
+        if reported_s := line.heard.cpu_ns / 1e9:
+            services.worker_cpu_s += reported_s
+            self._meter.count(reported_s=reported_s)
         if line.heard.kind in (kinds.RETURNED, kinds.RAISED):
             self.is_over = True
         elif line.heard.kind in (kinds.OP_NOTE, kinds.SERVICE_NOTE):

@@ -56,7 +56,7 @@ class _Directly:
     def keep(self, number: int, most_bytes: int) -> None:
         pass
 
-    def drop(self, number: int) -> None:
+    def drop(self, number: int, *, is_spent: bool = False) -> None:
         find_request("worker.kept:drop")(number)
 
 

@@ -27,6 +27,7 @@ class Services:
     """For a request that runs no guest, and so has no ops."""
 
     guest_bytes = 0
+    spent: int | None = None
     held_bytes = 0
     worker_cpu_s = 0.0  # by the worker's own word
 
@@ -39,8 +40,8 @@ class Services:
         match values:
             case ["check_in"]:
                 self.check_in()
-            case ["print", bytes(data)]:
-                self.print(data)
+            case ["print", int(fd), str(data) | bytes(data)] if fd in (1, 2):
+                self.print(fd, data)
             case ["check_room", int(size), str(what)]:
                 self.check_room(size, what[:_LONGEST_WHAT])
             case ["hold", int(size), str(what)] if size >= 0:
@@ -65,7 +66,7 @@ class Services:
     def call_op(self, call: Sequence[Part]) -> Part:
         raise BadCall("it called an op, and runs no guest")
 
-    def note_op(self, call: Sequence[Part]) -> None:
+    def note_op(self, call: Sequence[Part], *, can_wait: bool = False) -> None:
         if self.call_op(call)[0] != wire.NOTHING:
             raise BadCall("it did not wait for the answer of an op")
 
@@ -76,7 +77,7 @@ class Services:
         """The same, when it comes over a line."""
         raise BadCall("it called an import, and runs no tool")
 
-    def print(self, data: bytes) -> None:
+    def print(self, fd: int, data: str | bytes) -> None:
         raise BadCall("it printed, and runs no guest")
 
     def check_in(self) -> None:

@@ -5,11 +5,10 @@ import select
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 from secure_exec_cli.boundary.line import DROP, INTERRUPT, NEW_LINE, ORDER, LineEnd
 from secure_exec_cli.isolation.process import SocketEnd, WorkerChild
-from secure_exec_cli.system.green import new_poller
+from secure_exec_cli.system.green import is_patched, new_poller
 from secure_exec_cli.system.threads import ProcessLock
 
 _MOST_IDLE_LINES = 8
@@ -37,14 +36,12 @@ class CallersLine(LineEnd):
         self.end = end
         self.tick_at = 0.0
         self._inbox = memoryview(bytearray(_INBOX_BYTES))  # `recv` shrinks a new one, and fragments the heap
-        self.renew()
+        self.make_pollers()
 
-    def renew(self) -> "CallersLine":
-        """For each request, since gevent may have patched the process after the last."""
+    def make_pollers(self) -> None:
         self._readable, self._writable = new_poller(), new_poller()
         self._readable.register(self.end.fileno(), select.POLLIN)
         self._writable.register(self.end.fileno(), select.POLLOUT)
-        return self
 
     def _read(self, most_bytes: int) -> bytes:
         self._wait(self._readable)
@@ -83,15 +80,13 @@ class WorkerSockets:
 
     def take_line(self) -> CallersLine | None:
         """None while the worker is behind with its orders."""
-        with suppress(IndexError):
-            return self._idle.pop().renew()
-        ours, theirs = self._child.socket_pair()
-        is_sent = self._order(NEW_LINE, 0, theirs)
-        self._child.close_end(theirs)
-        if is_sent:
-            return CallersLine(ours)
-        self._child.close_end(ours)
-        return None
+        try:
+            line = self._idle.pop()
+        except IndexError:
+            return self._new_line()
+        if is_patched():  # perhaps since its last request
+            line.make_pollers()
+        return line
 
     def give_back(self, line: CallersLine, *, is_reusable: bool) -> None:
         if is_reusable and len(self._idle) < _MOST_IDLE_LINES:
@@ -109,6 +104,15 @@ class WorkerSockets:
         self._undropped.append(number)
         self._send_drops()
         return len(self._undropped)
+
+    def _new_line(self) -> CallersLine | None:
+        ours, theirs = self._child.socket_pair()
+        is_sent = self._order(NEW_LINE, 0, theirs)
+        self._child.close_end(theirs)
+        if is_sent:
+            return CallersLine(ours)
+        self._child.close_end(ours)
+        return None
 
     def _send_drops(self) -> None:
         with _lock:

@@ -25,7 +25,7 @@ class VmHost(Protocol):
 
     def on_interrupt(self) -> None: ...
 
-    def print(self, data: bytes) -> None: ...
+    def print(self, fd: int, data: str | bytes) -> None: ...
 
 
 class Vm:
@@ -41,6 +41,7 @@ class Vm:
         self._number = new_number()
         self._transport: Transport | None = None
         self._services = _VmServices(backend, _NO_BUDGET)
+        self._is_spent = False
         self._why_unfit = ""  # of a copy that failed
 
     @property
@@ -61,13 +62,17 @@ class Vm:
         random_state: int = 1,
         clock_zero: float | None = None,
         buffers_output: bool = False,
+        is_watched: bool = False,
     ) -> None:
-        """`opening` answers its first op. With a `clock_zero`, it reads the time without asking."""
+        """`opening` answers its first op. With a `clock_zero`, it reads the time without asking.
+
+        Unless its output `is_watched`, that may wait until the next op or interrupt.
+        """
         if self._why_unfit:
             raise RunStopped("ERR_INTERNAL", self._why_unfit)
         if held_bytes := self._services.held_bytes:
             budget.hold_many(held_bytes, "open hashes, ciphers and compression streams")
-        start = opening, shown_memory, random_state, clock_zero, buffers_output
+        start = opening, shown_memory, random_state, clock_zero, buffers_output, is_watched
         if self._transport:
             return self._call(host, budget, "worker.guest:run", None, *start)
         recipe = self._image, self._most_bytes, self._lasts
@@ -75,6 +80,7 @@ class Vm:
         def make_and_run(transport: Transport) -> None:
             self._move_to(transport)
             self._call(host, budget, "worker.guest:run", recipe, *start)
+            self._is_spent = not self._lasts
 
         return self._backend.use(make_and_run)
 
@@ -99,7 +105,7 @@ class Vm:
     def close(self) -> None:
         transport, self._transport = self._transport, None
         if transport:
-            transport.drop(self._number)
+            transport.drop(self._number, is_spent=self._is_spent)
 
     def _move_to(self, transport: Transport) -> None:
         self.close()
@@ -126,8 +132,8 @@ class _VmServices(Services):
     def call_op(self, call: Sequence[Part]) -> Part:
         return wire.answer(call, self.host.check_room, self.host.call_op)
 
-    def print(self, data: bytes) -> None:
-        self.host.print(data)
+    def print(self, fd: int, data: str | bytes) -> None:
+        self.host.print(fd, data)
 
     def check_in(self) -> None:
         self.host.on_interrupt()

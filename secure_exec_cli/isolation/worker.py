@@ -146,9 +146,9 @@ class SharedWorker(Worker):
     def keep(self, number: int, most_bytes: int) -> None:
         self._kept[number] = self._promise(most_bytes)
 
-    def drop(self, number: int) -> None:
+    def drop(self, number: int, *, is_spent: bool = False) -> None:
         self._forgo(self._kept.pop(number))  # first, since the run's caller may be about to close it
-        if self._sockets.drop(number) > _MOST_UNDROPPED:
+        if not is_spent and self._sockets.drop(number) > _MOST_UNDROPPED:
             self.lose("stopped reading its orders")
 
     def retire(self) -> None:

@@ -43,7 +43,7 @@ class WorkerBackend(Backend):
 
     def use(self, work: Callable[[Transport], T]) -> T:
         try:
-            return work(self._worker())
+            return work(next(iter(self._current), None) or self._worker())  # `prepare` has just looked at it
         except WorkerWasGone:
             return work(self._worker())
 

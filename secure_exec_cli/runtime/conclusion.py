@@ -74,7 +74,7 @@ class StoppedStack:
     def check_room(self, size: int) -> NoReturn:
         raise Trap("No frame is that large")
 
-    def print(self, data: bytes) -> NoReturn:
+    def print(self, fd: int, data: str | bytes) -> NoReturn:
         raise Trap("The run is over")
 
     def on_interrupt(self) -> NoReturn:

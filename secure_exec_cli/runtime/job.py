@@ -51,7 +51,7 @@ class VmJob(ABC):
     def check_room(self, size: int) -> None:
         self._budget.check_room(size, "the size of what it handed to the host")
 
-    def print(self, data: bytes) -> None:
+    def print(self, fd: int, data: str | bytes) -> None:
         raise BadCall("it printed, and has no output")
 
     def on_interrupt(self) -> None:
@@ -98,9 +98,7 @@ class VmJob(ABC):
             self._budget.ledger.guests.pop(vm, None)
             vm.close()
 
-    def _run_guest(
-        self, vm: Vm, opening: str, random_state: int = 1, *, buffers_output: bool = False
-    ) -> None:
+    def _run_guest(self, vm: Vm, opening: str, random_state: int = 1, **output: bool) -> None:
         self._vm = vm
         self._budget.ledger.guests[vm] = vm.grown_bytes
         try:
@@ -111,7 +109,7 @@ class VmJob(ABC):
                 shown_memory=memory_limit(self._context),
                 random_state=random_state,
                 clock_zero=self._context.get(Clock).zero(),
-                buffers_output=buffers_output,
+                **output,
             )
         finally:
             self._budget.check_guests()

@@ -131,8 +131,8 @@ class Run(VmJob):
         """The first `console.assert` that did not hold. A run goes on after one, as in Node."""
         return self._process.failed_assertion
 
-    def print(self, data: bytes) -> None:
-        self._stdio.print(data)
+    def print(self, fd: int, data: str | bytes) -> None:
+        self._stdio.print(fd, data)
 
     def _perform(self) -> None:
         self._prepare()
@@ -175,8 +175,13 @@ class Run(VmJob):
 
         vm, seed = self._take_vm(self._image), request.seed
         try:
-            # With a seed, output is not buffered: where its batches end depends on the clock.
-            self._run_guest(vm, start(self._context), _random_state(seed), buffers_output=seed is None)
+            self._run_guest(
+                vm,
+                start(self._context),
+                _random_state(seed),
+                buffers_output=seed is None,  # where batches end depends on the clock
+                is_watched=bool(request.on_stdout or request.on_stderr),
+            )
         except RunStopped as reason:
             if reason.code in conclusion.PLACED_STOPS:
                 self._stopped_stack = conclusion.StoppedStack(vm, self._context)

@@ -48,19 +48,21 @@ def run(
     random_state: int,
     clock_zero: float | None,
     buffers_output: bool,
+    is_watched: bool,
 ) -> Sequence[object]:
     """As isolation/vm.py describes. With a `recipe`, the VM is made first."""
     if recipe:
         image, most_bytes, lasts = recipe
         kept[number] = Guest(vm.take_instance(vm.load_image(image), most_bytes), most_bytes, lasts)
     guest: Guest = kept[number]
-    host = _RunHost(guest, caller, opening, clock_zero, buffers_output)
+    host = _RunHost(guest, caller, opening, clock_zero, buffers_output, is_watched)
     guest.computing.caller = caller
     try:
         guest.instance.call("run", host, random_state, shown_memory)
     finally:
         del guest.computing.caller
         host.catch_up()
+    caller.spent = None if guest.lasts else number
     return ()
 
 
@@ -81,10 +83,17 @@ class _RunHost:
     _outbox: Outbox | None = None
 
     def __init__(
-        self, guest: Guest, caller: Caller, opening: str, clock_zero: float | None, buffers_output: bool
+        self,
+        guest: Guest,
+        caller: Caller,
+        opening: str,
+        clock_zero: float | None,
+        buffers_output: bool,
+        is_watched: bool,
     ) -> None:
         self._instance, self._computing, self._caller = guest.instance, guest.computing, caller
         self._opening, self._clock_zero, self._buffers_output = opening, clock_zero, buffers_output
+        self._is_watched = is_watched
 
     def answer(self, call: Sequence[Part]) -> Part:
         name = bytes(call[0][2][:_LONGEST_NAME])
@@ -94,7 +103,10 @@ class _RunHost:
             return wire.encode(self._opening)
         self.catch_up()
         if _needs_no_answer(name, call):
-            self._caller.note_op(call)
+            if name == b"process.finish" or self._is_watched:
+                self._caller.note_op(call, can_wait=name == b"process.finish")
+            else:
+                self._caller.print(*wire.decode(call[1:], int))
             return _NO_ANSWER
         if name == b"stdio.open_outbox":
             return wire.answer(call, self._check_room, self._open_outbox)
@@ -110,7 +122,7 @@ class _RunHost:
         """Before the caller hears anything else, so that order and limits hold."""
         self._caller.guest_bytes = self._instance.grown_bytes()
         if self._outbox and (data := self._outbox.take()):
-            self._caller.print(data)
+            self._caller.print(1, data)
 
     def _check_room(self, size: int) -> None:
         self._caller.check_room(size, "the size of what it handed to the host")

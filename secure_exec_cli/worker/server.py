@@ -11,8 +11,9 @@ from secure_exec_cli.boundary import line as kinds
 from secure_exec_cli.boundary import wire
 from secure_exec_cli.boundary.caller import find_request
 from secure_exec_cli.boundary.guest_threads import interrupters
-from secure_exec_cli.boundary.line import LineEnd, describe_failure, failure_from
+from secure_exec_cli.boundary.line import LineEnd, describe_failure, failure_from, pack_message
 from secure_exec_cli.boundary.wire import Part
+from secure_exec_cli.worker.kept import drop
 
 if TYPE_CHECKING:
     from secure_exec_cli.boundary.tool import ImportCall
@@ -25,6 +26,7 @@ class RemoteCaller(LineEnd):
     """The `Caller` of each request on one line."""
 
     guest_bytes = 0
+    spent: int | None = None
     interrupts = 0  # of the whole worker
 
     def __init__(self, descriptor: int) -> None:
@@ -52,8 +54,8 @@ class RemoteCaller(LineEnd):
         self._send_parts(kinds.OP, call)
         return self._await_answer()
 
-    def note_op(self, call: Sequence[Part]) -> None:
-        self._send_parts(kinds.OP_NOTE, call)
+    def note_op(self, call: Sequence[Part], *, can_wait: bool = False) -> None:
+        (self._postpone if can_wait else self._send_parts)(kinds.OP_NOTE, call)
 
     def call_import(self, call: "ImportCall") -> int:
         self._send_parts(kinds.IMPORT, call.to_parts())
@@ -66,8 +68,8 @@ class RemoteCaller(LineEnd):
             elif self.heard.kind == kinds.RETURNED:
                 return int(parts[0][1])
 
-    def print(self, data: bytes) -> None:
-        self._tell(kinds.SERVICE_NOTE, ("print", data))
+    def print(self, fd: int, data: str | bytes) -> None:
+        self._postpone(kinds.SERVICE_NOTE, [*map(wire.encode, ("print", fd, data))])
 
     def check_in(self) -> None:
         self._seen_interrupts = RemoteCaller.interrupts
@@ -98,12 +100,14 @@ class RemoteCaller(LineEnd):
 
     def _perform(self, request: str, arguments: tuple[object, ...]) -> None:
         self._counted_ns, self._seen_interrupts = time.thread_time_ns(), RemoteCaller.interrupts
-        self.guest_bytes = 0
+        self.guest_bytes, self.spent = 0, None
         try:
             kind, parts = kinds.RETURNED, [*map(wire.encode, find_request(request)(self, *arguments))]
         except BaseException as error:
             kind, parts = kinds.RAISED, [*map(wire.encode, describe_failure(error))]
         self._send_parts(kind, parts)
+        if self.spent:
+            drop(self.spent)
 
     def _ask(self, *values: object) -> Part:
         self._tell(kinds.SERVICE, values)
@@ -111,6 +115,13 @@ class RemoteCaller(LineEnd):
 
     def _tell(self, kind: int, values: Sequence[object]) -> None:
         self._send_parts(kind, [*map(wire.encode, values)])
+
+    def _postpone(self, kind: int, parts: Sequence[Part]) -> None:
+        """To wake the caller costs more than all else about a note."""
+        if len(self.postponed) > wire.SHORT_BYTES:
+            self._send_parts(kind, parts)
+        else:
+            self.postponed += b"".join(pack_message(kind, parts, 0, self.guest_bytes))
 
     def _send_parts(self, kind: int, parts: Sequence[Part]) -> None:
         before, self._counted_ns = self._counted_ns, time.thread_time_ns()

@@ -19,7 +19,7 @@ _RECORDS_BYTES = 256 << 10  # each read is three crossings
 
 @op("stdio.write")
 def write(run: RunContext, fd: Literal[1, 2], data: str | bytes) -> None:
-    run.get(Stdio).write(fd, _encode(data) if isinstance(data, str) else data)
+    run.get(Stdio).write(fd, _encode(data))
 
 
 @op("stdio.read_later")
@@ -81,10 +81,10 @@ class Stdio(Capability):
             self.run.budget.check()
             self._deliver(fd, data[start : start + MIB])
 
-    def print(self, data: bytes) -> None:
-        """Deliver what waited in the VM, even if the run has been stopped since it was printed."""
+    def print(self, fd: int, data: str | bytes) -> None:
+        """Deliver what has waited, even if the run has been stopped since it was printed."""
         if self.is_collecting:
-            self._deliver(1, data)
+            self._deliver(1 if fd == 1 else 2, _encode(data))
 
     def check_stdin_is_free(self) -> None:
         """A second reader would take records away without a word."""
@@ -142,7 +142,9 @@ class Stdio(Capability):
         return self._reader
 
 
-def _encode(text: str) -> bytes:
+def _encode(text: str | bytes) -> bytes:
+    if isinstance(text, bytes):
+        return text
     try:
         return text.encode()
     except UnicodeEncodeError:  # each lone surrogate becomes U+FFFD

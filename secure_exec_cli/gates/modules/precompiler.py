@@ -62,7 +62,7 @@ class _CompilerHost:
         if size > self._budget.ledger.room_for_host():
             raise _GaveUp
 
-    def print(self, data: bytes) -> NoReturn:
+    def print(self, fd: int, data: str | bytes) -> NoReturn:
         raise _GaveUp
 
     def on_interrupt(self) -> None:

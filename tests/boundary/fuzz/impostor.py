@@ -135,7 +135,13 @@ def changed_values(turn):
 
 @trick
 def flood(turn):
-    notes = [("check_in",), ("print", bytes(16_000)), ("print", b""), ("hold", 16_000, ""), ("release", 0)]
+    notes = [
+        ("check_in",),
+        ("print", 1, bytes(16_000)),
+        ("print", 2, ""),
+        ("hold", 16_000, ""),
+        ("release", 0),
+    ]
     turn.become(*turn.chance.choice([(OP_NOTE, "stdio.write", 2, "")] + [(SERVICE_NOTE, *n) for n in notes]))
     many = turn.as_bytes() * 100
     while True:
@@ -149,7 +155,7 @@ def silence(turn):
 
 @trick
 def drip(turn):
-    turn.become(SERVICE_NOTE, "print", bytes(10_000))
+    turn.become(SERVICE_NOTE, "print", 1, bytes(10_000))
     for byte in turn.as_bytes():
         turn.write(bytes([byte]))
         time.sleep(0.002)

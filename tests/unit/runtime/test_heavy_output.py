@@ -89,3 +89,11 @@ def test_an_outbox_must_lie_in_memory(address):
 def test_false_bounds_reach_nothing_else(start, end, size):
     outbox = Outbox(memoryview(bytearray(struct.pack("<II", start, end) + bytes(1 << 16))), 0)
     assert (len(outbox.take()), outbox.take()) == (size, b"")
+
+
+@pytest.mark.parametrize("seed", [None, 1])
+def test_what_was_printed_just_before_a_limit_is_kept(seed):
+    source = 'console.log("a"); console.error("b\\ud800"); while (true);'
+    hurried = sandbox(timeout="80ms")  # sooner than the first interrupt
+    results = [hurried.execute(source, language="js", seed=seed) for _ in range(3)]
+    assert ("timed_out", "a\n", "b\ufffd\n") in [(r.outcome, r.stdout, r.stderr) for r in results]

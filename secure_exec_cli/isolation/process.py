@@ -13,7 +13,6 @@ from secure_exec_cli.errors import SecureExecError, WorkerLost
 from secure_exec_cli.system.assets import PACKAGE, cache_home
 from secure_exec_cli.system.children import Child
 from secure_exec_cli.system.spawn import off_standard_streams, python_path
-from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.system.waiting import Check, ready, wait_until
 
 _BOOT = (
@@ -24,7 +23,6 @@ _LOADER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")  # some builds of P
 _LONGEST_START_S = 120.0  # it may have to compile the engine
 _DYING_S = 0.25
 
-_lock = ProcessLock()
 _early: list["WorkerChild"] = []
 
 
@@ -62,7 +60,7 @@ class WorkerChild(Child):
             descriptor = self.control.fileno()  # first, since another thread may close it
             if not self.why_lost:
                 ready(seconds, read=[descriptor])
-            with _lock, suppress(BlockingIOError):
+            with self._lock, suppress(BlockingIOError):
                 self.layers = self.layers or self._read_layers()
             if not self.layers and time.monotonic() > self._started_at + _LONGEST_START_S:
                 raise self.lose("did not start in time")
@@ -127,5 +125,4 @@ def start_early(role: str) -> None:
 
 
 def take_early() -> WorkerChild | None:
-    with _lock:
-        return _early.pop() if _early else None
+    return _early.pop() if _early else None

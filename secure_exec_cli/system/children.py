@@ -11,7 +11,6 @@ from contextlib import suppress
 
 from secure_exec_cli.system import spawn
 from secure_exec_cli.system.green import is_patched, reaped_by_gevent, refuse_eventlet, unpatched, watch_exits
-from secure_exec_cli.system.threads import start_thread
 from secure_exec_cli.system.waiting import SLOW_TICK_S, TICK_S, ready
 
 _CHUNK_BYTES = 1 << 16
@@ -173,8 +172,9 @@ class Child:
         self._close_fds(*self._fds)
         if self.is_urgent and _is_on_event_loop():  # the system takes a while to free a large process
             with suppress(RuntimeError):
-                return start_thread(self._reap)
-        return self._reap()
+                _thread.start_new_thread(self._reap, ())  # `threading` would delay a command's worker
+                return
+        self._reap()
 
     def _reap(self) -> None:
         if self.pid and self._status is None:

@@ -45,7 +45,7 @@ class Session(Runner):
 
     @property
     def closed(self) -> bool:
-        return self._state is None
+        return (state := self._state) is None or state.is_lost
 
     def fork(self) -> "Session":
         """An independent copy, made when no call is under way. That of a closed session is closed."""
@@ -90,7 +90,7 @@ class Session(Runner):
         call = self._call = (
             SessionCall(state, self._policy, request, self._backend, self._collections) if state else None
         )
-        if call is None or self.closed:  # a `close` on another thread may have missed the call
+        if call is None or self._state is None:  # a `close` on another thread may have missed the call
             error = ErrorInfo(code="ERR_SESSION_CLOSED", message=f"The session is closed: {self._why_closed}")
             return _without_running({"outcome": "failed", "exit_code": 1, "error": error})
         try:
@@ -101,6 +101,9 @@ class Session(Runner):
             raise
         if call.is_fatal:
             self._give_up(call, _how_it_ended(result), None if result.exited else spare)
+        if result.outcome == "errored" and result.error and state and state.is_lost:
+            message = f"The session is closed, and its variables and files are lost. {result.error.message}"
+            return result._replace(error=result.error._replace(message=message))
         return result
 
     def _give_up(self, call: SessionCall, what_happened: str, spare: SessionState | None) -> None:

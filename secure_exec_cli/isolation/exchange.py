@@ -10,7 +10,7 @@ from secure_exec_cli.boundary import line as kinds
 from secure_exec_cli.boundary import wire
 from secure_exec_cli.boundary.line import describe_failure, failure_from
 from secure_exec_cli.boundary.wire import Part
-from secure_exec_cli.errors import BadCall, OpError, WorkerLost, WorkerWasGone
+from secure_exec_cli.errors import BadCall, OpError, RunStopped, WorkerLost, WorkerWasGone
 from secure_exec_cli.isolation.cpu_meter import CpuMeter
 from secure_exec_cli.isolation.services import Services
 from secure_exec_cli.isolation.sockets import CallersLine, HungUp
@@ -33,7 +33,7 @@ class WorkerExchange:
         self.is_over = False  # in good order, so that the line can serve again
         self._worker, self._line, self._services, self._meter = worker, line, services, meter
         self._ending: BaseException | None = None  # after which the worker is given nothing more
-        self._is_heard = False
+        self._is_heard = self._is_answering = False
         self._give_up_at = math.inf
 
     def complete(self, request: str, arguments: tuple[Any, ...]) -> Sequence[Any]:
@@ -58,6 +58,11 @@ class WorkerExchange:
             del line.on_tick
             self._ending = None  # its traceback holds this exchange
 
+    def abandon(self) -> None:
+        """From any thread, when the worker has died. A run that waits in an op is not reading its line."""
+        if self._is_answering:
+            self._services.budget.stop(RunStopped("ERR_INTERNAL", str(self._worker.lose())))
+
     def _serve_next(self) -> list[Part]:
         line, services = self._line, self._services
         try:
@@ -74,7 +79,10 @@ class WorkerExchange:
         elif line.heard.kind in (kinds.OP_NOTE, kinds.SERVICE_NOTE):
             self._answer(parts)
         elif line.heard.kind in (kinds.OP, kinds.SERVICE, kinds.IMPORT):
-            line.send(*self._answer(parts))
+            self._is_answering = True
+            answer = self._answer(parts)
+            self._is_answering = False
+            line.send(*answer)
         else:
             raise BadCall("a message is of no known kind")
         return parts

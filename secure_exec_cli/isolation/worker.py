@@ -38,6 +38,7 @@ class Worker:
         self.child = child
         self._meters: dict[Budget, CpuMeter] = {}  # of the runs that have a request under way
         self._measured: CpuMeter | None = None  # it has been the only one since the last measure
+        self._exchanges: set[WorkerExchange] = set()
         self._sockets = WorkerSockets(child)
 
     @property
@@ -50,10 +51,11 @@ class Worker:
         meter = self._enter(budget := services.budget)
         try:
             line = self._take_line(budget.check)
-            exchange = WorkerExchange(self, line, services, meter)
+            self._exchanges.add(exchange := WorkerExchange(self, line, services, meter))
             try:
                 return exchange.complete(request, arguments)
             finally:
+                self._exchanges.discard(exchange)
                 self._sockets.give_back(line, is_reusable=exchange.is_over)
         finally:
             self._leave(budget, meter)
@@ -61,7 +63,7 @@ class Worker:
     def measure(self) -> None:
         """Its word on CPU time is taken only while one run's cannot be told from another's."""
         with _lock:
-            if len(self._meters) != 1 or not self._is_measurable:
+            if len(self._meters) != 1 or not self._is_measurable or self.is_lost:
                 return
             [meter], seconds = self._meters.values(), self.child.take_cpu_s()
             was_alone, self._measured = self._measured is meter, meter
@@ -107,6 +109,9 @@ class Worker:
     def _interrupt(self) -> None:
         self._sockets.interrupt()
         self.measure()  # the run's own thread may be waiting in an op
+        if self.is_lost:
+            for exchange in self._exchanges.copy():
+                exchange.abandon()
 
 
 class ThrowawayWorker(Worker):

@@ -117,6 +117,25 @@ def test_a_session_whose_worker_is_frozen_ends_its_call(family, impatient, recov
     assert session.closed
 
 
+@pytest.mark.parametrize(
+    "wait",
+    [
+        "await new Promise((wake) => setTimeout(wake, 1e6))",
+        "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)",
+    ],
+)
+def test_a_run_that_waits_learns_of_the_death_and_is_not_charged_for_it(family, wait):
+    sandbox, printed = sandbox_with(timeout="20s"), threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(sandbox.execute, f"console.log(1); {wait}", on_stdout=lambda _: printed.set())
+        assert printed.wait(60)
+        time.sleep(0.3)
+        family.one().kill()
+        result = waiting.result()
+    assert ending(result) == ("errored", KILLED)
+    assert result.usage.wall_ms < 10_000 and result.usage.cpu_ms < 250
+
+
 def test_runs_under_way_are_errored_and_nothing_is_repeated(family, server):
     calls, everyone = [], threading.Barrier(5)
 
@@ -157,8 +176,13 @@ def test_sessions_and_forks_say_that_their_worker_died(family, recover):
     after = session.fork()
     assert ending(run(sandbox)) == ("succeeded", 1)
     for each in (session, before, after):
+        assert each.closed
         outcome, message = ending(run(each, "kept"))
-        assert (outcome, message.endswith(KILLED), each.closed) == ("errored", True, True)
+        assert (outcome, message.endswith(KILLED), "variables and files are lost" in message) == (
+            "errored",
+            True,
+            True,
+        )
         later = run(each).error
         assert (later.code, later.message.endswith(KILLED)) == ("ERR_SESSION_CLOSED", True)
     assert run(sandbox.session(recover=recover)).outcome == "succeeded"

@@ -1,7 +1,6 @@
 """One request to a worker, and all that the worker sends until it ends. Any of that may be hostile."""
 
 import marshal
-import math
 import time
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -34,7 +33,7 @@ class WorkerExchange:
         self._worker, self._line, self._services, self._meter = worker, line, services, meter
         self._ending: BaseException | None = None  # after which the worker is given nothing more
         self._is_heard = self._is_answering = False
-        self._give_up_at = math.inf
+        self._patience_s = worker.patience_s  # what is left of it
 
     def complete(self, request: str, arguments: tuple[Any, ...]) -> Sequence[Any]:
         line = self._line
@@ -132,10 +131,10 @@ class WorkerExchange:
     def _tick(self) -> None:
         self._worker.measure()
         if reason := self._ending or self._services.poll():
-            self._give_up_at = min(self._give_up_at, time.monotonic() + self._worker.patience_s)
-            if time.monotonic() >= self._give_up_at:
+            if self._patience_s <= 0:
                 self._worker.lose("was killed, since one of its runs did not stop when it was told to")
                 raise reason
+            self._patience_s -= self._line.tick_s  # not by the clock, since we too may have been held up
 
 
 class _NoRoom(Exception):

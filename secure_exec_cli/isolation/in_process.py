@@ -21,6 +21,9 @@ _NEVER_YIELDS = (
 
 
 class InProcess(Backend):
+    def __reduce__(self) -> str:
+        return "IN_PROCESS"
+
     def prepare(self, budget: Budget) -> tuple[Layer, ...]:
         if is_patched("threading"):
             raise UsageError(_NEVER_YIELDS)

@@ -2,12 +2,12 @@
 
 import weakref
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, TypeVar, cast
 
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import BadCall, PolicyError, RunStopped, WorkerLost, WorkerWasGone
-from secure_exec_cli.isolation.backend import Backend, IsolationChoice, Transport
+from secure_exec_cli.isolation.backend import Backend, IsolationChoice, Transport, new_number
 from secure_exec_cli.isolation.esbuild import EsbuildPool
 from secure_exec_cli.isolation.services import Services
 from secure_exec_cli.isolation.worker import SharedWorker, ThrowawayWorker
@@ -32,20 +32,32 @@ class WorkerBackend(Backend):
         self._current: list[SharedWorker] = []  # at most one
         weakref.finalize(self, _retire, self._current, self.esbuild).atexit = False
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy of a sandbox has processes of its own."""
+        return WorkerBackend, (self.isolation,)
+
     def prepare(self, budget: Budget) -> tuple[Layer, ...]:
-        child = self._worker().child
-        if not child.layers:
-            with budget.paused():  # the start of a worker is no part of a run
-                child.wait_until_ready(budget.check)
+        with _lock:
+            worker = self._worker()
+            if is_starting := not (child := worker.child).layers:
+                worker.keep(claim := new_number(), 0)  # so that a `close` leaves it until it has started
+        if is_starting:
+            try:
+                with budget.paused():  # the start of a worker is no part of a run
+                    child.wait_until_ready(budget.check)
+            finally:
+                worker.drop(claim, is_spent=True)
         if self.isolation == "process" and "seccomp" not in child.layers:
             raise PolicyError(_NO_CONFINEMENT)
         return cast(tuple[Layer, ...], child.layers)
 
     def use(self, work: Callable[[Transport], T]) -> T:
-        try:
+        with suppress(WorkerWasGone):
             return work(next(iter(self._current), None) or self._worker())  # `prepare` has just looked at it
-        except WorkerWasGone:
+        try:
             return work(self._worker())
+        except WorkerWasGone as gone:  # `work` may be a step of a run, which must not be tried again for this
+            raise WorkerLost(gone.why) from None
 
     def separate(self) -> Backend:
         return WorkerBackend(self.isolation)

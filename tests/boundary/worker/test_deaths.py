@@ -1,6 +1,8 @@
 """Workers die, hang and are left. Nothing is repeated, and nothing stays behind."""
 
+import copy
 import gc
+import pickle
 import signal
 import subprocess
 import sys
@@ -14,9 +16,12 @@ from boundary.worker.processes import BOOT, ESCAPE, Family, boot_after, escape, 
 from support.deadlines import until
 
 from secure_exec_cli import Policy, Sandbox
-from secure_exec_cli.errors import WorkerLost
+from secure_exec_cli.budget import Budget
+from secure_exec_cli.errors import RunStopped, WorkerLost, WorkerWasGone
 from secure_exec_cli.isolation import process
+from secure_exec_cli.isolation.services import Services
 from secure_exec_cli.isolation.worker import SharedWorker
+from secure_exec_cli.limits import Limits
 
 KILLED = "The sandbox's worker process was killed by signal 9"
 
@@ -166,6 +171,31 @@ def test_a_worker_that_died_idle_costs_the_next_run_nothing(family, monkeypatch,
     until(lambda: len(family.all()) == 1 + (language == "ts"))
 
 
+def test_a_run_is_not_repeated_when_two_workers_in_a_row_are_gone_for_its_import(monkeypatch, tmp_path):
+    def ask_unless_to_transpile(worker, services, request, *arguments):
+        if request.startswith("compiler."):
+            raise WorkerWasGone("hung up")
+        return ask(worker, services, request, *arguments)
+
+    ask, calls = SharedWorker.ask, []
+    monkeypatch.setattr(SharedWorker, "ask", ask_unless_to_transpile)
+    (tmp_path / "part.ts").write_text("export {}")
+    (main := tmp_path / "main.js").write_text("await host.pay(); await import('./part.ts')")
+    result = sandbox_with({"pay": lambda: calls.append(1)}, modules=[str(tmp_path)]).execute(main)
+    assert (ending(result), calls) == (("errored", "The sandbox's worker process hung up"), [1])
+
+
+def test_a_worker_is_not_blamed_for_the_time_that_a_callback_took(monkeypatch):
+    monkeypatch.setattr(SharedWorker, "patience_s", 0.5)
+    monkeypatch.setattr(BOOT, boot_after(ESCAPE))
+    monkeypatch.setattr(Services, "print", lambda *_: time.sleep(0.55))
+    sandbox = sandbox_with()
+    run(sandbox)
+    (budget := Budget(Limits())).stop(RunStopped("ERR_CANCELLED", ""))
+    code = "import time; time.sleep(0.07); caller.print(1, 'a'); caller.release(0); time.sleep(0.05)"
+    assert sandbox._backend.ask(budget, "escape:run", code) == [None]
+
+
 @pytest.mark.parametrize("recover", [False, True])
 def test_sessions_and_forks_say_that_their_worker_died(family, recover):
     sandbox = sandbox_with()
@@ -212,6 +242,27 @@ def test_closing_leaves_no_process_and_no_descriptor(family):
     with sandbox_with() as sandbox:
         assert sandbox.evaluate("1 as number").outcome == "succeeded"
     until(lambda: not family.all() and psutil.Process().num_fds() <= descriptors, within_s=5)
+
+
+def test_closing_while_the_worker_starts_does_not_fail_the_run(family, monkeypatch):
+    def close_and_wait(child, check):
+        monkeypatch.undo()
+        sandbox.close()
+        child.wait_until_ready(check)
+
+    monkeypatch.setattr(process.WorkerChild, "wait_until_ready", close_and_wait)
+    with sandbox_with() as sandbox:
+        assert ending(run(sandbox)) == ("succeeded", 1)
+    until(lambda: not family.all(), within_s=5)
+
+
+@pytest.mark.parametrize(("setting", "workers"), [("none", 0), ("process", 3)])
+def test_a_used_sandbox_can_be_copied_and_each_copy_has_its_own_worker(family, setting, workers):
+    sandbox = Sandbox(isolation=setting)
+    first = sandbox.evaluate("enum Copied { a = 1 }; Copied.a")
+    twins = [pickle.loads(pickle.dumps(sandbox)), copy.deepcopy(sandbox)]
+    assert [run(twin).isolation for twin in twins] == [first.isolation] * 2
+    assert len(family.of_kind("worker")) == workers
 
 
 def test_a_session_keeps_the_worker_of_a_closed_sandbox(family, tmp_path):

@@ -14,6 +14,8 @@ from secure_exec_cli.system.threads import ProcessLock
 _MOST_IDLE_LINES = 8
 _INBOX_BYTES = 1 << 16
 _QUIETLY = getattr(_socket, "MSG_NOSIGNAL", 0)  # the application may not ignore SIGPIPE
+# macOS may shut down a socket that its sender closes while it is on its way.
+_MUST_HOLD_SENT_ENDS = sys.platform == "darwin"
 
 _lock = ProcessLock()
 
@@ -43,6 +45,9 @@ class CallersLine(LineEnd):
         self._readable.register(self.end.fileno(), select.POLLIN)
         self._writable.register(self.end.fileno(), select.POLLOUT)
 
+    def close(self, child: WorkerChild) -> None:
+        child.close_end(self.end)
+
     def _read(self, most_bytes: int) -> bytes:
         self._wait(self._readable)
         try:
@@ -65,9 +70,34 @@ class CallersLine(LineEnd):
         while True:
             if (now := time.monotonic()) >= self.tick_at:
                 self.tick_at = now + self.tick_s
-                self.on_tick()
+                self._tick()
             if poller.poll((self.tick_at - now) * 1000):
                 return
+
+    def _tick(self) -> None:
+        self.on_tick()
+
+
+class _HoldingLine(CallersLine):
+    """It keeps the worker's end open too, until the worker has answered on it or is lost."""
+
+    def __init__(self, end: SocketEnd, theirs: SocketEnd, child: WorkerChild) -> None:
+        super().__init__(end)
+        self._theirs, self._child = theirs, child
+
+    def close(self, child: WorkerChild) -> None:
+        child.close_end(self._theirs)
+        super().close(child)
+
+    def _read(self, most_bytes: int) -> bytes:
+        data = super()._read(most_bytes)
+        self._child.close_end(self._theirs)
+        return data
+
+    def _tick(self) -> None:
+        if self._child.is_lost:
+            self._child.close_end(self._theirs)
+        super()._tick()
 
 
 class WorkerSockets:
@@ -92,7 +122,7 @@ class WorkerSockets:
         if is_reusable and len(self._idle) < _MOST_IDLE_LINES:
             self._idle.append(line)
         else:
-            self._child.close_end(line.end)
+            line.close(self._child)
         if self._undropped:
             self._send_drops()
 
@@ -108,6 +138,8 @@ class WorkerSockets:
     def _new_line(self) -> CallersLine | None:
         ours, theirs = self._child.socket_pair()
         is_sent = self._order(NEW_LINE, 0, theirs)
+        if is_sent and _MUST_HOLD_SENT_ENDS:
+            return _HoldingLine(ours, theirs, self._child)
         self._child.close_end(theirs)
         if is_sent:
             return CallersLine(ours)

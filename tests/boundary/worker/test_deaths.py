@@ -18,7 +18,7 @@ from support.deadlines import until
 from secure_exec_cli import Policy, Sandbox
 from secure_exec_cli.budget import Budget
 from secure_exec_cli.errors import RunStopped, WorkerLost, WorkerWasGone
-from secure_exec_cli.isolation import process
+from secure_exec_cli.isolation import process, sockets
 from secure_exec_cli.isolation.services import Services
 from secure_exec_cli.isolation.worker import SharedWorker
 from secure_exec_cli.limits import Limits
@@ -216,6 +216,15 @@ def test_sessions_and_forks_say_that_their_worker_died(family, recover):
         later = run(each).error
         assert (later.code, later.message.endswith(KILLED)) == ("ERR_SESSION_CLOSED", True)
     assert run(sandbox.session(recover=recover)).outcome == "succeeded"
+
+
+def test_a_line_whose_far_end_is_held_as_on_macos_shows_a_death(family, monkeypatch):
+    monkeypatch.setattr(sockets, "_MUST_HOLD_SENT_ENDS", True)
+    with sandbox_with() as sandbox, ThreadPoolExecutor(1) as pool:
+        silent = pool.submit(run, sandbox, "for (;;);")
+        until(lambda: has_worked("worker", 0.3)(family))
+        family.one().kill()
+        assert ending(silent.result(10)) == ("errored", KILLED)
 
 
 def test_a_worker_that_was_started_long_before_its_first_run_is_used(monkeypatch):

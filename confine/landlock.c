@@ -1,6 +1,8 @@
 // Landlock: no file but the listed ones, no port, and no signal or abstract socket outside this process.
+#include <asm/statfs.h>
 #include <linux/fcntl.h>
 #include <linux/landlock.h>
+#include <linux/magic.h>
 
 #include "confine.h"
 
@@ -27,6 +29,12 @@ static long new_ruleset(void) {
     return SYSCALL(landlock_create_ruleset, &denied, sizeof denied);
 }
 
+// A rule names an inode. 9p, which serves /mnt/c under WSL, makes a new one for a path that nobody holds open.
+static bool must_stay_open(long file) {
+    struct statfs system;
+    return !SYSCALL(fstatfs, file, &system) && system.f_type == V9FS_MAGIC;
+}
+
 static long allow_beneath(long ruleset, const char *path, __u64 rights) {
     long file = SYSCALL(openat, AT_FDCWD, path, O_PATH | O_CLOEXEC);
     if (file == -ENOENT || file == -ENOTDIR || file == -EACCES || file == -ELOOP) return 0; // nothing to allow
@@ -37,7 +45,7 @@ static long allow_beneath(long ruleset, const char *path, __u64 rights) {
         rule.allowed_access &= ~LANDLOCK_ACCESS_FS_READ_DIR;
         error = SYSCALL(landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule);
     }
-    SYSCALL(close, file);
+    if (!must_stay_open(file)) SYSCALL(close, file);
     return error;
 }
 

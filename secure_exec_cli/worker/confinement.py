@@ -49,6 +49,9 @@ def _prepare_imports(packages: Sequence[str]) -> list[bytes]:
             CDLL(os.fsdecode(path))  # with every library that it needs
         except OSError:  # its import will say why
             continue
+    # Python would list the standard library again after an update of it, and find nothing.
+    if finder := sys.path_importer_cache.get(os.path.dirname(os.__file__)):
+        vars(finder)["_fill_cache"] = lambda: None
     return readable
 
 

@@ -29,7 +29,7 @@ def files_for_imports(packages: Sequence[str]) -> tuple[list[bytes], list[bytes]
 
 
 def _standard_library() -> list[bytes]:
-    """Its own folder cannot be listed afterwards, but Python has kept the list since its first import."""
+    """Not its own folder, which holds `site-packages`."""
     folder = os.fsencode(os.path.dirname(os.__file__))
     entries = [entry.path for entry in _entries(folder) if entry.name not in _NOT_STANDARD]
     return [*entries, *_on_sys_path("/lib-dynload"), *_on_sys_path(".zip")]

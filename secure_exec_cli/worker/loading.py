@@ -34,8 +34,9 @@ class _Finder(dict[str, "ModuleSpec"]):
 
 def find_packages(callers_paths: list[str]) -> list[str]:
     """Make our dependencies importable, and give their paths and ours."""
-    del sys.path[-1]  # it was lent to find this package
-    found = filter(None, (PathFinder.find_spec(name, callers_paths) for name in _DEPENDENCIES))
+    # The last was lent to find this package. The caller may know it only by a relative path.
+    folders = [*callers_paths, sys.path.pop()]
+    found = filter(None, (PathFinder.find_spec(name, folders) for name in _DEPENDENCIES))
     sys.meta_path.insert(0, specs := _Finder({spec.name: spec for spec in found}))
     return [PACKAGE, *((spec.submodule_search_locations or [str(spec.origin)])[0] for spec in specs.values())]
 

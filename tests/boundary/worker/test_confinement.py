@@ -143,11 +143,41 @@ print((int(fields["NoNewPrivs"]), int(fields["CapPrm"], 16), [resource.getrlimit
     assert 1000 < descriptors <= 1280
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="x32 is part of x86-64")
-def test_a_call_of_another_architecture_kills():
-    getpid_of_x32 = 0x4000_0000 | 39
-    done = python(f"import ctypes; confine(None); ctypes.CDLL(None).syscall({getpid_of_x32})")
-    assert done.returncode == -signal.SIGSYS
+GETPID = {
+    "x32": "b827000040 0f05 c3",  # mov $0x40000027, %eax; syscall; ret
+    "i386": "b814000000 cd80 c3",  # mov $20, %eax; int $0x80; ret
+}
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="These are parts of x86-64")
+@pytest.mark.parametrize("architecture", GETPID)
+def test_a_call_of_another_architecture_kills(architecture):
+    prepare = f"""
+import ctypes, mmap
+(page := mmap.mmap(-1, 4096, mmap.MAP_PRIVATE, prot=7)).write(bytes.fromhex({GETPID[architecture]!r}))
+getpid = ctypes.CFUNCTYPE(None)(ctypes.addressof(ctypes.c_char.from_buffer(page)))
+"""
+    if python(prepare + "getpid()").returncode:
+        pytest.skip("This kernel has no such calls")
+    assert python(prepare + "confine(None); getpid()").returncode == -signal.SIGSYS
+
+
+def test_a_socket_that_it_was_handed_can_pass_no_descriptor_and_name_no_address(targets):
+    code = f"""
+import socket
+ours, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
+theirs.bind(address := {targets.canary + ".socket"!r})
+def works(send, *arguments):
+    try:
+        return bool(send(*arguments))
+    except PermissionError:
+        return False
+sends = [(ours.send, b"."), (ours.sendto, b".", address), (socket.send_fds, ours, [b"."], [0])]
+before = [works(*send) for send in sends]
+confine(None)
+print((before, [works(*send) for send in sends]))
+"""
+    assert printed_by(code) == ([True, True, True], [True, False, False])
 
 
 @needs_landlock
@@ -190,6 +220,35 @@ text = brotli.decompress(brotli.compress(zlib.decompress(zlib.compress("\\u65e5"
 print(json.dumps([unicodedata.name(text.decode("shift_jis")), ada_url.URL("HTTP://A/b/..").href]))
 """
     assert printed_by(code) == ["CJK UNIFIED IDEOGRAPH-65E5", "http://a/"]
+
+
+@needs_landlock
+def test_the_standard_library_can_be_imported_after_its_folder_has_changed():
+    code = """
+confine([])
+sys.path_importer_cache[os.path.dirname(os.__file__)].invalidate_caches()  # as a new time on it does
+import colorsys
+print(repr(colorsys.__name__))
+"""
+    assert printed_by(code) == "colorsys"
+
+
+def test_an_installation_that_the_caller_knows_by_a_relative_path_works(tmp_path):
+    """As after `pip install --target vendor`."""
+    (tmp_path / "vendor").mkdir()
+    for package in (*PACKAGES, importlib.util.find_spec("typing_extensions").origin):
+        (tmp_path / "vendor" / os.path.basename(package)).symlink_to(package)
+    code = """
+import sys
+sys.path.append("vendor")
+from secure_exec_cli import Sandbox
+result = Sandbox(isolation="process").evaluate("new URL('http://a/b/..').href")
+print(result.value or result.error)
+"""
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout == "http://a/\n", done.stderr
 
 
 @needs_landlock

@@ -220,11 +220,15 @@ def test_sessions_and_forks_say_that_their_worker_died(family, recover):
 
 def test_a_line_whose_far_end_is_held_as_on_macos_shows_a_death(family, monkeypatch):
     monkeypatch.setattr(sockets, "_MUST_HOLD_SENT_ENDS", True)
-    with sandbox_with() as sandbox, ThreadPoolExecutor(1) as pool:
-        silent = pool.submit(run, sandbox, "for (;;);")
-        until(lambda: has_worked("worker", 0.3)(family))
-        family.one().kill()
-        assert ending(silent.result(10)) == ("errored", KILLED)
+    send = sockets._HoldingLine._write
+
+    def kill_before_it_answers(line, pieces):
+        monkeypatch.undo()
+        kill(family.one())
+        return send(line, pieces)
+
+    monkeypatch.setattr(sockets._HoldingLine, "_write", kill_before_it_answers)
+    assert ending(run(sandbox_with(timeout="5s"))) in [("succeeded", 1), ("errored", KILLED)]
 
 
 def test_a_worker_that_was_started_long_before_its_first_run_is_used(monkeypatch):

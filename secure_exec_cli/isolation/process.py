@@ -19,7 +19,12 @@ _BOOT = (
     "import gc, sys; gc.disable(); sys.path.append(sys.argv[1]); "
     "from secure_exec_cli.worker.main import main; main()"
 )
-_LOADER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")  # some builds of Python cannot start without
+# Some installations of Python cannot start without these.
+_LOADER_VARIABLES = (
+    "LD_LIBRARY_PATH",
+    "DYLD_LIBRARY_PATH",
+    *["PYTHONHOME"] * (not sys.flags.ignore_environment),
+)
 _LONGEST_START_S = 120.0  # it may have to compile the engine
 _DYING_S = 0.25
 
@@ -39,7 +44,7 @@ class WorkerChild(Child):
         self.why_lost = ""
         self._ends: set[SocketEnd] = set()
         self._started_at = time.monotonic()
-        flags = ["-I", "-S", *["-B"] * sys.dont_write_bytecode]  # -I would ignore the variable that says so
+        flags = ["-P", "-S", *["-B"] * sys.dont_write_bytecode]
         settings = [os.path.dirname(PACKAGE), role, "confined" * is_confined, cache_home()]
         settings += filter(os.path.isabs, map(str, sys.path))
         env = {name: os.environ[name] for name in _LOADER_VARIABLES if name in os.environ}

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 from support import escapes
 from support.lacking import lacking
@@ -231,6 +232,16 @@ import colorsys
 print(repr(colorsys.__name__))
 """
     assert printed_by(code) == "colorsys"
+
+
+def test_a_worker_finds_python_where_its_caller_did(cli, tmp_path):
+    (home := tmp_path / "home").symlink_to(sys.base_prefix)
+    command = cli.start(
+        "eval", "console.log(1); for (;;);", "--isolation", "process", env={"PYTHONHOME": str(home)}
+    )
+    assert command.stdout.readline() == b"1\n"
+    homes = {child.environ().get("PYTHONHOME") for child in psutil.Process(command.pid).children()}
+    assert homes == {str(home), None}  # esbuild has no use for it
 
 
 def test_an_installation_that_the_caller_knows_by_a_relative_path_works(tmp_path):

@@ -7,7 +7,7 @@ import _socket  # `socket` is slow to import, and gevent replaces it
 import os
 import sys
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 from secure_exec_cli.errors import SecureExecError, WorkerLost
 from secure_exec_cli.system.assets import PACKAGE, cache_home
@@ -60,13 +60,17 @@ class WorkerChild(Child):
     def is_lost(self) -> bool:
         return bool(self.why_lost) or self.status is not None
 
+    def share_lock(self, lock: AbstractContextManager[object]) -> None:
+        """Before a second thread uses it."""
+        self._lock = lock
+
     def wait_until_ready(self, check: Check) -> None:
         def is_ready_within(seconds: float) -> bool:
             descriptor = self.control.fileno()  # first, since another thread may close it
             if not self.why_lost:
                 ready(seconds, read=[descriptor])
-            with self._lock, suppress(BlockingIOError):
-                self.layers = self.layers or self._read_layers()
+            with suppress(BlockingIOError):
+                self._read_layers()
             if not self.layers and time.monotonic() > self._started_at + _LONGEST_START_S:
                 raise self.lose("did not start in time")
             return bool(self.layers)
@@ -101,21 +105,24 @@ class WorkerChild(Child):
         super().close(grace_s)
         self._close_ends()
 
-    def _read_layers(self) -> tuple[str, ...]:
+    def _read_layers(self) -> None:
         """It has read nothing untrusted yet, so this much can be believed."""
+        with self._lock, suppress(ConnectionError):  # it died with orders unread
+            if not (self.layers or self.why_lost):
+                self.layers = tuple(self.control.recv(100).decode().split())
+        if self.layers:
+            return
+        self.wait(_DYING_S)
         with self._lock:  # which `close` needs
             if not self.why_lost:
-                with suppress(ConnectionError):  # it died with orders unread
-                    if report := self.control.recv(100):
-                        return tuple(report.decode().split())
-                self.wait(_DYING_S)
                 self.pump(0)
         last_words = self.stderr_tail.decode(errors="replace").strip().rpartition("\n")[2]
         raise self.lose(f"could not be started: {last_words or 'it ' + self.describe_exit()}")
 
     def _close_ends(self) -> None:
-        for end in self._ends.copy():
-            self.close_end(end)
+        with self._lock:  # or an order might go to whatever has its number next
+            for end in self._ends.copy():
+                self.close_end(end)
 
     def _disown(self) -> None:
         super()._disown()

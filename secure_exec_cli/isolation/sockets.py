@@ -17,7 +17,8 @@ _QUIETLY = getattr(_socket, "MSG_NOSIGNAL", 0)  # the application may not ignore
 # macOS may shut down a socket that its sender closes while it is on its way.
 _MUST_HOLD_SENT_ENDS = sys.platform == "darwin"
 
-_lock = ProcessLock()
+# The one lock of all workers. A finalizer may want it inside any block, so two could deadlock.
+lock = ProcessLock()
 
 
 class HungUp(Exception):
@@ -105,6 +106,7 @@ class WorkerSockets:
 
     def __init__(self, child: WorkerChild) -> None:
         self._child = child
+        child.share_lock(lock)
         self._idle: list[CallersLine] = []
         self._undropped: list[int] = []
 
@@ -147,7 +149,7 @@ class WorkerSockets:
         return None
 
     def _send_drops(self) -> None:
-        with _lock:
+        with lock:
             while self._undropped:
                 if not self._order(DROP, number := self._undropped.pop()):
                     self._undropped.append(number)
@@ -157,7 +159,7 @@ class WorkerSockets:
         passed = (
             [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, end.fileno().to_bytes(4, sys.byteorder))] if end else []
         )
-        with _lock:
+        with lock:
             try:
                 self._child.control.sendmsg([ORDER.pack(order, number)], passed, _QUIETLY)
             except BlockingIOError:

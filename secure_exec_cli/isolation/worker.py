@@ -1,5 +1,6 @@
 """Requests to a worker. Once it has read one, nothing that it says is trusted."""
 
+import os
 import sys
 import time
 from collections.abc import Sequence
@@ -12,9 +13,8 @@ from secure_exec_cli.isolation.cpu_meter import CpuMeter
 from secure_exec_cli.isolation.exchange import WorkerExchange
 from secure_exec_cli.isolation.process import WorkerChild, take_early
 from secure_exec_cli.isolation.services import Services
-from secure_exec_cli.isolation.sockets import CallersLine, WorkerSockets
+from secure_exec_cli.isolation.sockets import CallersLine, WorkerSockets, lock
 from secure_exec_cli.limits import MIB
-from secure_exec_cli.system.threads import ProcessLock
 from secure_exec_cli.system.waiting import TICK_S, Check
 
 _MOST_UNDROPPED = 100_000
@@ -25,7 +25,8 @@ _BASE_BYTES = 1024 * MIB
 _BYTES_EACH = THREAD_STACK_BYTES + 80 * MIB
 _COPIES = 3
 
-_lock = ProcessLock()
+_busy: set["Worker"] = set()  # with a request under way
+os.register_at_fork(after_in_child=_busy.clear)  # those runs are the parent's to stop
 
 
 class Worker:
@@ -62,7 +63,7 @@ class Worker:
 
     def measure(self) -> None:
         """Its word on CPU time is taken only while one run's cannot be told from another's."""
-        with _lock:
+        with lock:
             if len(self._meters) != 1 or not self._is_measurable or self.is_lost:
                 return
             [meter], seconds = self._meters.values(), self.child.take_cpu_s()
@@ -87,24 +88,24 @@ class Worker:
         raise WorkerWasGone(self.child.why_lost)
 
     def _enter(self, budget: Budget) -> CpuMeter:
-        with _lock:
+        with lock:
             if not (meter := self._meters.get(budget)):
                 meter = self._meters[budget] = CpuMeter(budget)
                 self._measured = None
-                interrupters.add(self._interrupt)
+                _busy.add(self)
             meter.requests += 1
         return meter
 
     def _leave(self, budget: Budget, meter: CpuMeter) -> None:
         if self._measured is meter:
             self.measure()
-        with _lock:
+        with lock:
             meter.requests -= 1
             if not meter.requests:
                 del self._meters[budget]
                 self._measured = None
             if not self._meters:
-                interrupters.discard(self._interrupt)
+                _busy.discard(self)
 
     def _interrupt(self) -> None:
         self._sockets.interrupt()
@@ -112,6 +113,14 @@ class Worker:
         if self.is_lost:
             for exchange in self._exchanges.copy():
                 exchange.abandon()
+
+
+def _interrupt_busy() -> None:
+    for worker in _busy.copy():
+        worker._interrupt()
+
+
+interrupters.add(_interrupt_busy)
 
 
 class ThrowawayWorker(Worker):
@@ -163,7 +172,7 @@ class SharedWorker(Worker):
 
     def _promise(self, size: int) -> int:
         size = _BYTES_EACH + _COPIES * size
-        with _lock:
+        with lock:
             self._promised_bytes += size
             if self._promised_bytes > self._cap_bytes and not self.is_lost:
                 self._cap_bytes = self._promised_bytes
@@ -171,7 +180,7 @@ class SharedWorker(Worker):
         return size
 
     def _forgo(self, size: int) -> None:
-        with _lock:
+        with lock:
             self._promised_bytes -= size
             is_unused = self._is_retired and not self._promised_bytes
             if is_done := is_unused or (self.child.why_lost and not self._meters):

@@ -10,9 +10,9 @@ from secure_exec_cli.errors import BadCall, PolicyError, RunStopped, WorkerLost,
 from secure_exec_cli.isolation.backend import Backend, IsolationChoice, Transport, new_number
 from secure_exec_cli.isolation.esbuild import EsbuildPool
 from secure_exec_cli.isolation.services import Services
+from secure_exec_cli.isolation.sockets import lock
 from secure_exec_cli.isolation.worker import SharedWorker, ThrowawayWorker
 from secure_exec_cli.result import Layer
-from secure_exec_cli.system.threads import ProcessLock
 
 T = TypeVar("T")
 
@@ -20,8 +20,6 @@ _NO_CONFINEMENT = (
     'isolation = "process" needs seccomp, which this system does not offer. Leave it unset, and a command '
     'uses the layers that there are, or set it to "none"'
 )
-
-_lock = ProcessLock()
 
 
 class WorkerBackend(Backend):
@@ -37,7 +35,8 @@ class WorkerBackend(Backend):
         return WorkerBackend, (self.isolation,)
 
     def prepare(self, budget: Budget) -> tuple[Layer, ...]:
-        with _lock:
+        self._retire_if_lost()
+        with lock:
             worker = self._worker()
             if is_starting := not (child := worker.child).layers:
                 worker.keep(claim := new_number(), 0)  # so that a `close` leaves it until it has started
@@ -53,7 +52,8 @@ class WorkerBackend(Backend):
 
     def use(self, work: Callable[[Transport], T]) -> T:
         with suppress(WorkerWasGone):
-            return work(next(iter(self._current), None) or self._worker())  # `prepare` has just looked at it
+            return work(self._worker())
+        self._retire_if_lost()
         try:
             return work(self._worker())
         except WorkerWasGone as gone:  # `work` may be a step of a run, which must not be tried again for this
@@ -75,10 +75,16 @@ class WorkerBackend(Backend):
     ) -> Sequence[Any]:
         return ask_throwaway(True, budget, most_bytes, kind, request, *arguments)
 
+    def _retire_if_lost(self) -> None:
+        with lock:
+            if not (self._current and self._current[0].is_lost):
+                return
+            lost = self._current.pop()
+            self.esbuild.close()  # it may have taken over one of these too
+        lost.retire()
+
     def _worker(self) -> SharedWorker:
-        with _lock:
-            if self._current and self._current[0].is_lost:
-                self.close()  # it may have taken over an esbuild too
+        with lock:
             if not self._current:
                 self._current.append(SharedWorker())
             return self._current[0]
@@ -110,7 +116,7 @@ class _NoProcesses:
 
 
 def _retire(workers: list[SharedWorker], esbuild: EsbuildPool) -> None:
-    with _lock:
+    with lock:
         retired, workers[:] = workers.copy(), []
     esbuild.close()
     for worker in retired:

@@ -7,7 +7,7 @@ import resource
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 from secure_exec_cli.system import spawn
 from secure_exec_cli.system.green import is_patched, reaped_by_gevent, refuse_eventlet, unpatched, watch_exits
@@ -49,7 +49,7 @@ class Child:
         self._memory_cap: int | None = None
         self._watchdog: int | None = None
         self._cpu_s, self._measured_at = 0.0, time.monotonic()
-        self._lock = _thread.RLock()
+        self._lock: AbstractContextManager[object] = _thread.RLock()
         self._fds: set[int] = set()
         self.pid = 0
         self.is_urgent = is_urgent

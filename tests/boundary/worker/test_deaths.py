@@ -302,6 +302,34 @@ def test_garbage_leaves_no_process(family):
     until(is_collected, within_s=5)
 
 
+COLLECTING = """
+import gc, threading, time
+from secure_exec_cli import Sandbox
+from secure_exec_cli.system import children
+
+def collect_meanwhile(*arguments):  # under a lock, and while another thread starts a run
+    children._exit_status = exit_status
+    other.start()
+    time.sleep(0.1)
+    gc.collect()
+    return exit_status(*arguments)
+
+gc.disable()
+sandbox, garbage = Sandbox(isolation="process"), Sandbox(isolation="process")
+garbage.cycle = garbage
+(session := sandbox.session()).evaluate("1", language="js")
+other = threading.Thread(target=lambda: print(sandbox.evaluate("2", language="js").value))
+del garbage
+exit_status, children._exit_status = children._exit_status, collect_meanwhile
+session.closed
+other.join()
+"""
+
+
+def test_a_collection_inside_a_lock_is_no_deadlock():
+    assert subprocess.check_output([sys.executable, "-c", COLLECTING], timeout=20) == b"2\n"
+
+
 FORKING = """
 import os, sys
 from secure_exec_cli import Sandbox

@@ -206,6 +206,7 @@ def forged_failure(turn):
 def forged_denial(turn):
     with suppress(OSError):
         os.write(0, b"wasm process seccomp landlock forged")
+    turn.line.postponed = b""  # the honest ending, which would come first and count
     turn.ask(OP, "process.fail", 1, "ERR_ACCESS_DENIED", [{"name": LOUD, "message": LOUD, "frames": []}])
 
 

@@ -8,10 +8,10 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-import psutil
 import report
 from harness import US, Contender, Figure, Row, Target, check_answer, compare, timed
 from library import JAVASCRIPT, TOTAL, TYPESCRIPT
+from memory import private_mb
 from peers import ENVIRONMENT, HERE
 from processes import COMMAND, greeter, log_file, process
 
@@ -109,13 +109,23 @@ def batch(smoke: bool) -> Iterator[Row]:
 
 
 def idle_worker(smoke: bool) -> Iterator[Row]:
-    others = set(psutil.Process().children())
+    if sys.platform != "linux":
+        print("idle is left out: it reads Linux's /proc", file=sys.stderr)
+        return
+    others = _children()
     with Sandbox(isolation="process") as sandbox:
         for number in range(100):
             check_answer(US, sandbox.evaluate(f"const n: number = {number}; n").value, number)
-        [worker] = (each for each in set(psutil.Process().children()) - others if each.name() != "esbuild")
-        private_bytes = sum(each.anonymous for each in worker.memory_maps())
-    yield Row("Private memory of an idle worker", {US: Figure(private_bytes / 1e6)}, Target(15), unit="MB")
+        [worker] = (
+            pid for pid in _children() - others if "esbuild" not in Path(f"/proc/{pid}/comm").read_text()
+        )
+        figure = Figure(private_mb(worker))
+    yield Row("Private memory of an idle worker", {US: figure}, Target(15), unit="MB")
+
+
+def _children() -> set[int]:
+    listings = Path("/proc/self/task").glob("*/children")
+    return {int(pid) for listing in listings for pid in listing.read_text().split()}
 
 
 def _in_both(

@@ -27,7 +27,7 @@ def idle_vm(smoke: bool) -> Iterator[Row]:
     for name in ("Node", "Deno"):
         with drive(name) as driver:
             driver.contender("return 42", 42).sample(0)
-            figures[f"{name} process"] = Figure(_private_mb(driver.process.pid))
+            figures[f"{name} process"] = Figure(private_mb(driver.process.pid))
     yield Row("Memory of an idle VM", figures, Target(1), unit="MB")
 
 
@@ -38,10 +38,10 @@ def _mb_for_each(name: str, start: Callable[[], Evaluate], count: int) -> float:
 
     live: list[Evaluate] = []
     add()  # the first one also pays for the engine
-    before = _private_mb(os.getpid())
+    before = private_mb(os.getpid())
     for _ in range(count):
         add()
-    grown = _private_mb(os.getpid()) - before
+    grown = private_mb(os.getpid()) - before
     for evaluate in live:
         check_answer(name, evaluate("kept"), 42)
     return grown / count
@@ -59,7 +59,7 @@ def _start_quickjs_rs() -> Evaluate:
     return lambda code: context.eval(code)
 
 
-def _private_mb(pid: int) -> float:
+def private_mb(pid: int) -> float:
     """Anonymous pages, which include each page of a snapshot that has been written to."""
     words = Path(f"/proc/{pid}/smaps_rollup").read_text().split()
     return int(words[words.index("Anonymous:") + 1]) * 1024 / 1e6

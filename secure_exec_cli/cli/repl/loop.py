@@ -2,6 +2,8 @@
 
 import re
 import signal
+import termios
+from contextlib import suppress
 
 from secure_exec_cli import Cancel, Sandbox
 from secure_exec_cli.cli.repl import entries
@@ -34,6 +36,7 @@ class Repl:
         self._sandbox = sandbox
         self._session = sandbox.session(recover=True)
         self._cancel = Cancel()
+        self._modes = termios.tcgetattr(0)
         self._is_mid_line = self._has_noted_files = False
         completer = NameCompleter(lambda owner: entries.names_of(self._session, owner), _COMMANDS)
         self._editor = make_editor(
@@ -60,6 +63,10 @@ class Repl:
             return ""
         except EOFError:
             return ".exit"
+        except SystemExit:  # a signal raises it anywhere, even where the editor cannot restore the terminal
+            with suppress(termios.error):
+                termios.tcsetattr(0, termios.TCSANOW, self._modes)
+            raise
 
     def _obey(self, command: str) -> None:
         if command == ".clear":

@@ -93,7 +93,8 @@ def test_long_output_reaches_every_file_whole(cli):
     (result,) = Sandbox().map([job], workers=2)
     assert (result.stdout_bytes, [each.actual for each in result.mismatches]) == (output, [[1], text])
     assert result.mismatches[0].actual is result.value
-    assert {**result.to_dict(), "usage": 0, "job_digest": 0} == {**written, "usage": 0, "job_digest": 0}
+    unshared = dict.fromkeys(("usage", "job_digest", "isolation"))  # only the command has a worker
+    assert result.to_dict() | unshared == written | unshared
     assert written["mismatches"][1]["difference"].startswith('stdout: expected "é😀?", got "é😀\\u0001##[é')
     assert f"({len(text) - 16_000} more characters)" in (cli.folder / "report.xml").read_text()
 

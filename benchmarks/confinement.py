@@ -1,12 +1,12 @@
 """Measure what confinement adds to the start of a worker and of esbuild. Exits 1 if either grows by much."""
 
 import os
-import resource
 import subprocess
 import sys
 
 import report
 from harness import Contender, compare
+from processes import children_cpu_s
 
 from secure_exec_cli.system.assets import PACKAGE, asset_path
 
@@ -39,16 +39,11 @@ def main() -> int:
 
 def start(name: str, command: list[str]) -> Contender:
     def sample(_: int) -> float:
-        before = children_cpu_ms()
+        before = children_cpu_s()
         subprocess.run(command, env={}, capture_output=True, check=True)
-        return children_cpu_ms() - before
+        return (children_cpu_s() - before) * 1000
 
     return Contender(name, sample)
-
-
-def children_cpu_ms() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (usage.ru_utime + usage.ru_stime) * 1000
 
 
 if __name__ == "__main__":

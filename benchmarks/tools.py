@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 import report
-from confinement import children_cpu_ms
 from harness import Contender, check_answer, compare, timed
+from processes import COMMAND, children_cpu_s
 from wasmtime import wat2wasm
 
 from secure_exec_cli import Policy, Sandbox
@@ -39,7 +39,7 @@ CASES = {
 
 
 def main() -> None:
-    commands = {setting: ["secure-exec", "run", "--isolation", setting] for setting in ("none", "process")}
+    commands = {setting: [str(COMMAND), "run", "--isolation", setting] for setting in ("none", "process")}
     commands |= {path: [path, "run"] for path in sys.argv[1:]}
     with tempfile.TemporaryDirectory() as folder:
         tool, data = Path(folder, "tool.wasm"), Path(folder, "stdin")
@@ -58,12 +58,12 @@ def command(name: str, words: list[str], folder: Path, size: int) -> Contender:
     """Its CPU time, with that of its worker."""
 
     def sample(_: int) -> float:
-        before = children_cpu_ms()
+        before = children_cpu_s()
         with (folder / "stdin").open("rb") as stdin, tempfile.TemporaryFile() as stdout:
             argv = [*words, str(folder / "tool.wasm"), "-p", str(folder / "policy.toml")]
             subprocess.run(argv, stdin=stdin, stdout=stdout, check=True)
             check_answer(name, stdout.tell(), size)
-        return children_cpu_ms() - before
+        return (children_cpu_s() - before) * 1000
 
     return Contender(name, sample)
 

@@ -52,6 +52,12 @@ def test_green_threads_without_the_worker_are_refused_with_the_cure(cli, call):
     assert "UsageError: gevent has replaced" in refusal and 'isolation="process"' in refusal
 
 
+def test_a_batch_needs_no_worker_since_its_jobs_run_in_other_processes(cli):
+    call = "print([result.value for result in Sandbox().map([{'code': '6 * 7'}], workers=1)])"
+    done = python(cli, "-c", f"from gevent import monkey; monkey.patch_all()\n{IMPORT}\n{call}")
+    assert (done.stdout, done.stderr) == ("[42]\n", "")
+
+
 def test_real_threads_need_no_worker(cli):
     patch = "from gevent import monkey; monkey.patch_all(thread=False)"
     done = python(cli, "-c", f"{patch}\n{IMPORT}\nprint(evaluate('1 as 1').value)")
